@@ -13,11 +13,11 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from kb import KnowledgeBase
+from kb.index.view import Index
 from kb.learning import replay
 from kb.learning.fitting import calibrated, fit_weights
-from kb.search.index import Index
-from kb.search.model import DEFAULTS_FILE, Model
-from kb.search.query import KINDS
+from kb.search.rank.model import DEFAULTS_FILE, Model
+from kb.search.read.query import KINDS
 from kb.store.database import Database
 
 MOST_DUPLICATES, FRESH = 5000, 1000

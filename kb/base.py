@@ -18,7 +18,7 @@ from kb.store.corrections import Correction, Corrections
 from kb.store.database import Database
 
 if TYPE_CHECKING:
-    from kb.search.index import Index
+    from kb.index.view import Index
 
 Ref = str | int
 
@@ -38,7 +38,7 @@ class KnowledgeBase:
 
     @cached_property
     def _index(self) -> "Index":
-        from kb.search.index import Index
+        from kb.index.view import Index
 
         return Index()
 
@@ -146,23 +146,23 @@ class KnowledgeBase:
         `product`, `component` and `version` are hints, and hide nothing. `before` hides the bugs filed at
         or after that time, `exclude` one bug. Errors that the healthy run in `baseline` shows don't count.
         """
-        from kb.search.lookup import answer
-        from kb.search.query import Hints
-        from kb.search.question import read_question
+        from kb.search.answer import answer
+        from kb.search.read.query import Hints
+        from kb.search.read.request import read_request
 
         hints = Hints(product, component, version)
-        question = read_question(text, title, hints, _several(files), _several(baseline), progress)
+        request = read_request(text, title, hints, _several(files), _several(baseline), progress)
         with self._database.reading() as connection:
             corrections = Corrections(connection)
             left_out = None if exclude is None else identity.find(connection, exclude, corrections)
             view = self._index.view(connection, before=as_utc(before), exclude=left_out and left_out[0])
-            return answer(view, question, corrections, _checked(limit))
+            return answer(view, request, corrections, _checked(limit))
 
     def similar(
         self, ref: Ref, *, version: str | None = None, before: datetime | str | None = None, limit: int = 10
     ) -> Answer:
         """Look up a stored bug's own report, leaving that bug out."""
-        from kb.search.lookup import answer_for_bug
+        from kb.search.answer import answer_for_bug
 
         with self._database.reading() as connection:
             bug_id = _row_id(connection, ref)
@@ -170,7 +170,7 @@ class KnowledgeBase:
 
     def triage(self, *, progress: Progress | None = None) -> int:
         """Fill the `triage` table with pairs of open bugs that are probably duplicates. Gives how many."""
-        from kb.search.triage import triage
+        from kb.search.answer.triage import triage
 
         return triage(self._database, self._index, progress)
 

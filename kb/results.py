@@ -92,7 +92,7 @@ class Answer(JsonRecord):
 
     def to_markdown(self) -> str:
         """A comment ready to post, in which quoted text can neither mention people nor leave its fence."""
-        from kb.markdown import render
+        from kb.render.markdown import render
 
         return render(self)
 

@@ -31,13 +31,13 @@ def signatures(
 
     Without an argument or --file, it reads standard input.
     """
-    from kb.search.query import Hints
-    from kb.search.question import read_question
+    from kb.search.read.query import Hints
+    from kb.search.read.request import read_request
 
     noise = _noise(db) if db else set()
     text, sources = _input(words, files)
     with progress_bar("Reading logs", in_bytes=True) as progress:
-        question = read_question(text, "", Hints(), sources, progress=progress)
+        question = read_request(text, "", Hints(), sources, progress=progress)
     found = [(s, _steps(s) if explain else []) for s in question.signatures if s.text not in noise]
     for problem in question.files.problems:
         warn(problem)

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Mapping, Sequence
 from sqlite3 import Connection
 
+from kb.index.document import Document
+from kb.index.writer import IndexWriter
 from kb.intake import rules
 from kb.intake.prepare import Job, Prepared, prepare_all
-from kb.search.document import Document
-from kb.search.index_writer import IndexWriter
 from kb.store import families, identity, reading, writing
 from kb.store.corrections import Corrections
 from kb.store.sql import IN_LIST, as_list, column

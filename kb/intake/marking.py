@@ -10,10 +10,10 @@ from ingest.keys import host_of, make_key, split_key
 from ingest.logs import find_signatures, mask
 from ingest.redact import redact
 from kb.errors import UnknownBugError
+from kb.index.writer import IndexWriter
 from kb.intake import commit
 from kb.intake.admission import tracker_name
 from kb.intake.prepare import Job
-from kb.search.index_writer import IndexWriter
 from kb.store import corrections, identity, reading
 from kb.store.corrections import Correction, CorrectionKind, Corrections
 from kb.store.sql import column

@@ -7,9 +7,9 @@ from typing import Literal
 from ingest import facts, logs
 from ingest.model import Bug, Signature
 from ingest.redact import redact_bug
+from kb.index.document import Document, document
 from kb.intake.admission import in_whole_seconds
 from kb.intake.merge import is_another_bug, is_dated_before, is_newer, merge
-from kb.search.document import Document, document
 from kb.store.corrections import Correction, correct
 from kb.store.writing import BugRows, to_rows
 

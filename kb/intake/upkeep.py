@@ -6,13 +6,13 @@ from contextlib import closing, suppress
 from sqlite3 import Connection
 
 from ingest.errors import InputError
+from kb.index.audit import index_faults
+from kb.index.writer import IndexWriter
 from kb.intake import commit, rules
 from kb.intake.marking import line_signature
 from kb.intake.prepare import Job, Prepared
 from kb.intake.workers import Workers
 from kb.results import CheckReport, Progress
-from kb.search.audit import index_faults
-from kb.search.index_writer import IndexWriter
 from kb.store import sources
 from kb.store.corrections import Corrections
 from kb.store.format import FORMAT_VERSION

@@ -8,11 +8,11 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from ingest.errors import InputError
 from ingest.model import Bug
+from kb.index.view import Index, View
 from kb.learning import replay
 from kb.results import Evaluation, Progress, Scores
-from kb.search.index import Index, View
-from kb.search.lookup import answer, as_question
-from kb.search.shortlist import best
+from kb.search.answer import answer, as_request
+from kb.search.retrieve.shortlist import best
 from kb.store.corrections import Corrections
 from kb.store.database import Database
 from kb.store.sql import column
@@ -39,7 +39,7 @@ def evaluate(database: Database, index: Index, limit: int, progress: Progress | 
         peer, corrections = _Tfidf(connection), Corrections(connection)
         ours, theirs = [], []
         for done, (bug_id, bug, view) in enumerate(replay.replay(connection, index, asked), 1):
-            found = answer(view, as_question(bug), corrections, _DEPTH)
+            found = answer(view, as_request(bug), corrections, _DEPTH)
             rank = next(
                 (n for n, match in enumerate(found.matches, 1) if _is_kin(connection, bug_id, match.bug)),
                 _MISSED,

@@ -7,11 +7,11 @@ import numpy as np
 from scipy.optimize import minimize
 from sklearn.linear_model import LogisticRegression
 
+from kb.index.view import Floats
 from kb.learning.replay import Example
-from kb.search.confidence import signals, top_confidence
-from kb.search.features import HISTORY
-from kb.search.index import Floats
-from kb.search.model import Model, by_family, expand
+from kb.search.rank.confidence import signals, top_confidence
+from kb.search.rank.features import HISTORY
+from kb.search.rank.model import Model, by_family, expand
 
 FALSE_ALARMS = 0.008
 """The share of fresh bugs that the `known` threshold lets through."""

@@ -8,14 +8,14 @@ import numpy as np
 
 from ingest.logs import find_signatures, split_prose
 from ingest.model import Bug
-from kb.search.features import Features
-from kb.search.index import Index, View
-from kb.search.index_writer import Integers
-from kb.search.lookup import as_question
-from kb.search.noise import without_noise
-from kb.search.query import Hints, Kind, Query
-from kb.search.question import Question
-from kb.search.ranking import compare_with_shortlist
+from kb.index.view import Index, View
+from kb.index.writer import Integers
+from kb.search.answer import as_request
+from kb.search.rank.features import Features
+from kb.search.rank.ranking import compare_with_shortlist
+from kb.search.read.noise import without_noise
+from kb.search.read.query import Hints, Kind, Query
+from kb.search.read.request import Request
 from kb.store import reading
 from kb.store.corrections import Corrections
 from kb.store.sql import IN_LIST, as_list, column
@@ -70,14 +70,14 @@ def replay(connection: Connection, index: Index, bug_ids: Sequence[int]) -> Iter
 
 
 def examples(bug_id: int, bug: Bug, view: View, kinds: Sequence[Kind]) -> Iterator[Example]:
-    for query in _queries(bug_id, without_noise(as_question(bug), Corrections(view.connection))):
+    for query in _queries(bug_id, without_noise(as_request(bug), Corrections(view.connection))):
         if query.kind in kinds and (comparison := compare_with_shortlist(query, view)):
             families = view.family[comparison.ids].astype(np.int64)
             features = {name: values.astype(np.float32) for name, values in comparison.features.items()}
             yield Example(bug_id, query.kind, features, families, families == view.family[bug_id])  # type: ignore[arg-type]
 
 
-def _queries(bug_id: int, asked: Question) -> Iterator[Query]:
+def _queries(bug_id: int, asked: Request) -> Iterator[Query]:
     """Each way in which its reporter might have asked."""
     hints = asked.hints if bug_id % _HINTED_ONE_IN == 0 else Hints()
     if asked.title:

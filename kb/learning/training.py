@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from kb.index.view import Index
 from kb.learning import replay
 from kb.learning.fitting import fit_weights, known_threshold, reciprocal_rank
 from kb.results import Progress, TrainReport
-from kb.search.index import Index
-from kb.search.model import TRAINED, Model, defaults
-from kb.search.query import KINDS, Kind
+from kb.search.rank.model import TRAINED, Model, defaults
+from kb.search.read.query import KINDS, Kind
 from kb.store.database import Database
 from kb.store.sql import set_setting
 

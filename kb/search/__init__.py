@@ -1,1 +1,1 @@
-"""From text to a verdict: terms, index, features, ranker, evidence."""
+"""A lookup, stage by stage: read, retrieve, rank, judge, answer. Each imports only earlier ones."""

@@ -7,7 +7,7 @@ from urllib.parse import quote, urlsplit
 from ingest.facts.outcome import outcome_of
 from ingest.keys import UNNUMBERED, split_key
 from ingest.model import as_utc
-from kb.markdown import change_name, percent, web_address
+from kb.render.markdown import change_name, percent, web_address
 from kb.web.differences import differences
 from kb.web.thread import linked
 

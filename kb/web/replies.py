@@ -14,7 +14,7 @@ from datasette.utils.asgi import Base400, Forbidden, Request, Response
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from kb import AmbiguousBugError, BugkbError, InputError, LimitError, UnknownBugError
-from kb.markdown import HEADLINES
+from kb.render.markdown import HEADLINES
 from kb.web import filters
 from kb.web.site import BUG_TABLES, Site, in_thread, sites_of
 

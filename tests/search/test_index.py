@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from kb import Bug, Comment, KnowledgeBase, Link
-from kb.search.query import TITLE_WEIGHT, Hints, Query
-from kb.search.ranking import compare_with_shortlist
-from kb.search.terms import token_terms, tokens
+from kb.index.terms import token_terms, tokens
+from kb.search.rank.ranking import compare_with_shortlist
+from kb.search.read.query import TITLE_WEIGHT, Hints, Query
 
 WORDS = [
     "lease",

@@ -8,8 +8,8 @@ import pytest
 
 from kb import Bug, InputError, KnowledgeBase
 from kb.learning import replay
-from kb.search.model import defaults
-from kb.search.query import KINDS
+from kb.search.rank.model import defaults
+from kb.search.read.query import KINDS
 
 
 def tracker(path, late_rule):

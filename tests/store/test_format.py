@@ -6,8 +6,8 @@ import pytest
 
 from ingest import facts, logs
 from kb import Bug, KnowledgeBase
+from kb.index.document import INDEX_VERSION
 from kb.intake import rules
-from kb.search.document import INDEX_VERSION
 from kb.store.format import FORMAT_VERSION
 from tests.store.making import ERROR, family
 

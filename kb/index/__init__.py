@@ -1,0 +1,1 @@
+"""Terms, postings and arrays: the search index, written and read."""

@@ -1,0 +1,200 @@
+"""Reading the index: the part held in memory, and one lookup's view of it."""
+
+import threading
+import time
+from collections.abc import Iterator
+from datetime import datetime
+from functools import cached_property
+from itertools import groupby
+from sqlite3 import Connection
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kb.index.arrays import CREATED, FAMILY, FREQUENCY
+from kb.index.document import FULL_IMPACT, SEGMENT_BITS
+from kb.index.terms import Hashes
+from kb.index.writer import Integers, stored_terms, term_ids
+from kb.store.sql import as_list, get_setting
+
+Floats = NDArray[np.float64]
+
+DAY = 86_400.0
+EXACT_HISTORY_BUGS = 100_000
+"""With more bugs than this hidden by `before`, word frequencies are those of the whole base."""
+
+_UNDATED_AGE_DAYS = 90.0
+_SEGMENT = 2**SEGMENT_BITS
+
+
+class Snapshot:
+    """The arrays as of one generation. Shared between threads, so never changed."""
+
+    generation: int
+
+    def __init__(self, connection: Connection, generation: int, earlier: "Snapshot | None") -> None:
+        if earlier and not get_setting(connection, "rebuilt", 0) <= earlier.generation < generation:
+            earlier = None
+        since = earlier.generation if earlier else -1
+        self.generation = generation
+        self.frequency: NDArray[np.int32] = FREQUENCY.read(
+            connection, earlier.frequency if earlier else None, since
+        )
+        self.created: Floats = CREATED.read(connection, earlier.created if earlier else None, since)
+        self.family: NDArray[np.int32] = FAMILY.read(connection, earlier.family if earlier else None, since)
+        self.held = self.family > 0
+        self.count = int(self.held.sum())
+        self.timeline = np.sort(self.created[self.held & ~np.isnan(self.created)])
+        self._lock = threading.Lock()
+        self._newest_terms: list[NDArray[np.uint32]] = []
+        self._last_history = 0, self.frequency
+
+    @cached_property
+    def _newest_first(self) -> Integers:
+        dated = np.flatnonzero(self.held & ~np.isnan(self.created))
+        return dated[np.argsort(-self.created[dated])]
+
+    def frequency_without_newest(self, connection: Connection, hidden: int) -> NDArray[np.int32]:
+        """Term frequencies as they stood earlier, stepped from the last time that was asked for."""
+        if not 0 < hidden <= EXACT_HISTORY_BUGS:
+            return self.frequency
+        with self._lock:
+            unread = self._newest_first[len(self._newest_terms) : hidden].tolist()
+            terms = dict(stored_terms(connection, unread))
+            self._newest_terms += [terms[bug_id] for bug_id in unread]
+            last, frequency = self._last_history
+            if last != hidden:
+                frequency = frequency.copy()
+                between = np.concatenate(self._newest_terms[min(last, hidden) : max(last, hidden)])
+                np.add.at(frequency, between, np.int32(1 if hidden < last else -1))
+                self._last_history = hidden, frequency
+            return frequency
+
+
+class Index:
+    """Keeps the snapshot between lookups, and notices writes by any process."""
+
+    def __init__(self) -> None:
+        self._snapshot: Snapshot | None = None
+        self._lock = threading.Lock()
+
+    def view(
+        self,
+        connection: Connection,
+        *,
+        before: datetime | None = None,
+        exclude: int | None = None,
+        now: datetime | None = None,
+    ) -> "View":
+        generation = get_setting(connection, "generation", 0)
+        with self._lock:
+            if self._snapshot is None or self._snapshot.generation != generation:
+                self._snapshot = Snapshot(connection, generation, self._snapshot)
+            snapshot = self._snapshot
+        return View(connection, snapshot, before, exclude, now)
+
+
+class View:
+    """The index as if the hidden bugs had never been stored."""
+
+    def __init__(
+        self,
+        connection: Connection,
+        snapshot: Snapshot,
+        before: datetime | None,
+        exclude: int | None,
+        now: datetime | None,
+    ) -> None:
+        self.connection = connection
+        self.created, self.family = snapshot.created, snapshot.family
+        self.visible: NDArray[np.bool_]
+        self.cutoff = before.timestamp() if before else np.inf
+        self.timeline = snapshot.timeline[: np.searchsorted(snapshot.timeline, self.cutoff)]
+        hidden = len(snapshot.timeline) - len(self.timeline)
+        self.visible = snapshot.held & ~(self.created >= self.cutoff) if hidden else snapshot.held
+        self.frequency = snapshot.frequency_without_newest(connection, hidden)
+        self.count = snapshot.count - (hidden if hidden <= EXACT_HISTORY_BUGS else 0)
+        if exclude is not None and self.visible[exclude]:
+            self._leave_out(exclude)
+        moment = before or now
+        # The end of today, so that the same request gets the same answer all day.
+        self.now = moment.timestamp() if moment else (time.time() // DAY + 1) * DAY
+
+    def _leave_out(self, bug_id: int) -> None:
+        self.visible, self.frequency = self.visible.copy(), self.frequency.copy()
+        self.visible[bug_id] = False
+        self.count -= 1
+        for _, terms in stored_terms(self.connection, [bug_id]):
+            self.frequency[terms] -= 1
+        if not np.isnan(self.created[bug_id]):
+            self.timeline = np.delete(self.timeline, np.searchsorted(self.timeline, self.created[bug_id]))
+
+    def terms(self, hashes: Hashes) -> Integers:
+        return term_ids(self.connection, hashes)
+
+    def idf(self, terms: NDArray[np.integer]) -> NDArray[np.float32]:
+        return self.idf_of_count(self.frequency[terms])
+
+    def idf_and_importance(
+        self, terms: NDArray[np.integer]
+    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """A word matters more if those who use it put it in their titles. Boilerplate never gets there."""
+        holders = self.frequency.take(terms).astype(np.float32)
+        titled = self.frequency[1:].take(terms).astype(np.float32)
+        idf = self.idf_of_count(holders)
+        return idf, idf * np.sqrt((titled + 0.4) / (holders + 4))
+
+    def idf_of_count(self, counts: NDArray[np.number]) -> NDArray[np.float32]:
+        """Smoothed as scikit-learn does."""
+        idf: NDArray[np.float32] = np.float32(np.log(1 + self.count) + 1) - np.log1p(
+            counts.astype(np.float32)
+        )
+        return idf
+
+    @cached_property
+    def recency(self) -> NDArray[np.float32]:
+        """By bug: the discount for age with which most of the shortlist is drawn."""
+        days = np.abs((self.now - self.created).astype(np.float32)) / np.float32(DAY)
+        days[np.isnan(days)] = _UNDATED_AGE_DAYS
+        discount: NDArray[np.float32] = np.power(1 + days / 30, -0.375, dtype=np.float32)
+        return discount
+
+    def scores(self, terms: Integers, weights: Floats) -> Floats:
+        """By bug: the weighted sum of its impacts for these terms; 0 for a hidden bug."""
+        weight_of = dict(zip(terms.tolist(), (weights / FULL_IMPACT).tolist(), strict=True))
+        scores = np.zeros(self._segments * _SEGMENT)
+        for segment, group in groupby(self._postings(terms), key=lambda row: row[0]):
+            _, found, blobs = zip(*group, strict=True)
+            postings = np.frombuffer(b"".join(blobs), "<u2")
+            values = np.repeat([weight_of[term] for term in found], [len(blob) // 4 for blob in blobs])
+            values *= postings[1::2]
+            scores[segment * _SEGMENT : (segment + 1) * _SEGMENT] = np.bincount(
+                postings[::2], values, _SEGMENT
+            )
+        return scores[: len(self.visible)] * self.visible
+
+    def holders(self, terms: Integers) -> dict[int, Integers]:
+        """The visible bugs that hold each term."""
+        return {term: postings[:, 0] for term, postings in self.postings(terms).items()}
+
+    def postings(self, terms: Integers) -> dict[int, Integers]:
+        """For each term, rows of a visible bug and its impact."""
+        parts: dict[int, list[Integers]] = {}
+        for segment, term, blob in self._postings(terms):
+            rows = np.frombuffer(blob, "<u2").reshape(-1, 2) + np.array([segment * _SEGMENT, 0])
+            parts.setdefault(term, []).append(rows[self.visible[rows[:, 0]]])
+        return {term: np.concatenate(rows) for term, rows in parts.items()}
+
+    @property
+    def _segments(self) -> int:
+        return len(range(0, len(self.visible), _SEGMENT))
+
+    def _postings(self, terms: Integers) -> Iterator[tuple[int, int, bytes]]:
+        segments = [n for n in range(self._segments) if self.visible[n * _SEGMENT : (n + 1) * _SEGMENT].any()]
+        # In the order of the terms given, so that sums don't depend on the order of ingest.
+        return self.connection.execute(
+            "SELECT segment.value, term.value, postings FROM json_each(?) segment"
+            " CROSS JOIN json_each(?) term CROSS JOIN kb_postings"
+            " WHERE segment_term = (segment.value << 32) + term.value",
+            (as_list(segments), as_list(dict.fromkeys(terms.tolist()))),
+        )

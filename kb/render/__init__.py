@@ -1,0 +1,1 @@
+"""Answers and bugs as text for people."""

@@ -1,0 +1,1 @@
+"""Stage 4: how sure to be of each family."""

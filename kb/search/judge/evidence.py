@@ -1,0 +1,103 @@
+"""Why a bug matches: what the query says, beside what the bug says."""
+
+from collections.abc import Iterator, Sequence
+
+from rapidfuzz import fuzz, process
+
+from ingest.logs import compare, mask
+from ingest.model import Bug
+from kb.results import Evidence
+from kb.search.judge.seen_errors import Lookalike, SeenError
+from kb.search.rank.ranking import Candidate
+from kb.search.read.lines import Line, distinct_lines
+from kb.search.read.query import Hints
+
+_MOST_ERRORS, _MOST_TERMS = 3, 8
+_ALIKE_ERROR, _ALIKE_LINE, _ALIKE_TITLE = 0.7, 70, 0.3
+_LINE_CHARS, _COMPARED_LINES, _COMPARED_CHARS = 300, 60, 20_000
+_SHORTEST_LINE = 25
+
+
+def of_errors(family: int, errors_seen: Sequence[SeenError], keys: dict[int, str]) -> list[Evidence]:
+    """The family's closest line for each error of the query, the most telling first."""
+    found: list[tuple[SeenError, Lookalike]] = []
+    for seen in errors_seen:
+        lookalikes = [
+            lookalike for lookalike in seen.lookalikes if lookalike.family == family and _is_close(lookalike)
+        ]
+        if lookalikes:
+            found.append(
+                (
+                    seen,
+                    max(
+                        lookalikes, key=lambda lookalike: (lookalike.likeness.same, lookalike.likeness.score)
+                    ),
+                )
+            )
+    found.sort(key=lambda pair: (not pair[1].likeness.same, pair[0].is_generic, -pair[1].likeness.score))
+    return [
+        Evidence(
+            "signature",
+            seen.signature.sample,
+            lookalike.sample,
+            seen.signature.file,
+            seen.signature.line,
+            keys[lookalike.bug_id],
+            lookalike.comment,
+            round(lookalike.likeness.score, 3),
+        )
+        for seen, lookalike in found[:_MOST_ERRORS]
+    ]
+
+
+def _is_close(lookalike: Lookalike) -> bool:
+    return (
+        lookalike.likeness.same or bool(lookalike.likeness.shared) or lookalike.likeness.score >= _ALIKE_ERROR
+    )
+
+
+def of_lines(lines: Sequence[Line], bug: Bug) -> list[Evidence]:
+    """The line of the query that has the longest likeness in the bug's description."""
+    ours = [line for line in lines if len(line.message) >= _SHORTEST_LINE][:_COMPARED_LINES]
+    theirs = distinct_lines([(None, (bug.description or "")[:_COMPARED_CHARS])]) if ours else []
+    if not theirs:
+        return []
+    messages = [[line.message[:_LINE_CHARS] for line in side] for side in (ours, theirs)]
+    ratios = process.cdist(*messages, scorer=fuzz.ratio, score_cutoff=_ALIKE_LINE)
+    best = max(range(len(ours)), key=lambda n: (ratios[n].max() - _ALIKE_LINE) * len(messages[0][n]) ** 0.5)
+    if not ratios[best].any():
+        return []
+    line, similarity = ours[best], round(float(ratios[best].max()) / 100, 3)
+    other = theirs[ratios[best].argmax()]
+    return [Evidence("line", line.text, other.text, line.file, line.number, bug.key, 0, similarity)]
+
+
+def of_words(candidate: Candidate, bug: Bug) -> Iterator[Evidence]:
+    if not candidate.comparison:
+        return
+    title, alike = candidate.comparison.terms.query.title, candidate.feature("title_title")
+    if title and bug.title and alike >= _ALIKE_TITLE:
+        yield Evidence("title", title, bug.title, key=bug.key, similarity=round(alike, 3))
+    shared = candidate.comparison.telling_words(candidate.place, 2 * _MOST_TERMS)
+    spelled = candidate.comparison.terms.spelled
+    written = list(dict.fromkeys(spelled[word] for word in shared if word in spelled))
+    # Two digits are mostly a piece of a time or an address.
+    telling = [word for word in written if len(word) > 2 or not word.isdigit()] or written
+    if words := ", ".join(telling[:_MOST_TERMS]):
+        yield Evidence("terms", words, words, key=bug.key, similarity=round(candidate.feature("tfidf"), 3))
+
+
+def of_fields(hints: Hints, bug: Bug) -> Iterator[Evidence]:
+    for name, asked, values in (
+        ("product", hints.product, [bug.product or ""]),
+        ("component", hints.component, bug.components),
+        ("version", hints.version, bug.versions),
+    ):
+        for value in values:
+            if asked and value.casefold() == asked.strip().casefold():
+                yield Evidence("field", f"{name}: {asked}", f"{name}: {value}", key=bug.key)
+
+
+def differs_in_meaning(evidence: Evidence) -> bool:
+    """Whether two texts that look alike differ in a word or code that tells failures apart."""
+    return evidence.kind in ("line", "title") and compare(mask(evidence.query), mask(evidence.bug)).conflict

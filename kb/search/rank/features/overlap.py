@@ -1,0 +1,94 @@
+"""What the query and each shortlisted bug have in common."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from rapidfuzz import fuzz, process
+
+from kb.index.document import ERROR_CHARS, KIND_BITS
+from kb.index.view import Floats
+from kb.index.writer import Integers
+from kb.search.retrieve.query_terms import Terms
+from kb.search.retrieve.shortlist import Column, Shortlist
+
+Features = dict[str, Floats]
+"""By name: a value for each bug of the shortlist."""
+
+TINY = 1e-9
+LEAST_RATIO = 55
+
+_FUZZY_QUERY_ERRORS = 6
+
+
+def shared(column: Column, wanted: NDArray[np.integer]) -> tuple[Integers, Integers]:
+    """The places in the column that hold a wanted value, and that value's place among the wanted."""
+    values = column.values if column.values.ndim == 1 else column.values[:, 0]
+    if not len(wanted):
+        return np.zeros(0, np.int64), np.zeros(0, np.int64)
+    sieve = np.zeros(2**16, bool)
+    sieve[wanted & 0xFFFF] = True
+    places = np.flatnonzero(sieve.take(values.astype(np.uint16)))
+    order = np.argsort(wanted)
+    found = order[np.searchsorted(wanted[order], values[places]).clip(max=len(wanted) - 1)]
+    same = wanted[found] == values[places]
+    return places[same], found[same]
+
+
+class Overlap:
+    def __init__(self, terms: Terms, shortlist: Shortlist) -> None:
+        self.terms, self.shortlist, self.view = terms, shortlist, terms.view
+        self.ids = shortlist.ids
+        self.words = shared(shortlist.words, terms.words)
+        self.top_idf = float(self.view.idf_of_count(np.zeros(1, int))[0])
+        # Comments written after `before` are no evidence.
+        self._latest_minute = max(self.view.cutoff / 60, 0)
+
+    def sum(self, owners: Integers, values: NDArray[np.floating] | None = None) -> Floats:
+        return np.bincount(owners, values, len(self.ids)).astype(float)
+
+    def max(self, owners: Integers, values: NDArray[np.floating]) -> Floats:
+        highest = np.zeros(len(self.ids))
+        np.maximum.at(highest, owners, values.astype(float))
+        return highest
+
+    def known_by_then(self, column: Column, places: Integers | slice) -> NDArray[np.bool_]:
+        return (column.values[places, 1] >> KIND_BITS) <= self._latest_minute
+
+    def shared_by_then(self, column: Column, wanted: Integers) -> tuple[Integers, Integers]:
+        """Places in the shortlist, and among the wanted."""
+        places, which = shared(column, wanted)
+        known = self.known_by_then(column, places)
+        return column.owners[places[known]], which[known]
+
+    @cached_property
+    def traits(self) -> tuple[Integers, Integers]:
+        return self.shared_by_then(self.shortlist.traits, self.terms.traits)
+
+    @cached_property
+    def thread_words(self) -> tuple[Integers, Integers]:
+        return self.shared_by_then(self.shortlist.thread, self.terms.thread)
+
+    @cached_property
+    def error_ratios(self) -> tuple[Integers, NDArray[np.float32]]:
+        """The shortlist's errors: whose each is, and by query signature, how alike from 0 to 100."""
+        ours = [s.text[:ERROR_CHARS] for s in self.terms.query.signatures[:_FUZZY_QUERY_ERRORS]]
+        theirs = [
+            (place, text)
+            for place, lines in enumerate(self.shortlist.errors if ours else ())
+            if lines
+            for known, _, text in (line.partition(" ") for line in lines.split("\n"))
+            if int(known) <= self._latest_minute
+        ]
+        owners, texts = [place for place, _ in theirs], [text for _, text in theirs]
+        ratios = process.cdist(ours, texts, scorer=fuzz.ratio, score_cutoff=LEAST_RATIO)
+        return np.array(owners, np.int64), ratios
+
+    def telling_words(self, place: int, count: int) -> list[int]:
+        """The hashes of the shared words that say most for one bug, in its report or its comments."""
+        terms, (places, words), (talkers, talked) = self.terms, self.words, self.thread_words
+        words, talked = words[self.shortlist.words.owners[places] == place], talked[talkers == place]
+        weights = np.concatenate(((terms.weights * terms.importance)[words], terms.thread_idf[talked]))
+        chosen = np.concatenate((words, talked))[np.argsort(-weights, kind="stable")[:count]]
+        hashes: list[int] = terms.profile.words[chosen].tolist()
+        return hashes

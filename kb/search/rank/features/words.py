@@ -1,0 +1,111 @@
+"""Features of the words, of neighbouring words, and of the title's letters."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kb.index.document import SUBLINEAR
+from kb.index.profile import FLAGS, LEADS, LOG, PROSE, TITLE
+from kb.index.terms import IDENTIFIER, NUMBER
+from kb.index.view import Floats
+from kb.index.writer import Integers
+from kb.search.rank.features.overlap import TINY, Features, Overlap, shared
+from kb.search.retrieve.query_terms import TITLE_WEIGHT
+
+_WHOLE, _TITLE, _BODY, _PROSE, _LOG, _LEAD, _NUMBERS, _IDENTIFIERS, _GIST, _PLAIN = range(10)
+_COSINES = {
+    "tfidf": (_PLAIN, _PLAIN),
+    "whole": (_WHOLE, _WHOLE),
+    "gist": (_GIST, _GIST),
+    "title_title": (_TITLE, _TITLE),
+    "body_body": (_BODY, _BODY),
+    "title_body": (_TITLE, _BODY),
+    "body_title": (_BODY, _TITLE),
+    "prose": (_PROSE, _PROSE),
+    "log": (_LOG, _LOG),
+    "lead": (_LEAD, _LEAD),
+    "numbers": (_NUMBERS, _NUMBERS),
+    "identifiers": (_IDENTIFIERS, _IDENTIFIERS),
+}
+_TYPICAL_WORDS = 70
+
+
+def _vectors(
+    counts: NDArray[np.uint8], idf: NDArray[np.float32], importance: NDArray[np.float32]
+) -> NDArray[np.float32]:
+    """Rows `_WHOLE` to `_PLAIN`: each word's weight in that view of a text. Only the last is by IDF alone."""
+    title, prose, log, flags = (counts[:, column].astype(np.intp) for column in (TITLE, PROSE, LOG, FLAGS))
+    rows = np.empty((_PLAIN + 1, len(counts)), np.float32)
+    for row, count in enumerate((TITLE_WEIGHT * title + prose + log, title, prose + log, title + prose, log)):
+        SUBLINEAR.take(count, out=rows[row], mode="clip")
+    rows[_LEAD], rows[_NUMBERS], rows[_IDENTIFIERS] = (
+        flags >= LEADS,
+        flags & 3 == NUMBER,
+        flags & 3 == IDENTIFIER,
+    )
+    rows[_GIST] = 1.5 * rows[_TITLE] + 0.5 * (rows[_LEAD] + rows[_PROSE]) + 0.2 * rows[_WHOLE]
+    rows[_PLAIN] = rows[_WHOLE] * idf
+    rows[:_PLAIN] *= importance
+    return rows
+
+
+def word_features(overlap: Overlap) -> Features:
+    column, terms, (places, words) = overlap.shortlist.words, overlap.terms, overlap.words
+    owners, ids = column.owners[places], column.values[:, 0].astype(np.intp)
+    counts = np.ascontiguousarray(column.values[:, 1]).view(np.uint8).reshape(-1, 4)
+    theirs = _vectors(counts, *overlap.view.idf_and_importance(ids))
+    ours = _vectors(terms.profile.counts, terms.idf, terms.importance)
+    left, right = ours.take(words, axis=1), theirs.take(places, axis=1)
+    norms = np.sqrt(_by_owner(np.square(theirs, out=theirs), column.sizes)) + TINY
+    our_norms = np.sqrt(np.square(ours).sum(axis=1)) + TINY
+    importance, in_titles = terms.importance[words], (left[_TITLE] > 0) & (right[_TITLE] > 0)
+    products = left[_WHOLE] * right[_WHOLE]
+    occurrences = np.exp(right[_WHOLE] / importance - 1)
+    saturated = occurrences / (occurrences + 1.5 * (0.3 + 0.7 * column.sizes[owners] / _TYPICAL_WORDS))
+    # What few of the shortlisted bugs share tells them apart, however common it is elsewhere.
+    local = np.log((len(overlap.ids) + 1) / (np.bincount(words)[words] + 0.5)) / np.log(len(overlap.ids) + 2)
+    shares = {
+        **{name: (left[a] * right[b], our_norms[a] * norms[b]) for name, (a, b) in _COSINES.items()},
+        "query_title_covered": (left[_TITLE] ** 2, our_norms[_TITLE] ** 2),
+        "query_title_in_title": (left[_TITLE] * in_titles, ours[_TITLE].sum() + TINY),
+        "bug_title_covered": (right[_TITLE] ** 2, norms[_TITLE] ** 2),
+        "query_covered": (left[_WHOLE] ** 2, our_norms[_WHOLE] ** 2),
+        "bug_covered": (right[_WHOLE] ** 2, norms[_WHOLE] ** 2),
+        "bm25": (left[_WHOLE] * saturated, ours[_WHOLE].sum() + TINY),
+        "distinguishing": (products * local, our_norms[_WHOLE] * norms[_WHOLE]),
+    }
+    sums = _by_owner(
+        np.stack([part for part, _ in shares.values()]), np.bincount(owners, minlength=len(overlap.ids))
+    )
+    return {
+        **{name: total / whole for (name, (_, whole)), total in zip(shares.items(), sums, strict=True)},
+        "best_word": overlap.max(owners, products),
+        "rarest_word": overlap.max(owners, importance) / overlap.top_idf,
+        "rarest_title_word": overlap.max(owners, importance * in_titles) / overlap.top_idf,
+        "rarest_lead_word": overlap.max(owners, np.minimum(left[_LEAD], right[_LEAD])) / overlap.top_idf,
+        "length": np.log1p(column.sizes) / 7,
+        "length_gap": np.abs(np.log((column.sizes + 5) / (len(terms.words) + 5))) / 4,
+    }
+
+
+def sequence_features(overlap: Overlap) -> Features:
+    found, ours = {}, overlap.terms.profile
+    for name, column, wanted in (
+        ("pairs", overlap.shortlist.pairs, ours.pairs),
+        ("title_grams", overlap.shortlist.grams, ours.grams),
+    ):
+        places, which = shared(column, wanted)
+        owners, scale = column.owners[places], np.sqrt(len(wanted) * column.sizes) + TINY
+        holders, count = np.bincount(which)[which], overlap.sum(owners)
+        found[name] = count / scale
+        found[f"rare_{name}"] = overlap.sum(owners, 1 / np.sqrt(holders)) / scale
+        found[f"rare_{name}_count"] = np.log1p(overlap.sum(owners, 1 / holders)) / 5
+        found[f"{name}_covered"] = count / (len(wanted) + TINY)
+    return found
+
+
+def _by_owner(rows: NDArray[np.floating], sizes: Integers) -> Floats:
+    """Each row summed over each bug's run of entries."""
+    sums = np.zeros((len(rows), len(sizes)))
+    if rows.size:
+        sums[:, sizes > 0] = np.add.reduceat(rows, (np.cumsum(sizes) - sizes)[sizes > 0], axis=1)
+    return sums

@@ -1,0 +1,1 @@
+"""Stage 1: what the caller gave, as redacted text, lines and errors."""

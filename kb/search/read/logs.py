@@ -1,0 +1,95 @@
+"""The files of a request, streamed and redacted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import BinaryIO
+
+from ingest import limits
+from ingest.errors import InputError
+from ingest.logs import Scanner, find_signatures, merge_signatures
+from ingest.model import Problem, Signature
+from ingest.redact import redact
+from kb.results import File, Progress
+
+HELD_BYTES = 1 * limits.MB
+"""Up to here every line is compared. Of more, only the errors are kept."""
+
+
+_HEAD_BYTES = 8192
+
+
+@dataclass
+class Logs:
+    signatures: list[Signature] = field(default_factory=list)
+    texts: list[tuple[str | None, str]] = field(default_factory=list)
+    """Name and content of the files that were small enough to keep."""
+    problems: list[Problem] = field(default_factory=list)
+
+
+def read_logs(files: Sequence[File], progress: Progress | None) -> Logs:
+    """Stream files, folders and archives. Raises InputError if none of them can be read."""
+    logs = Logs()
+    if not files:
+        return logs
+    from ingest.files import walk
+    from ingest.files.encoding import decode
+
+    scanner, room, read = Scanner(), HELD_BYTES, 0
+    for item in walk(files, progress):
+        if isinstance(item, Problem):
+            logs.problems.append(item)
+            continue
+        copy = _Copying(item.stream, room)
+        try:
+            scanner.feed(copy, item.name)  # type: ignore[arg-type]
+            read += copy.encoding is not None
+        except InputError as error:
+            logs.problems.append(Problem(item.name, None, str(error)))
+        if copy.kept and copy.encoding:
+            room -= len(copy.kept)
+            logs.texts.append((item.name, cleaned(decode(bytes(copy.kept), copy.encoding))))
+    logs.signatures = merge_signatures(map(redacted, scanner.signatures()))
+    if not (read or logs.signatures or logs.texts):
+        raise InputError("; ".join(map(str, logs.problems[:3])) or "the files hold no text to look up")
+    return logs
+
+
+class _Copying:
+    """Keeps what is read through it, unless that is more than there is room for."""
+
+    def __init__(self, stream: BinaryIO, room: int) -> None:
+        self._stream, self._room = stream, room
+        self._head = b""
+        self.kept = bytearray()
+
+    @cached_property
+    def encoding(self) -> str | None:
+        """None for a file that is empty or binary."""
+        from ingest.files.encoding import detect_encoding
+
+        return detect_encoding(self._head) if self._head else None
+
+    def read(self, size: int) -> bytes:
+        data = self._stream.read(size)
+        if len(self._head) < _HEAD_BYTES:
+            self._head += (data.lstrip(b"\0") if data.startswith(bytes(16)) else data)[:_HEAD_BYTES]
+        self._room -= len(data)
+        if self._room >= 0:
+            self.kept += data
+        else:
+            self.kept.clear()
+        return data
+
+
+def cleaned(text: str) -> str:
+    storable = text.encode(errors="replace").decode().replace("\0", "")
+    return redact(storable)[0].replace("\r\n", "\n")
+
+
+def redacted(signature: Signature) -> Signature:
+    """Masks can cut a secret beyond recognition, so a signature is made again from its redacted sample."""
+    sample, secrets = redact(signature.sample)
+    again = find_signatures(sample) if secrets else []
+    text = again[0].text if again else redact(signature.text)[0]
+    return replace(signature, text=text, sample=sample)

@@ -1,0 +1,60 @@
+"""What the caller gave, read and redacted. Nothing here touches the database."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from ingest import limits
+from ingest.errors import InputError, LimitError
+from ingest.logs import Scanner, causes, find_signatures, merge_signatures
+from ingest.model import Signature
+from kb.results import File, Progress
+from kb.search.read.logs import HELD_BYTES, Logs, cleaned, read_logs, redacted
+from kb.search.read.query import Hints
+
+_TITLE_CHARS = 2000
+
+
+@dataclass(frozen=True)
+class Request:
+    title: str
+    text: str
+    hints: Hints
+    signatures: list[Signature]
+    """Of the text and of the files."""
+    files: Logs = field(default_factory=Logs)
+    baseline: Logs = field(default_factory=Logs)
+
+
+def read_request(
+    text: str,
+    title: str,
+    hints: Hints,
+    files: Sequence[File] = (),
+    baseline: Sequence[File] = (),
+    progress: Progress | None = None,
+) -> Request:
+    for name, value in {"text": text, "title": title, **vars(hints)}.items():
+        if not isinstance(value, str | None):
+            raise InputError(f"{name} must be text, not {type(value).__name__}")
+        if len(value or "") > limits.QUERY_CHARS:
+            most = limits.QUERY_CHARS // limits.MB
+            raise LimitError(f"the {name} is over the limit of {most} MB; give a long log as a file")
+    text, title = text or "", cleaned((title or "")[:_TITLE_CHARS]).strip()
+    hints = Hints(*(cleaned(value[:_TITLE_CHARS]) if value else None for value in vars(hints).values()))
+    logs = read_logs(files, progress)
+    if len(text) > HELD_BYTES:
+        scanner = Scanner()
+        scanner.feed(io.BytesIO(text.replace("\0", " ").encode(errors="replace")), "")
+        found = [replace(redacted(signature), file=None) for signature in scanner.signatures()]
+        text = cleaned(text[:HELD_BYTES].rpartition("\n")[0] or text[:HELD_BYTES])
+    else:
+        text = cleaned(text)
+        found = find_signatures(text)
+    signatures = merge_signatures([*found, *logs.signatures])
+    return Request(title, text, hints, signatures, logs, read_logs(baseline, None))
+
+
+def identity(signature_text: str) -> str:
+    """Equal for signatures that differ only in case, quotes and punctuation."""
+    return causes(signature_text)[0]

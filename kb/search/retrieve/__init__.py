@@ -1,0 +1,1 @@
+"""Stage 2: the bugs that are worth comparing in full."""

@@ -1,0 +1,109 @@
+"""Retrieval: the few hundred bugs that are worth comparing in full."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kb.index.profile import FLAGS, LEADS, PROSE, TITLE, Trait
+from kb.index.view import Floats, View
+from kb.index.writer import Integers
+from kb.search.retrieve.query_terms import Terms
+from kb.store.sql import IN_LIST, as_list
+
+_BEST, _BEST_RECENT, _BEST_BY_TRAITS = 50, 280, 20
+_MOST_POSTINGS = 3_000_000
+"""Past this the commonest words, which weigh least, are left to the exact comparison."""
+_THREAD_WORDS = 12
+_THREAD_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Column:
+    """One blob of every shortlisted bug, end to end."""
+
+    values: NDArray[np.uint32]
+    sizes: Integers
+    owners: Integers
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    ids: Integers
+    retrieval: Floats
+    closed: Floats
+    words: Column
+    pairs: Column
+    grams: Column
+    traits: Column
+    thread: Column
+    errors: tuple[str, ...]
+
+
+def best(scores: Floats, count: int) -> Integers:
+    """The bugs with the highest positive scores, in no order."""
+    # A sample's high mark discards most of a million scores before the partition.
+    sample = scores[::16]
+    floor = np.partition(sample, -count)[-count] if len(sample) > 4 * count else 0.0
+    found = np.flatnonzero(scores >= floor if floor else scores > 0)
+    return found[np.argpartition(scores[found], -count)[-count:]] if len(found) > count else found
+
+
+def affordable(view: View, terms: Integers, budget: int = _MOST_POSTINGS) -> Integers:
+    """The places of the rarest terms whose postings fit the budget."""
+    frequency = view.frequency[terms]
+    order = np.argsort(frequency, kind="stable")
+    order = order[frequency[order] > 0]
+    return order[: max(int(np.searchsorted(np.cumsum(frequency[order]), budget)), 1)]
+
+
+def shortlist(terms: Terms) -> Shortlist | None:
+    view = terms.view
+    used = affordable(view, terms.words)
+    scores = view.scores(terms.words[used], _retrieval_weights(terms)[used])
+    by_traits = _trait_scores(terms)
+    chosen = best(scores, _BEST), best(scores * view.recency, _BEST_RECENT), best(by_traits, _BEST_BY_TRAITS)
+    ids = np.unique(np.concatenate(chosen))
+    if not len(ids):
+        return None
+    rows = view.connection.execute(
+        "SELECT closed, errors, words, pairs, grams, clues, thread FROM kb_documents"
+        f" WHERE bug_id {IN_LIST} ORDER BY bug_id",
+        (as_list(ids.tolist()),),
+    )
+    closed, errors, words, pairs, grams, traits, thread = zip(*rows, strict=True)
+    columns = _column(words, 2), _column(pairs, 1), _column(grams, 1), _column(traits, 2), _column(thread, 2)
+    return Shortlist(ids, scores[ids], np.array(closed, float), *columns, errors)
+
+
+def _retrieval_weights(terms: Terms) -> Floats:
+    """Half for the whole query and half for how it opens, so that a long log does not drown the title."""
+    counts = terms.profile.counts
+    opening = terms.idf * (
+        (counts[:, TITLE] > 0) + 0.4 * (counts[:, FLAGS] >= LEADS) + 0.15 * (counts[:, PROSE] > 0)
+    )
+    halves = (terms.weights, opening) if terms.query.kind != "log" else (terms.weights,)
+    weights: Floats = sum(half / (np.linalg.norm(half) or 1) for half in halves) * terms.idf.astype(float)
+    return weights
+
+
+def _trait_scores(terms: Terms) -> Floats:
+    """Shared errors, frames and title, and the query's rarest words where they stand in comments."""
+    view = terms.view
+    fetching = terms.traits[terms.trait_kinds < Trait.PRODUCT]
+    traits = fetching[affordable(view, fetching, _MOST_POSTINGS // 10)]
+    talked = np.flatnonzero(view.frequency[terms.thread] > 0)
+    talked = talked[np.argsort(-terms.thread_idf[talked], kind="stable")[:_THREAD_WORDS]]
+    talked = talked[affordable(view, terms.thread[talked], _MOST_POSTINGS // 10)]
+    weights = np.concatenate(
+        (1 / np.sqrt(view.frequency[traits]), _THREAD_SHARE * terms.thread_idf[talked] / 10)
+    )
+    return view.scores(np.concatenate((traits, terms.thread[talked])), weights) * view.recency**0.1
+
+
+def _column(blobs: tuple[bytes, ...], width: int) -> Column:
+    sizes = np.fromiter(map(len, blobs), np.int64, len(blobs)) // (4 * width)
+    values = np.frombuffer(b"".join(blobs), "<u4")
+    return Column(
+        values.reshape(-1, 2) if width == 2 else values, sizes, np.repeat(np.arange(len(blobs)), sizes)
+    )

@@ -1,0 +1,130 @@
+"""What a whole family says: how it ended, its fixes and workarounds, and in which releases."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from sqlite3 import Connection
+from typing import Literal
+
+from ingest.model import Bug
+from ingest.versions import has_fix, same_release
+from kb.results import FamilyChange, FamilyWorkaround
+from kb.store import families, reading
+from kb.store.sql import IN_LIST, as_list
+
+_FIXED = frozenset(
+    ("FIXED", "DONE", "DONE-ERRATA", "ERRATA", "CURRENTRELEASE", "NEXTRELEASE", "COMPLETED", "RAWHIDE")
+)
+_FIX_LANDED = frozenset(("MODIFIED", "ON_QA", "VERIFIED", "RELEASE_PENDING"))
+
+
+@dataclass(frozen=True)
+class Family:
+    members: dict[int, Bug]
+    """Those that are held and not hidden, oldest first."""
+    masters: dict[int, str]
+    stubs: list[str]
+
+    @property
+    def keys(self) -> list[str]:
+        return list(dict.fromkeys([*(bug.key for bug in self.members.values()), *self.stubs]))
+
+    @property
+    def fixes(self) -> list[FamilyChange]:
+        fixes: dict[str, FamilyChange] = {}
+        for bug in self.members.values():
+            for change in bug.changes:
+                if change.role == "fix":
+                    fixes.setdefault(change.url, FamilyChange(**vars(change), bug=bug.key))
+        return list(fixes.values())
+
+    @property
+    def workarounds(self) -> list[FamilyWorkaround]:
+        found: dict[str, FamilyWorkaround] = {}
+        for bug in self.members.values():
+            for workaround in bug.workarounds:
+                found.setdefault(workaround.text, FamilyWorkaround(**vars(workaround), bug=bug.key))
+        return list(found.values())
+
+    @property
+    def advisories(self) -> list[str]:
+        return _distinct(advisory for bug in self.members.values() for advisory in bug.advisories)
+
+    @property
+    def fixed_in(self) -> list[str]:
+        return _distinct(version for bug in self.members.values() for version in _fixed_in(bug))
+
+    def has_fix(self, version: str | None) -> bool | None:
+        """A clone that is still open for the asker's release outweighs a fix in an earlier one."""
+        if not version:
+            return None
+        for bug in self.members.values():
+            waits = bug.status is not None and not bug.resolution and not _is_fixed(bug)
+            if waits and any(link.kind == "clone_of" for link in bug.links) and _targets(bug, version):
+                return False
+        return has_fix(version, self.fixed_in)
+
+    def for_release(self, bug_id: int, version: str | None) -> int:
+        """The clone for the asker's release, or else this bug."""
+        if not version or not any(link.kind == "clone_of" for b in self.members.values() for link in b.links):
+            return bug_id
+        fitting = [
+            n for n, bug in self.members.items() if bug.resolution != "DUPLICATE" and _targets(bug, version)
+        ]
+        return bug_id if bug_id in fitting or not fitting else fitting[0]
+
+    def outcome(self, bug_id: int) -> str:
+        master = self.masters[bug_id]
+        ended = next((bug for bug in self.members.values() if bug.key == master), None)
+        if ended is None:
+            return f"duplicate of {master}, which is not held"
+        state = " ".join(filter(None, (ended.status, ended.resolution))) or "status unknown"
+        if master != self.members[bug_id].key:
+            state = f"duplicate of {ended.id or master}: {state}"
+        return f"{state}, fixed in {', '.join(self.fixed_in)}" if self.fixed_in else state
+
+
+def load_families(
+    connection: Connection, bug_ids: Collection[int], is_visible: Callable[[int], bool] = lambda _: True
+) -> dict[int, Family]:
+    """The family of each of these bugs, and of its other members, by row id."""
+    rows = connection.execute(
+        f"SELECT id, master, family FROM bugs WHERE family IN (SELECT family FROM bugs WHERE id {IN_LIST})"
+        " ORDER BY created, key",
+        (as_list(bug_ids),),
+    ).fetchall()
+    masters = {bug_id: master for bug_id, master, _ in rows if is_visible(bug_id)}
+    named = {name: Family({}, masters, []) for _, _, name in rows}
+    found = {bug_id: named[name] for bug_id, _, name in rows if bug_id in masters}
+    bugs = reading.load(connection, masters, comments=False)
+    for bug_id, family in found.items():
+        family.members[bug_id] = bugs[bug_id]
+    for bug_id, key in families.stubs(connection, masters):
+        found[bug_id].stubs.append(key)
+    return found
+
+
+def release_label(bug: Bug, version: str | None) -> Literal["same", "other"] | None:
+    answers = {same_release(version, theirs) for theirs in (*bug.versions, *bug.target_releases) if version}
+    return "same" if True in answers else "other" if False in answers else None
+
+
+def _is_fixed(bug: Bug) -> bool:
+    return bug.resolution in _FIXED or (not bug.resolution and (bug.status or "").upper() in _FIX_LANDED)
+
+
+def _fixed_in(bug: Bug) -> Sequence[str]:
+    """A target release counts once the bug is resolved as fixed. A reopened bug is fixed nowhere."""
+    if _is_fixed(bug):
+        return bug.fixed_in or (bug.target_releases if bug.resolution else ())
+    tagged = [change.release for change in bug.changes if change.role == "fix" and change.release]
+    return bug.fixed_in if bug.status is None else [] if bug.status.upper() == "REOPENED" else tagged
+
+
+def _targets(bug: Bug, version: str) -> bool:
+    return any(
+        same_release(version, theirs) for theirs in bug.target_releases or bug.fixed_in or bug.versions
+    )
+
+
+def _distinct(values: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(values))
