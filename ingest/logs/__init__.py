@@ -7,15 +7,7 @@ from ingest.logs.likeness import Likeness, causes, compare
 from ingest.logs.prose import split_prose
 from ingest.logs.scanner import Scanner, scan_stream
 from ingest.logs.tally import merge_signatures
-from ingest.logs.text import (
-    Explanation,
-    Step,
-    explain,
-    explain_signature,
-    find_signatures,
-    mask,
-    messages,
-)
+from ingest.logs.text import Explanation, Step, explain, explain_signature, find_signatures, mask, messages
 
 RULES_VERSION = 1
 """Raised whenever a change of rules or word lists changes a signature's text."""

@@ -1,16 +1,14 @@
 """Picks the lines that could be an error or a frame, so that most lines of a log are never read."""
 
-from __future__ import annotations
-
 import re
 from functools import cache
 from itertools import compress, count, repeat
 from operator import is_, not_
 from string import ascii_letters, digits
 
-from ingest.logs.cache import CACHE_BYTES, ENTRY_BYTES
+from ingest.logs.joining import WIDTH
+from ingest.logs.shapes import CACHE_BYTES, ENTRY_BYTES
 from ingest.logs.vocabulary import entries
-from ingest.logs.wrapping import WIDTH
 
 _WORDS_ONLY = bytes(
     ord(character.lower()) if character in ascii_letters + digits + "#\n" else ord(" ")

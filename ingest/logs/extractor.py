@@ -1,16 +1,14 @@
-"""Follows a text from line to line, and judges each record by what surrounds it."""
-
-from __future__ import annotations
+"""Follows a text from line to line, and reads each record in the light of what surrounds it."""
 
 from bisect import bisect_left
 
 from ingest.limits import LINE_CHARS
-from ingest.logs.cache import ShapeCache, shape_of
 from ingest.logs.cues import CueCache, pick
-from ingest.logs.records import Kind, Record, Sighting, read_line
+from ingest.logs.joining import MAX_PIECES, whole_record
+from ingest.logs.records import Kind, Occurrence, Record, read_line
+from ingest.logs.shapes import ShapeCache, shape_of
 from ingest.logs.tally import Entry, Tally
 from ingest.logs.traces import TraceBuilder
-from ingest.logs.wrapping import MAX_PIECES, whole_record
 
 STOP_REACH = 200
 """Lines after a reboot or stop in which a unit's death by SIGTERM is expected."""
@@ -33,7 +31,7 @@ class Extractor:
         """The line number of the first held line."""
         self._done = 0
         """The number of the last line that was read."""
-        self._task: Sighting | None = None
+        self._task: Occurrence | None = None
         self._stopped_at = -STOP_REACH
         self._terminated_unit: str | None = None
 
@@ -80,20 +78,20 @@ class Extractor:
             return
         for record in records:
             if record.frame:
-                self._traces.take_frame(record.frame, Sighting(record, line, number))
+                self._traces.take_frame(record.frame, Occurrence(record, line, number))
             elif record.kind is _ERROR:
                 self._take_error(record, line, number)
             else:
-                self._take_marker(Sighting(record, line, number))
+                self._take_marker(Occurrence(record, line, number))
 
     def _take_error(self, record: Record, line: bytes, number: int) -> None:
         concerns_traces = self._traces.open or record.exception or record.announced or record.crash
-        if concerns_traces and self._traces.take_error(Sighting(record, line, number)):
+        if concerns_traces and self._traces.take_error(Occurrence(record, line, number)):
             return
         if number - self._stopped_at < STOP_REACH and self._is_expected_death(record.text):
             return
         if not self._tally.count_again(record.text):
-            self._tally.add(record.text, Entry(Sighting(record, line, number).sample(), number, self._file))
+            self._tally.add(record.text, Entry(Occurrence(record, line, number).sample(), number, self._file))
 
     def _is_expected_death(self, text: str) -> bool:
         unit = text.rpartition(": ")[0]
@@ -102,7 +100,7 @@ class Extractor:
             return True
         return unit == self._terminated_unit and text.endswith("result 'signal'")
 
-    def _take_marker(self, seen: Sighting) -> None:
+    def _take_marker(self, seen: Occurrence) -> None:
         kind = seen.record.kind
         if kind is Kind.STOPPING:
             self._stopped_at = seen.number

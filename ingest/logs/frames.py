@@ -1,7 +1,5 @@
 """Recognises one line of a stack trace, and reduces it to a name that is the same in every build."""
 
-from __future__ import annotations
-
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 

@@ -1,7 +1,5 @@
 """Compares signature texts: exactly by their causes, and fuzzily with an eye on the words that differ."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal, NamedTuple

@@ -1,16 +1,15 @@
 """The ordered rules that mask what varies between runs of one failure.
 
-Rules depend on where digits stand, never on their value, except for HTTP statuses. `cache.ShapeCache`
+Rules depend on where digits stand, never on their value, except for HTTP statuses. `shapes.ShapeCache`
 relies on that.
 """
-
-from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
+from ingest.logs.prefixes import MONTH
 from ingest.logs.vocabulary import Lazy, words
 
 HEAD_CHARS, TAIL_CHARS = 900, 500
@@ -90,7 +89,7 @@ def _random_name(match: re.Match[str]) -> str:
     return "<id>" if runs > 2 or (runs == 2 and len(word) > 9 and word.islower()) else word
 
 
-_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
+_MONTH = MONTH + "[a-z]{0,6}"
 _DAY = r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6},? )?"
 _CLOCK = r"\d\d?:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z| ?[+-]\d\d:?\d\d)?(?: (?:[A-Z]{1,3}T|UTC|[AP]M)\b)?"
 _UNIT = r"(?:[nuµm]?s|[mh])"

@@ -1,12 +1,10 @@
 """Takes the message out of structured records: logfmt, klog fields, JSON, Ansible, events, unit status."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
 from contextlib import suppress
 
-from ingest.logs.judge import names_failure
+from ingest.logs.error_lines import names_failure
 from ingest.logs.prefixes import Level, level_named
 from ingest.logs.vocabulary import Lazy
 

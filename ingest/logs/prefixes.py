@@ -1,7 +1,5 @@
 """Strips the prefixes that loggers, journals and people put before a message, however they are nested."""
 
-from __future__ import annotations
-
 import re
 from enum import IntEnum
 from functools import cache

@@ -1,11 +1,9 @@
 """Tells what a person wrote from the logs, traces and code that they pasted."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 
+from ingest.logs.error_lines import EXCEPTION
 from ingest.logs.frames import read_frame
-from ingest.logs.judge import EXCEPTION
 from ingest.logs.prefixes import skip_prefixes, without_closing_markup, without_colour
 from ingest.logs.vocabulary import Lazy
 

@@ -1,14 +1,12 @@
 """Reads one line into records: split where run together, unwrapped, judged and masked."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
+from ingest.logs.error_lines import exception_in, is_error, quoted_errors, without_lead_in
 from ingest.logs.frames import Frame, read_frame
-from ingest.logs.judge import exception_in, is_error, quoted_errors, without_lead_in
 from ingest.logs.masks import mask_message
 from ingest.logs.payloads import PAYLOADS, is_failed_task
 from ingest.logs.prefixes import (
@@ -58,7 +56,7 @@ class Record(NamedTuple):
     """With `start`, where it stands in its line, once colour codes are removed."""
 
 
-class Sighting(NamedTuple):
+class Occurrence(NamedTuple):
     """A record at one place in a text."""
 
     record: Record

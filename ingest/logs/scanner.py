@@ -1,16 +1,14 @@
 """Streams the files of a log bundle through the extractor."""
 
-from __future__ import annotations
-
 import codecs
 from collections.abc import Iterator
 from itertools import chain
 from typing import BinaryIO
 
 from ingest.limits import LINE_CHARS
-from ingest.logs.cache import ShapeCache
 from ingest.logs.cues import CueCache
 from ingest.logs.extractor import Extractor
+from ingest.logs.shapes import ShapeCache
 from ingest.logs.tally import Tally
 from ingest.model import Signature
 
@@ -18,23 +16,19 @@ CHUNK_BYTES = 256 * 1024
 HEAD_BYTES = 8192
 
 
-def _utf8_chunks(stream: BinaryIO) -> Iterator[bytes]:
-    """Nothing for a binary file."""
-    from ingest.files.encoding import (
-        detect_encoding,  # its package is slow to import for a pasted query
-    )
-
+def _head(stream: BinaryIO) -> bytes:
     head = b""
     while len(head) < HEAD_BYTES and (more := stream.read(HEAD_BYTES - len(head))):
         # A log that was truncated while open begins with a run of NULs.
         head += more.lstrip(b"\0") if not head and more.startswith(bytes(16)) else more
-    encoding = detect_encoding(head)
+    return head
+
+
+def _utf8_chunks(head: bytes, stream: BinaryIO, encoding: str) -> Iterator[bytes]:
     chunks = chain([head], iter(lambda: stream.read(CHUNK_BYTES), b""))
     if encoding in ("utf-8", "utf-8-sig"):
-        yield from chunks
-    elif encoding:
-        for text in codecs.iterdecode(chunks, encoding, "replace"):
-            yield text.encode(errors="replace")
+        return chunks
+    return (text.encode(errors="replace") for text in codecs.iterdecode(chunks, encoding, "replace"))
 
 
 def line_break_of(head: bytes) -> bytes:
@@ -53,13 +47,22 @@ class Scanner:
 
     def __init__(self) -> None:
         self._tally, self._caches = Tally(), (CueCache(), ShapeCache())
+        self.encoding: str | None = None
+        """That of the file last fed. None if it was empty or binary."""
 
     def feed(self, stream: BinaryIO, file: str) -> None:
         """Reads a file to its end, unless it is binary. If reading fails, what came before is kept."""
+        from ingest.files.encoding import detect_encoding  # slow to import for a pasted query
+
+        self.encoding = None
+        head = _head(stream)
+        self.encoding = detect_encoding(head) if head else None
+        if not self.encoding:
+            return
         extractor = Extractor(self._tally, file, self._caches)
         unread = line_break = b""
         try:
-            for chunk in _utf8_chunks(stream):
+            for chunk in _utf8_chunks(head, stream, self.encoding):
                 line_break = line_break or line_break_of(chunk)
                 unread += chunk
                 if len(unread) > CHUNK_BYTES:

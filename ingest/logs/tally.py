@@ -1,7 +1,5 @@
 """Counts the distinct signatures of a text or a bundle, in bounded memory."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -27,7 +25,7 @@ class Tally:
         self._entries: dict[str, Entry] = {}
 
     def count_again(self, text: str) -> bool:
-        """Counts one more sighting, if there was an earlier one."""
+        """Counts one more occurrence, if there was an earlier one."""
         if known := self._entries.get(text):
             known.count += 1
         return known is not None
@@ -41,7 +39,7 @@ class Tally:
         self._entries[text] = entry
 
     def retract(self, text: str) -> None:
-        """Takes back one sighting, which later lines showed to be the head of a trace."""
+        """Takes back one occurrence, which later lines showed to be the head of a trace."""
         if entry := self._entries.get(text):
             entry.count -= 1
             if not entry.count:

@@ -1,21 +1,17 @@
 """What callers do with a text that is held in memory."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ingest.limits import LINE_CHARS
-from ingest.logs.cache import ShapeCache
 from ingest.logs.cues import CueCache
 from ingest.logs.extractor import Extractor
 from ingest.logs.frames import read_frame
 from ingest.logs.masks import mask_message, mask_steps
-from ingest.logs.prefixes import (
-    Steps,
-)
+from ingest.logs.prefixes import Steps
 from ingest.logs.records import core_message, unwrap
 from ingest.logs.scanner import line_break_of, with_plain_breaks
+from ingest.logs.shapes import ShapeCache
 from ingest.logs.tally import Tally
 from ingest.model import JsonRecord, Signature
 

@@ -1,13 +1,11 @@
 """Assembles frames, and the exception above or below them, into traces."""
 
-from __future__ import annotations
-
 from collections import deque
 from dataclasses import dataclass, field
 
 from ingest.logs.frames import Frame, Style, is_idle, is_library
 from ingest.logs.masks import mask_message
-from ingest.logs.records import Kind, Record, Sighting, unwrap
+from ingest.logs.records import Kind, Occurrence, Record, unwrap
 from ingest.logs.tally import Entry, Tally
 from ingest.logs.vocabulary import FRAME_SEPARATOR, NO_HEADER, Lazy
 
@@ -33,11 +31,11 @@ class _Trace:
     header: str = ""
     outer: list[str] = field(default_factory=list)
     """.NET names all exceptions of a chain first, and prints the innermost one's frames first."""
-    sample: list[Sighting] = field(default_factory=list)
+    sample: list[Occurrence] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
     length: int = 0
 
-    def add(self, name: str, seen: Sighting) -> None:
+    def add(self, name: str, seen: Occurrence) -> None:
         self.length += 1
         self.last_line = seen.number
         if self.style == "python":  # innermost last
@@ -55,7 +53,7 @@ class TraceBuilder:
 
     def __init__(self, tally: Tally, file: str | None) -> None:
         self._tally, self._file = tally, file
-        self._headers: deque[Sighting] = deque(maxlen=8)
+        self._headers: deque[Occurrence] = deque(maxlen=8)
         self._waiting = 0
         self.open: _Trace | None = None
 
@@ -70,13 +68,13 @@ class TraceBuilder:
             message = unwrap(line.decode(errors="replace"))[0]
             if _PYTHON_EXCEPTION.re.match(message):
                 trace.header = mask_message(message)
-                trace.sample.append(Sighting(Record(Kind.EXCEPTION), line, number))
+                trace.sample.append(Occurrence(Record(Kind.EXCEPTION), line, number))
                 self.close()
                 return True
             return number == trace.last_line + 1
         return False
 
-    def take_error(self, seen: Sighting) -> bool:
+    def take_error(self, seen: Occurrence) -> bool:
         """True if the error is the end of a traceback, and so no signature of its own."""
         if self.open and self.open.style == "python" and seen.record.exception:
             self.open.header = seen.record.exception
@@ -88,7 +86,7 @@ class TraceBuilder:
             self._headers.append(seen)
         return False
 
-    def take_marker(self, seen: Sighting) -> None:
+    def take_marker(self, seen: Occurrence) -> None:
         kind, ended = seen.record.kind, self.open
         if kind is Kind.INNER_END:
             if ended and ended.outer:
@@ -103,7 +101,7 @@ class TraceBuilder:
         elif kind is Kind.RUNNING_GOROUTINE or any(header.record.crash for header in self._headers):
             self.open = self._begin("go", seen.number)
 
-    def take_frame(self, frame: Frame, seen: Sighting) -> None:
+    def take_frame(self, frame: Frame, seen: Occurrence) -> None:
         trace = self.open
         if frame.style == "go" and not (trace and trace.style == "go"):
             return  # a call in source code, or a goroutine that only waits
@@ -112,7 +110,7 @@ class TraceBuilder:
         self.open = self.open or self._begin(frame.style, seen.number)
         self.open.add(frame.name, seen)
 
-    def _header(self, style: Style, number: int) -> Sighting | None:
+    def _header(self, style: Style, number: int) -> Occurrence | None:
         if style == "python":
             return None
         crash_reach = GO_CRASH_REACH if style == "go" else CRASH_REACH
@@ -137,7 +135,7 @@ class TraceBuilder:
         self._headers.clear()
         return trace
 
-    def _with_outer_headers(self, header: Sighting) -> list[Sighting]:
+    def _with_outer_headers(self, header: Occurrence) -> list[Occurrence]:
         """Newer .NET gives each exception of a chain a line of its own."""
         headers = [header]
         for seen in reversed(self._headers):

@@ -1,7 +1,5 @@
 """Word lists and patterns, loaded on first use so that a lookup starts quickly."""
 
-from __future__ import annotations
-
 import re
 from functools import cache, cached_property
 from pathlib import Path
@@ -28,10 +26,9 @@ def words(name: str) -> frozenset[str]:
 class Lazy:
     r"""A regular expression that is compiled when first used. `\d` and `\w` mean ASCII."""
 
-    def __init__(self, source: str, flags: int = 0) -> None:
+    def __init__(self, source: str) -> None:
         self.source = source
-        self._flags = flags | re.ASCII
 
     @cached_property
     def re(self) -> re.Pattern[str]:
-        return re.compile(self.source, self._flags)
+        return re.compile(self.source, re.ASCII)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from ingest.logs import Scanner, cache, cues, find_signatures, merge_signatures, scan_stream, scanner, tally
+from ingest.logs import Scanner, cues, find_signatures, merge_signatures, scan_stream, scanner, shapes, tally
 
 LOG = """I0304 10:11:12.123456 812 main.go:1] starting
 E0304 10:11:12.123456 812 store.go:41] slow start: cannot mount the shared
@@ -106,7 +106,7 @@ def test_only_the_beginning_of_a_10_mb_line_is_read(unit):
 
 
 def test_memory_does_not_grow_with_the_number_of_distinct_lines(monkeypatch):
-    monkeypatch.setattr(cache, "CACHE_BYTES", 100_000)
+    monkeypatch.setattr(shapes, "CACHE_BYTES", 100_000)
     monkeypatch.setattr(cues, "CACHE_BYTES", 100_000)
     monkeypatch.setattr(scanner, "CHUNK_BYTES", 20_000)
     lines = (f"I0304 10:11:12.123456 812 main.go:1] served {word(n)} {'x' * 200}\n" for n in range(20_000))

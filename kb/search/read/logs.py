@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import BinaryIO
 
 from ingest import limits
@@ -14,9 +13,6 @@ from kb.results import File, Progress
 
 HELD_BYTES = 1 * limits.MB
 """Up to here every line is compared. Of more, only the errors are kept."""
-
-
-_HEAD_BYTES = 8192
 
 
 @dataclass
@@ -43,12 +39,12 @@ def read_logs(files: Sequence[File], progress: Progress | None) -> Logs:
         copy = _Copying(item.stream, room)
         try:
             scanner.feed(copy, item.name)  # type: ignore[arg-type]
-            read += copy.encoding is not None
+            read += scanner.encoding is not None
         except InputError as error:
             logs.problems.append(Problem(item.name, None, str(error)))
-        if copy.kept and copy.encoding:
+        if copy.kept and scanner.encoding:
             room -= len(copy.kept)
-            logs.texts.append((item.name, cleaned(decode(bytes(copy.kept), copy.encoding))))
+            logs.texts.append((item.name, cleaned(decode(bytes(copy.kept), scanner.encoding))))
     logs.signatures = merge_signatures(map(redacted, scanner.signatures()))
     if not (read or logs.signatures or logs.texts):
         raise InputError("; ".join(map(str, logs.problems[:3])) or "the files hold no text to look up")
@@ -60,20 +56,10 @@ class _Copying:
 
     def __init__(self, stream: BinaryIO, room: int) -> None:
         self._stream, self._room = stream, room
-        self._head = b""
         self.kept = bytearray()
-
-    @cached_property
-    def encoding(self) -> str | None:
-        """None for a file that is empty or binary."""
-        from ingest.files.encoding import detect_encoding
-
-        return detect_encoding(self._head) if self._head else None
 
     def read(self, size: int) -> bytes:
         data = self._stream.read(size)
-        if len(self._head) < _HEAD_BYTES:
-            self._head += (data.lstrip(b"\0") if data.startswith(bytes(16)) else data)[:_HEAD_BYTES]
         self._room -= len(data)
         if self._room >= 0:
             self.kept += data

@@ -1,7 +1,5 @@
 """Makes repetitive logs cheap: a line is read once for all lines of its shape."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from operator import itemgetter

@@ -1,7 +1,5 @@
 """Decides whether a message is an error, and finds errors that are quoted in prose."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import cache

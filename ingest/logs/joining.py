@@ -1,12 +1,10 @@
 """Joins a record that stands on several lines, mostly because a tracker broke it at 80 columns."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 
+from ingest.logs.error_lines import EXCEPTION, plain_words, without_lead_in
 from ingest.logs.frames import read_frame
-from ingest.logs.judge import EXCEPTION, plain_words, without_lead_in
 from ingest.logs.prefixes import skip_prefixes
 from ingest.logs.records import unwrap
 from ingest.logs.vocabulary import words
