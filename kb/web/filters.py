@@ -6,8 +6,8 @@ from urllib.parse import quote, urlsplit
 
 from ingest.facts.outcome import outcome_of
 from ingest.keys import UNNUMBERED, split_key
-from ingest.model import as_utc
 from kb.render.markdown import change_name, percent, web_address
+from kb.web.charts import timeline
 from kb.web.differences import differences
 from kb.web.thread import linked
 
@@ -47,8 +47,8 @@ def day(moment: datetime | str | None) -> str:
     return str(moment or "")[:10]
 
 
-def ago(moment: datetime | str) -> str:
-    seconds = (datetime.now(UTC) - (as_utc(moment) or datetime.now(UTC))).total_seconds()
+def ago(moment: str) -> str:
+    seconds = (datetime.now(UTC) - datetime.fromisoformat(moment)).total_seconds()
     spans = (f"{counted(int(seconds // length), name)} ago" for name, length in _SPANS if seconds >= length)
     return next(spans, "just now")
 
@@ -63,7 +63,7 @@ def shortened(text: str | None, most: int) -> str:
 
 FILTERS = {
     **{f.__name__: f for f in (advisory_page, ago, bug_name, change_name, counted, day, differences)},
-    **{f.__name__: f for f in (linked, percent, shortened, state_kind, state_name, web_address)},
+    **{f.__name__: f for f in (linked, percent, shortened, state_kind, state_name, timeline, web_address)},
     "by_bug": lambda facts: [(fact.bug, fact) for fact in facts],
     "grouped": "{:,}".format,
     "host": lambda url: urlsplit(url).hostname,

@@ -14,6 +14,7 @@ from datasette.database import Database
 from datasette.plugins import pm
 
 from kb import InputError, KnowledgeBase
+from kb.store.site import is_knowledge_base
 from kb.web import plugin
 
 _SETTINGS = {
@@ -44,7 +45,7 @@ class _ReadOnlyFile(Database):  # type: ignore[misc]
         uri = f"{path.as_uri()}?mode=ro"
         try:
             with closing(sqlite3.connect(uri, uri=True)) as trial:
-                trial.execute("PRAGMA schema_version")
+                is_knowledge_base(trial)
         except sqlite3.OperationalError:
             if os.access(path.parent, os.W_OK):
                 raise

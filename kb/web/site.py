@@ -14,7 +14,7 @@ from datasette.database import Database
 from datasette.utils.asgi import Forbidden
 
 from kb import KnowledgeBase
-from kb.store.format import APPLICATION_ID
+from kb.store import site as queries
 from kb.web.urls import Urls
 
 if TYPE_CHECKING:
@@ -72,32 +72,19 @@ class Site:
             return False
         return True
 
-    async def read(self, query: Callable[[sqlite3.Connection], T]) -> T:
-        """Run SQL in one of Datasette's threads, in one consistent view."""
-
-        def in_transaction(connection: sqlite3.Connection) -> T:
-            connection.execute("BEGIN")
-            try:
-                return query(connection)
-            finally:
-                connection.rollback()
-
-        found: T = await self.database.execute_fn(in_transaction)
+    async def read(self, query: Callable[..., T], *arguments: Any) -> T:
+        """Run a read query in one of Datasette's threads."""
+        found: T = await self.database.execute_fn(lambda sql: queries.in_one_view(sql, query, *arguments))
         return found
 
     async def remembered(self, query: Callable[[sqlite3.Connection], T]) -> T:
         """As `read`, but run again only once bugs or corrections have changed."""
-        state = await self.read(_state)
+        state = await self.read(queries.revision)
         async with self._refreshing:
             if query not in self._remembered or self._remembered[query][0] != state:
-                self._remembered[query] = await self.read(lambda sql: (_state(sql), query(sql)))
+                self._remembered[query] = await self.read(lambda sql: (queries.revision(sql), query(sql)))
             found: T = self._remembered[query][1]
         return found
-
-
-def _state(connection: sqlite3.Connection) -> tuple[Any, ...]:
-    generation = "SELECT value FROM kb_settings WHERE name = 'generation'"
-    return tuple(connection.execute(f"SELECT ({generation}), max(id), count(*) FROM corrections").fetchone())
 
 
 def sites_of(datasette: Datasette) -> dict[str, Site]:
@@ -124,6 +111,6 @@ def _is_knowledge_base(database: Database) -> bool:
         return False
     try:
         with closing(database.connect()) as connection:
-            return bool(connection.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID)
+            return queries.is_knowledge_base(connection)
     except sqlite3.Error:
         return False

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from kb.store.writing import signature_id
+from kb.store.site import signature_id
 from kb.web.static import fingerprint
 
 

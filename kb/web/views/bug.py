@@ -1,14 +1,14 @@
 """One bug."""
 
 from collections.abc import Sequence
-from sqlite3 import Connection, Row
+from sqlite3 import Row
 from typing import Any
 from urllib.parse import unquote
 
 from datasette.utils.asgi import Request, Response
 
 from kb import Bug, KnowledgeBase, Match, UnknownBugError
-from kb.store.sql import IN_LIST, as_list
+from kb.store import site as queries
 from kb.web.family import tree
 from kb.web.replies import Refusal, render, route
 from kb.web.site import Site, in_thread
@@ -18,19 +18,14 @@ _SIMILAR = 5
 _COMPARED_CHARS, _COMPARED_LINES = 8000, 300
 """A longer description is mostly log, and comparing all of it would hold up the page."""
 
-_SUMMARY = "SELECT key, title, status, resolution, created, family, master FROM bugs"
-
 
 @route()
 async def page(site: Site, request: Request) -> Response:
     ref = unquote(request.url_vars["ref"])
     bug = await in_thread(lambda: site.base.get(ref))
-    held = await site.read(lambda connection: _summaries(connection, bug)) if bug else {}
+    held = await site.read(queries.summaries, [bug.key, *(k.target for k in bug.links)]) if bug else {}
     if not bug or bug.key not in held:
-        query = (
-            f"{_SUMMARY} WHERE id IN (SELECT bug_id FROM links WHERE target = ?) ORDER BY created LIMIT 50"
-        )
-        linking = (await site.database.execute(query, [ref])).rows
+        linking = await site.read(queries.linking_to, ref)
         return await render(site, "missing", 404, ref=ref, linking=linking)
     context = await in_thread(lambda: _gather(site.base, bug, held[bug.key]))
     return await render(site, "bug", bug=bug, held=held, **context)
@@ -42,12 +37,6 @@ async def as_json(site: Site, request: Request) -> Response:
     if bug := await in_thread(lambda: site.base.get(ref)):
         return await in_thread(lambda: Response.json(bug.to_dict()))
     raise UnknownBugError(ref)
-
-
-def _summaries(connection: Connection, bug: Bug) -> dict[str, Row]:
-    """Of the bug and those that it links to, by key."""
-    keys = as_list([bug.key, *(link.target for link in bug.links)])
-    return {row["key"]: row for row in connection.execute(f"{_SUMMARY} WHERE key {IN_LIST}", (keys,))}
 
 
 def _gather(base: KnowledgeBase, bug: Bug, row: Row) -> dict[str, Any]:
