@@ -5,17 +5,17 @@ from dataclasses import replace
 from typing import Any
 
 from ingest.facts.changes import find_changes
+from ingest.facts.citations import find_citations
 from ingest.facts.details import find_attachments, find_product_and_component
 from ingest.facts.links import find_links
-from ingest.facts.outcome import find_advisories, find_closing, outcome_of
-from ingest.facts.references import find_references
+from ingest.facts.outcome import find_advisories, find_closing
 from ingest.facts.releases import find_versions
 from ingest.facts.thread import Thread
-from ingest.facts.urls import change_url
 from ingest.facts.workarounds import find_workarounds
 from ingest.model import LIST_FIELDS, Bug, Inference
+from ingest.state import state_of
 
-__all__ = ["RULES_VERSION", "add_facts", "change_url", "strip_facts"]
+__all__ = ["RULES_VERSION", "add_facts", "strip_facts"]
 
 RULES_VERSION = 1
 """Raised whenever the same text would give other facts."""
@@ -27,23 +27,23 @@ def add_facts(bug: Bug) -> Bug:
     """The bug with what its prose implies, marked as inferred. Nothing that it states is changed."""
     bug = strip_facts(bug)
     thread = Thread(bug)
-    references, cited_changes = find_references(thread)
-    links = find_links(thread, references)
+    citations, cited_changes = find_citations(thread)
+    links = find_links(thread, citations)
     closing = find_closing(thread, links)
     resolution = next((fact.value for fact in closing if fact.field == "resolution"), bug.resolution)
-    outcome = outcome_of(bug.status, resolution)
+    state = state_of(bug.status, resolution)
     if resolution not in (None, bug.resolution, "DUPLICATE"):
         # It was closed another way after the duplicate note.
         links = [replace(link, kind="mentions") if link.kind == "duplicate_of" else link for link in links]
     inferences = [
         *closing,
-        *find_advisories(thread, outcome),
-        *find_versions(thread, outcome),
+        *find_advisories(thread, state),
+        *find_versions(thread, state),
         *find_product_and_component(thread),
     ]
     found: dict[str, Sequence[object]] = {
         "links": links,
-        "changes": find_changes(thread, cited_changes, outcome),
+        "changes": find_changes(thread, cited_changes, state),
         "attachments": find_attachments(thread),
         "workarounds": find_workarounds(thread),
     }

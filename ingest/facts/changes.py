@@ -3,13 +3,13 @@
 import re
 from dataclasses import replace
 
+from ingest.facts.citations import Citation
 from ingest.facts.delivery import is_handed_in
-from ingest.facts.outcome import Outcome
-from ingest.facts.references import Reference
 from ingest.facts.thread import Sentence, Thread
-from ingest.facts.urls import change_url
 from ingest.facts.wording import ANOTHER_BUG, denied, doubted, last_clause
 from ingest.model import Change, Role
+from ingest.references import change_url
+from ingest.state import State, is_reopened
 
 _ANY_URL = re.compile(r"https?://\S+")
 
@@ -76,18 +76,18 @@ _OTHER_BUG_AFTER = re.compile(
 )
 
 
-def find_changes(thread: Thread, references: list[Reference], outcome: Outcome) -> list[Change]:
-    if not references:
+def find_changes(thread: Thread, citations: list[Citation], state: State) -> list[Change]:
+    if not citations:
         return []
     stated = {(change_url(change.url) or change.url).lower() for change in thread.bug.changes}
     changes: dict[str, Change] = {}
     withdrawn: set[str] = set()
-    for start, end, url in references:
+    for start, end, url in citations:
         name = url.lower()
         if name in stated:
             continue
         sentence = _cited_sentence(thread, thread.sentence(start, end))
-        role, evidence = _role(thread, sentence, url, outcome)
+        role, evidence = _role(thread, sentence, url, state)
         change = Change(url, role, evidence, True, sentence.place)
         held = changes.setdefault(name, change)
         if not sentence.quoted and _is_reverted(sentence):
@@ -133,7 +133,7 @@ def _last_undoing(thread: Thread) -> int:
     return place
 
 
-def _role(thread: Thread, sentence: Sentence, url: str, outcome: Outcome) -> tuple[Role, str]:
+def _role(thread: Thread, sentence: Sentence, url: str, state: State) -> tuple[Role, str]:
     evidence, before, after = sentence.text, sentence.before, sentence.after
     if sentence.quoted or sentence.asks:
         return "mention", evidence
@@ -147,18 +147,15 @@ def _role(thread: Thread, sentence: Sentence, url: str, outcome: Outcome) -> tup
     unsure = doubted(before) or (not earlier and _speaks_of_another_bug(thread, before))
     if _is_cause(before, after, url):
         return "mention" if unsure or doubted(after[:30]) else "cause", evidence
-    if unsure or sentence.copied or outcome is Outcome.DECLINED or denied(last_clause(before)):
+    if unsure or sentence.copied or state is State.DECLINED or denied(last_clause(before)):
         return "mention", evidence
     if _PARTIAL.search(before) or _PARTIAL.search(after[:60]) or _OTHER_BUG_AFTER.search(after[:60]):
         return "mention", evidence
     claim = _last(_FIX_BEFORE, before)
     if (claim and _is_near(before[claim.end() :])) or _FIX_AFTER.match(after):
-        settled = outcome is Outcome.FIXED or not (
-            _TENTATIVE.search(before + after[:12]) or sentence.place == 0
-        )
-        reopened = (thread.bug.status or "").upper() == "REOPENED"
-        return "fix" if settled and not reopened else "mention", evidence
-    delivered = outcome is Outcome.FIXED and is_handed_in(thread, sentence, before, _ANY_URL.sub("", after))
+        settled = state is State.FIXED or not (_TENTATIVE.search(before + after[:12]) or sentence.place == 0)
+        return "fix" if settled and not is_reopened(thread.bug.status) else "mention", evidence
+    delivered = state is State.FIXED and is_handed_in(thread, sentence, before, _ANY_URL.sub("", after))
     return "fix" if delivered else "mention", evidence
 
 

@@ -3,12 +3,13 @@
 import re
 from dataclasses import replace
 
-from ingest.facts.outcome import Outcome, find_reopenings, outcome_of
-from ingest.facts.references import Reference, is_on_github
+from ingest.facts.citations import Citation, is_on_github
+from ingest.facts.outcome import find_reopenings
 from ingest.facts.thread import Sentence, Thread
 from ingest.facts.wording import denied, doubted, hedged, is_prose, last_clause
 from ingest.keys import LOCAL, make_key, split_key
 from ingest.model import Bug, Link, LinkKind
+from ingest.state import State, is_reopened, state_of
 
 _STRENGTH: dict[LinkKind, int] = {
     "mentions": 0,
@@ -55,14 +56,14 @@ _RETRACTION = re.compile(
 _OTHER_BUG = re.compile(r"[0-9]{3}|#[0-9]|-[0-9]")
 
 
-def find_links(thread: Thread, references: list[Reference]) -> list[Link]:
+def find_links(thread: Thread, citations: list[Citation]) -> list[Link]:
     bug = thread.bug
     own = [make_key(bug.tracker, name) for name in (bug.id, *bug.aliases) if name]
     taken = {_identity(bug, key) for key in (*own, *(link.target for link in bug.links))}
     has_parent = False
     links: dict[str, Link] = {}
     master: tuple[int, Link] | None = None
-    for start, end, target in references:
+    for start, end, target in citations:
         identity = _identity(bug, target)
         cloning = thread.lower.endswith(("a clone of ", "a copy of "), 0, start)
         if identity in taken and not cloning:
@@ -135,9 +136,9 @@ def _still_a_duplicate(thread: Thread, noted_at: int) -> bool:
         return True
     if is_on_github(bug):
         # Any closed state may hide a duplicate, and marking one does not close it.
-        if "REOPENED" in ((bug.status or "").upper(), bug.resolution):
+        if is_reopened(bug.status) or is_reopened(bug.resolution):
             return False
-    elif bug.resolution or outcome_of(bug.status, None) in (Outcome.OPEN, Outcome.FIXED):
+    elif bug.resolution or state_of(bug.status, None) in (State.OPEN, State.FIXED):
         return False
     retractions = [
         found.start() for found in thread.matches(_RETRACTION, "not ", "isn", "wasn", "undup", "un-dup")

@@ -2,27 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from enum import Enum, auto
-from functools import lru_cache
 
 from ingest.facts.thread import Sentence, Thread
 from ingest.facts.wording import ANOTHER_BUG, denied, doubted, last_clause
 from ingest.model import Inference, Link
-
-
-class Outcome(Enum):
-    UNKNOWN = auto()
-    OPEN = auto()
-    FIXED = auto()
-    DUPLICATE = auto()
-    DECLINED = auto()
-    """Closed without a change."""
-
-
-_FIXED = {"FIXED", "ERRATA", "CURRENTRELEASE", "NEXTRELEASE", "RAWHIDE", "DONE", "DONEERRATA", "COMPLETED"}
-_FIXED |= {"IMPLEMENTED", "RESOLVED", "CODEFIX", "PATCHALREADYAVAILABLE"}
-_PAST_THE_FIX = {"MODIFIED", "ONQA", "VERIFIED", "RELEASEPENDING"}
-_ENDED = {"CLOSED", "RESOLVED", "DONE"}
+from ingest.state import State, state_of
 
 _RESOLUTIONS = {
     "WONTFIX": r"won['’]?t[ _-]?(?:fix|do)|will not fix",
@@ -60,16 +44,6 @@ _SHIPS = re.compile(
 )
 
 
-@lru_cache(maxsize=256)
-def outcome_of(status: str | None, resolution: str | None) -> Outcome:
-    state, ending = (re.sub(r"[^A-Z]", "", (value or "").upper()) for value in (status, resolution))
-    if ending and ending not in ("UNRESOLVED", "REOPENED"):
-        return Outcome.FIXED if ending in _FIXED else Outcome.__members__.get(ending, Outcome.DECLINED)
-    if state in _PAST_THE_FIX:
-        return Outcome.FIXED
-    return Outcome.OPEN if state and state not in _ENDED else Outcome.UNKNOWN
-
-
 def find_reopenings(thread: Thread) -> list[int]:
     found = (
         (at.start(), thread.sentence(*at.span())) for at in thread.matches(_REOPENING, "reopen", "re-open")
@@ -80,7 +54,7 @@ def find_reopenings(thread: Thread) -> list[int]:
 def find_closing(thread: Thread, links: list[Link]) -> list[Inference]:
     """The resolution and status by the last closing note, where the source states no resolution."""
     bug = thread.bug
-    if bug.resolution or outcome_of(bug.status, None) is not Outcome.UNKNOWN:
+    if bug.resolution or state_of(bug.status, None) is not State.UNKNOWN:
         return []
     notes = [
         Inference("resolution", "DUPLICATE", link.evidence or "", link.comment)
@@ -112,8 +86,8 @@ def _is_done(sentence: Sentence) -> bool:
     )
 
 
-def find_advisories(thread: Thread, outcome: Outcome) -> Iterator[Inference]:
-    if outcome in (Outcome.DECLINED, Outcome.DUPLICATE):
+def find_advisories(thread: Thread, state: State) -> Iterator[Inference]:
+    if state in (State.DECLINED, State.DUPLICATE):
         return
     words = ("rhsa-", "rhba-", "rhea-", "fedora-", "opensuse-", "suse-", "glsa", "dsa-", "usn-")
     for found in thread.matches(_ADVISORY, *words):
@@ -123,8 +97,11 @@ def find_advisories(thread: Thread, outcome: Outcome) -> Iterator[Inference]:
         said = _SHIPS.search(sentence.before) and not (
             denied(sentence.before) or doubted(sentence.before) or ANOTHER_BUG.search(sentence.before)
         )
-        if sentence.own and not sentence.asks and (notice or (said and outcome is not Outcome.OPEN)):
+        if sentence.own and not sentence.asks and (notice or (said and state is not State.OPEN)):
             name = thread.text[found.start() : found.end()]
             if name[:2].upper() == "RH":
                 name = f"{name[:9].upper()}:{name[10:]}"
             yield sentence.infer("advisories", name)
+
+
+Outcome, outcome_of = State, state_of

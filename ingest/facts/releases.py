@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from ingest.facts.outcome import Outcome
 from ingest.facts.thread import Sentence, Thread
 from ingest.facts.wording import ANOTHER_BUG, denied, doubted, last_clause
 from ingest.model import Inference
+from ingest.state import State
 from ingest.versions import parse_version
 
 _NUMBER = (
@@ -74,18 +74,18 @@ _ERRATA_TITLE = re.compile(r"advisory\s+\(([^()]{1,200})")
 _MOST_VERSIONS = 10
 
 
-def find_versions(thread: Thread, outcome: Outcome) -> list[Inference]:
+def find_versions(thread: Thread, state: State) -> list[Inference]:
     bug = thread.bug
     fixed = [
         Inference("fixed_in", change.release, f"{change.release} is the first tag that holds {change.url}")
         for change in bug.changes
         if change.role == "fix" and change.release and change.state not in ("reverted", "unmerged")
     ]
-    if not bug.fixed_in and outcome in (Outcome.FIXED, Outcome.UNKNOWN):
-        fixed += list(_fixed_in(thread, outcome))[:_MOST_VERSIONS]
+    if not bug.fixed_in and state in (State.FIXED, State.UNKNOWN):
+        fixed += list(_fixed_in(thread, state))[:_MOST_VERSIONS]
     listed = [] if bug.versions else list(_listed_versions(thread))[:_MOST_VERSIONS]
     known = [*bug.versions, *(fact.value for fact in listed)]
-    settled = bool(fixed) or outcome is Outcome.DECLINED
+    settled = bool(fixed) or state is State.DECLINED
     told = [] if bug.versions else list(_told_versions(thread, known))
     known = known or [fact.value for fact in told]
     good = [] if bug.last_good else list(_good_versions(thread, known, settled))
@@ -240,7 +240,7 @@ def _good_versions(thread: Thread, known: list[str], settled: bool) -> Iterator[
                 yield _fact(thread, "last_good", found, sentence)
 
 
-def _fixed_in(thread: Thread, outcome: Outcome) -> Iterator[Inference]:
+def _fixed_in(thread: Thread, state: State) -> Iterator[Inference]:
     for found in thread.matches(_FIXED, "fix", "resolved", "addressed", "patch ", "verified"):
         sentence = thread.sentence(*found.span())
         before = sentence.before
@@ -248,7 +248,7 @@ def _fixed_in(thread: Thread, outcome: Outcome) -> Iterator[Inference]:
             continue
         if ANOTHER_BUG.search(before) or re.search(r"\d{4}\W* (?:\w+ ){1,3}$|\b(?:should|to) be $", before):
             continue
-        if outcome is not Outcome.FIXED and "will be " in before[-8:] + found[0]:
+        if state is not State.FIXED and "will be " in before[-8:] + found[0]:
             continue
         # QA also "verifies" that a bug is there.
         still_there = re.search(r"\b(?:but|still|fail\w*|reproduc\w+|exists?|not fixed)\b", sentence.after)

@@ -9,8 +9,8 @@ from ingest.files.encoding import decode, detect_encoding
 from ingest.keys import LOCAL, host_of, make_key
 from ingest.model import Attachment, Bug, Comment, Link, LinkKind
 from ingest.readers import values
-from ingest.readers.references import References, distinct_links
 from ingest.readers.values import Json, identifier, label, labels, objects
+from ingest.references.see_also import SeeAlso, distinct_links
 
 _LINK_FIELDS: dict[str, LinkKind] = {
     "dupe_of": "duplicate_of",
@@ -178,8 +178,8 @@ def _field_links(record: Json, tracker: str, resolution: str | None) -> list[Lin
     ]
 
 
-def _references(record: Json, own_key: str) -> References:
-    references = References(own_key)
+def _references(record: Json, own_key: str) -> SeeAlso:
+    references = SeeAlso(own_key)
     for url in labels(record.get("see_also"), "see_also"):
         references.add(url, "see_also")
     for external in objects(record.get("external_bugs"), "external_bugs"):

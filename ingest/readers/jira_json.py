@@ -9,8 +9,9 @@ from ingest.keys import LOCAL, host_of, make_key
 from ingest.model import Attachment, Bug, Comment, Link, LinkKind
 from ingest.readers import values
 from ingest.readers.jira_text import rich_text
-from ingest.readers.references import References, distinct_links
 from ingest.readers.values import Json, as_object, label, objects
+from ingest.references.see_also import SeeAlso, distinct_links
+from ingest.state import is_fixed
 
 TextReader = Callable[[object, str], str]
 
@@ -79,7 +80,7 @@ def build_issue(
     custom = _custom_fields(fields, as_object(issue.get("names"), "names") or _RED_HAT_NAMES.get(tracker, {}))
     resolution = values.resolution(_name(get("resolution"), "resolution"))
     fix_versions = _names(get("fixVersions"), "fixVersions")
-    fixed = resolution in values.FIXED_RESOLUTIONS
+    fixed = is_fixed(None, resolution)
     thread = get("comment") if isinstance(get("comment"), dict) else {"comments": get("comment")}
     remote = read_remote_links(remote_links, make_key(tracker, key))
     links = _issue_links(get("issuelinks"), tracker, resolution) + remote.links
@@ -133,8 +134,8 @@ def read_comments(records: object, read_text: TextReader = rich_text) -> list[Co
     ]
 
 
-def read_remote_links(records: object, own_key: str) -> References:
-    references = References(own_key)
+def read_remote_links(records: object, own_key: str) -> SeeAlso:
+    references = SeeAlso(own_key)
     for record in objects(records, "remote links"):
         target = as_object(record.get("object"), "a remote link's object")
         status = as_object(target.get("status"), "a remote link's status")

@@ -5,10 +5,10 @@ from sqlite3 import Connection
 from typing import get_args
 
 from ingest.errors import InputError
-from ingest.facts import change_url
 from ingest.keys import host_of, make_key, split_key
 from ingest.logs import find_signatures, mask
 from ingest.redact import redact
+from ingest.references import change_url
 from kb.errors import UnknownBugError
 from kb.index.writer import IndexWriter
 from kb.intake import commit
@@ -16,7 +16,6 @@ from kb.intake.admission import tracker_name
 from kb.intake.prepare import Job
 from kb.store import corrections, identity, reading
 from kb.store.corrections import Correction, CorrectionKind, Corrections
-from kb.store.sql import column
 
 _RIVALS: dict[str, CorrectionKind] = {
     "duplicate": "not-duplicate",
@@ -71,7 +70,7 @@ def mark(connection: Connection, kind: str, arguments: tuple[str, ...]) -> Corre
         same_pair = {current.key(old.subject or ""), old.value} == {subject, value}
         new_master = kind == old.kind == "duplicate" and old.subject == subject
         if same_pair or new_master or (signature and old.signature == signature):
-            connection.execute("DELETE FROM corrections WHERE id = ?", (old.id,))
+            corrections.delete(connection, [old])
             replaced.append(old)
     made = corrections.insert(connection, known, subject, value, signature)
     _rework(connection, [*replaced, made])
@@ -83,7 +82,7 @@ def undo(connection: Connection, correction_id: int) -> Correction:
     undone = next((c for c in current.all if c.id == correction_id), None)
     if undone is None:
         raise InputError(f"there is no correction {correction_id}; `bugkb mark list` shows them")
-    connection.execute("DELETE FROM corrections WHERE id = ?", (correction_id,))
+    corrections.delete(connection, [undone])
     if undone.kind == "same-tracker":
         _part_trackers(connection, current.tracker(undone.value))
     else:
@@ -103,12 +102,11 @@ def forget(connection: Connection, ref: str | int) -> Correction:
         raise UnknownBugError(ref)
     bug_id, key = found
     dropped = [c for c in current.all if key in (current.key(c.subject or ""), current.key(c.value))]
-    connection.executemany("DELETE FROM corrections WHERE id = ?", [(c.id,) for c in dropped])
+    corrections.delete(connection, dropped)
     commit.remove(connection, [bug_id])
     _rework(connection, dropped)
     IndexWriter(connection).drop_unused_terms()
-    for table in ("bugs_fts", "comments_fts"):  # Until merged, deleted words stay in the full-text index.
-        connection.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
+    corrections.purge_deleted_words(connection)
     return corrections.insert(connection, "forget", key, key)
 
 
@@ -122,7 +120,7 @@ def _other_bug(connection: Connection, ref: str, subject: str, current: Correcti
     """A bug that is held, or a stub that a link names."""
     found = identity.find(connection, ref, current)
     key = found[1] if found else identity.as_key(ref, current) or make_key(split_key(subject)[0], ref)
-    if not found and not column(connection, "SELECT 1 FROM links WHERE target = ? LIMIT 1", key):
+    if not found and not identity.is_linked(connection, key):
         raise UnknownBugError(ref)
     if key == subject:
         raise InputError(f"both references name {key}")
@@ -131,12 +129,10 @@ def _other_bug(connection: Connection, ref: str, subject: str, current: Correcti
 
 def _change_url(connection: Connection, url: str, subject: str) -> str:
     """As the bug already spells it, where the address was copied from another tab of the same change."""
-    held = column(
-        connection, "SELECT changes.url FROM changes JOIN bugs ON id = bug_id WHERE key = ?", subject
-    )
+    held = identity.change_urls(connection, subject)
     bare = change_url(url) or url
     if spelled := next((known for known in held if known.lower() in (url.lower(), bare.lower())), None):
-        return str(spelled)
+        return spelled
     if host_of(url) is None:
         raise InputError(f"{url!r} is not the web address of a pull request or commit")
     return bare
@@ -154,7 +150,7 @@ def _merge_trackers(connection: Connection, current: Corrections, old: str, new:
         raise InputError(f"{old} and {new} are one tracker already")
     old, new = current.tracker(old), current.tracker(new)
     made = corrections.insert(connection, "same-tracker", old, new)
-    for bug_id in column(connection, "SELECT id FROM bugs WHERE tracker = ? ORDER BY id", old):
+    for bug_id in identity.on_tracker(connection, old):
         _move(connection, bug_id, {new})
     _relink(connection)
     return made
@@ -163,9 +159,8 @@ def _merge_trackers(connection: Connection, current: Corrections, old: str, new:
 def _part_trackers(connection: Connection, merged: str) -> None:
     """Each bug returns to the trackers that it was read from; one read from both is then on both."""
     current = Corrections(connection)
-    for bug_id in column(connection, "SELECT id FROM bugs WHERE tracker = ? ORDER BY id", merged):
-        read_from = column(connection, "SELECT tracker FROM kb_copies WHERE bug_id = ?", bug_id)
-        if (homes := {current.tracker(name) for name in read_from}) - {merged}:
+    for bug_id in identity.on_tracker(connection, merged):
+        if (homes := {current.tracker(name) for _, name in identity.copies(connection, bug_id)}) - {merged}:
             _move(connection, bug_id, homes)
     _relink(connection)
 
@@ -173,24 +168,16 @@ def _part_trackers(connection: Connection, merged: str) -> None:
 def _move(connection: Connection, bug_id: int, trackers: set[str]) -> None:
     current = Corrections(connection)
     bug = reading.load_stated(connection, [bug_id])[bug_id]
-    copies = connection.execute(
-        "SELECT digest, tracker FROM kb_copies WHERE bug_id = ?", (bug_id,)
-    ).fetchall()
+    copies = identity.copies(connection, bug_id)
     commit.remove(connection, [bug_id])
     if current.tracker(bug.tracker) not in trackers:  # Corrections made during a merge go with the bug.
-        for name in ("subject", "value"):
-            query = f"UPDATE corrections SET {name} = ? WHERE {name} = ?"
-            connection.execute(query, (replace(bug, tracker=min(trackers)).key, bug.key))
+        corrections.rekey(connection, bug.key, replace(bug, tracker=min(trackers)).key)
     for tracker in sorted(trackers):
         moved = replace(bug, tracker=tracker)
         own = [copy for copy in copies if current.tracker(copy[1]) == tracker]
         commit.run_here(connection, [Job(moved.key, [moved], read_tracker=own[0][1] if own else tracker)])
-        connection.executemany(
-            "INSERT OR IGNORE INTO kb_copies SELECT id, ?, ? FROM bugs WHERE key = ?",
-            [(*copy, moved.key) for copy in own],
-        )
+        identity.add_copies(connection, moved.key, own)
 
 
 def _relink(connection: Connection) -> None:
-    linking = column(connection, "SELECT DISTINCT bug_id FROM links")
-    commit.relate(connection, linking, (), Corrections(connection))
+    commit.relate(connection, identity.linking(connection), (), Corrections(connection))

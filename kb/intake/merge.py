@@ -1,6 +1,5 @@
 """Two copies of one bug into one: a newer copy updates, and a poorer or older one erases nothing."""
 
-import re
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,15 +8,11 @@ from itertools import islice
 from typing import Any
 
 from ingest.model import LIST_FIELDS, Attachment, Bug, Change, Comment, Link
+from ingest.state import is_plainly_open
 
 _SCALAR_FIELDS = (
     *("url", "title", "product", "status", "resolution", "severity", "priority"),
     *("reporter", "assignee", "qa_contact", "closed"),
-)
-_OPEN_STATUS = re.compile(
-    r"new|(?:re.?)?open(?:ed)?|assigned|(?:un)?confirmed|accepted|triaged?|backlog|to.?do|need.?info|post"
-    r"|on.?dev|in.?progress|patch.?available|(?:in|code).?review",
-    re.IGNORECASE,
 )
 _UNTIL_REOPENED = frozenset({"resolution", "closed", "duplicate_of"})
 _TWIN_REACH = 1000
@@ -94,8 +89,8 @@ def _is_poorer(bug: Bug, other: Bug) -> bool:
 
 def _was_reopened(winner: Bug, loser: Bug) -> bool:
     """Only a status that is plainly open says so: a list without resolutions may call a bug "Fixed"."""
-    is_open = winner.status != loser.status and _OPEN_STATUS.fullmatch(winner.status or "")
-    return bool(is_open) and winner.resolution is None and loser.resolution is not None
+    is_open = winner.status != loser.status and is_plainly_open(winner.status)
+    return is_open and winner.resolution is None and loser.resolution is not None
 
 
 def _creation(winner: Bug, loser: Bug) -> datetime | None:

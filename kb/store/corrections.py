@@ -47,6 +47,21 @@ def insert(
     return Correction(correction_id, kind, subject, value, signature, created)
 
 
+def delete(connection: Connection, dropped: list[Correction]) -> None:
+    connection.executemany("DELETE FROM corrections WHERE id = ?", [(c.id,) for c in dropped])
+
+
+def rekey(connection: Connection, old: str, new: str) -> None:
+    for name in ("subject", "value"):
+        connection.execute(f"UPDATE corrections SET {name} = ? WHERE {name} = ?", (new, old))
+
+
+def purge_deleted_words(connection: Connection) -> None:
+    """Until it is merged, the full-text index keeps the words of a forgotten bug."""
+    for table in ("bugs_fts", "comments_fts"):
+        connection.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
+
+
 class Corrections:
     """Every correction in force, with keys under the trackers' present names."""
 

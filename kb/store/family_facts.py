@@ -5,16 +5,27 @@ from dataclasses import dataclass
 from sqlite3 import Connection
 from typing import Literal
 
-from ingest.model import Bug
+from ingest.model import Bug, JsonRecord, Role
+from ingest.state import is_fixed, is_reopened
 from ingest.versions import has_fix, same_release
 from kb.results import FamilyChange, FamilyWorkaround
 from kb.store import families, reading
 from kb.store.sql import IN_LIST, as_list
 
-_FIXED = frozenset(
-    ("FIXED", "DONE", "DONE-ERRATA", "ERRATA", "CURRENTRELEASE", "NEXTRELEASE", "COMPLETED", "RAWHIDE")
-)
-_FIX_LANDED = frozenset(("MODIFIED", "ON_QA", "VERIFIED", "RELEASE_PENDING"))
+
+@dataclass(frozen=True)
+class FamilyFacts(JsonRecord):
+    """What a bug's family says of it. The fields mean what they do on a Match."""
+
+    master: str
+    family: list[str]
+    outcome: str
+    fixes: list[FamilyChange]
+    caused_by: list[FamilyChange]
+    workarounds: list[FamilyWorkaround]
+    advisories: list[str]
+    fixed_in: list[str]
+    has_fix: bool | None
 
 
 @dataclass(frozen=True)
@@ -28,14 +39,31 @@ class Family:
     def keys(self) -> list[str]:
         return list(dict.fromkeys([*(bug.key for bug in self.members.values()), *self.stubs]))
 
+    def facts(self, bug_id: int, version: str | None) -> FamilyFacts:
+        """The one account that a lookup and a bug's page both give. The bug's own fixes come first."""
+        return FamilyFacts(
+            master=self.masters[bug_id],
+            family=self.keys,
+            outcome=self.outcome(bug_id),
+            fixes=sorted(self.fixes, key=lambda fix: fix.bug != self.members[bug_id].key),
+            caused_by=self._changes("cause"),
+            workarounds=self.workarounds,
+            advisories=self.advisories,
+            fixed_in=self.fixed_in,
+            has_fix=self.has_fix(version),
+        )
+
     @property
     def fixes(self) -> list[FamilyChange]:
-        fixes: dict[str, FamilyChange] = {}
+        return self._changes("fix")
+
+    def _changes(self, role: Role) -> list[FamilyChange]:
+        found: dict[str, FamilyChange] = {}
         for bug in self.members.values():
             for change in bug.changes:
-                if change.role == "fix":
-                    fixes.setdefault(change.url, FamilyChange(**vars(change), bug=bug.key))
-        return list(fixes.values())
+                if change.role == role:
+                    found.setdefault(change.url, FamilyChange(**vars(change), bug=bug.key))
+        return list(found.values())
 
     @property
     def workarounds(self) -> list[FamilyWorkaround]:
@@ -58,7 +86,7 @@ class Family:
         if not version:
             return None
         for bug in self.members.values():
-            waits = bug.status is not None and not bug.resolution and not _is_fixed(bug)
+            waits = bug.status and not bug.resolution and not is_fixed(bug.status, None)
             if waits and any(link.kind == "clone_of" for link in bug.links) and _targets(bug, version):
                 return False
         return has_fix(version, self.fixed_in)
@@ -103,21 +131,21 @@ def load_families(
     return found
 
 
+def facts_of(connection: Connection, bug_id: int, version: str | None) -> FamilyFacts:
+    return load_families(connection, [bug_id], lambda _: True)[bug_id].facts(bug_id, version)
+
+
 def release_label(bug: Bug, version: str | None) -> Literal["same", "other"] | None:
     answers = {same_release(version, theirs) for theirs in (*bug.versions, *bug.target_releases) if version}
     return "same" if True in answers else "other" if False in answers else None
 
 
-def _is_fixed(bug: Bug) -> bool:
-    return bug.resolution in _FIXED or (not bug.resolution and (bug.status or "").upper() in _FIX_LANDED)
-
-
 def _fixed_in(bug: Bug) -> Sequence[str]:
     """A target release counts once the bug is resolved as fixed. A reopened bug is fixed nowhere."""
-    if _is_fixed(bug):
+    if is_fixed(bug.status, bug.resolution):
         return bug.fixed_in or (bug.target_releases if bug.resolution else ())
     tagged = [change.release for change in bug.changes if change.role == "fix" and change.release]
-    return bug.fixed_in if bug.status is None else [] if bug.status.upper() == "REOPENED" else tagged
+    return bug.fixed_in if bug.status is None else [] if is_reopened(bug.status) else tagged
 
 
 def _targets(bug: Bug, version: str) -> bool:

@@ -1,16 +1,13 @@
 """Which bug a reference or a link means."""
 
-import re
 from collections.abc import Collection
 from sqlite3 import Connection
 
-from ingest.keys import LOCAL, UNNUMBERED, key_from_url, make_key, split_key
+from ingest.keys import LOCAL, UNNUMBERED, make_key, split_key
+from ingest.references import bare_id, spelled_key
 from kb.errors import AmbiguousBugError
 from kb.store.corrections import Corrections
 from kb.store.sql import IN_LIST, as_list, column
-
-_BUG_PREFIX = re.compile(r"(?i)^(?:bug|bz|rhbz|issue)?\s*#?\s*(?=\d+$)")
-_GITHUB_SHORT = re.compile(r"([\w.-]+/[\w.-]+)#(\d+)")
 
 
 def named(connection: Connection, number: str) -> list[tuple[int, str, str]]:
@@ -51,12 +48,7 @@ def _reach_from_local(connection: Connection, number: str, product: str | None) 
 
 def as_key(ref: str, corrections: Corrections) -> str | None:
     """The key that a reference spells out, if it names its tracker."""
-    if "://" in ref:
-        key = key_from_url(ref)
-    elif short := _GITHUB_SHORT.fullmatch(ref):
-        key = make_key(f"github.com/{short[1].lower()}", short[2])
-    else:
-        key = ref if ":" in ref else None
+    key = spelled_key(ref)
     return key and corrections.key(key)
 
 
@@ -71,7 +63,7 @@ def find(connection: Connection, ref: str | int, corrections: Corrections) -> tu
         query = "SELECT id, key, tracker FROM bugs WHERE url = ?"
         found = connection.execute(query, (text,)).fetchall()
     else:
-        found = named(connection, text) or named(connection, _BUG_PREFIX.sub("", text))
+        found = named(connection, text) or named(connection, bare_id(text))
     if len(found) > 1:
         raise AmbiguousBugError(text, [key for _, key, _ in found])
     return found[0][:2] if found else None
@@ -104,3 +96,29 @@ def resolve_links(connection: Connection, bug_ids: Collection[int], corrections:
             )
             moved |= {source, target, reached[1]}
     return moved
+
+
+def is_linked(connection: Connection, key: str) -> bool:
+    return bool(column(connection, "SELECT 1 FROM links WHERE target = ? LIMIT 1", key))
+
+
+def linking(connection: Connection) -> list[int]:
+    return column(connection, "SELECT DISTINCT bug_id FROM links")
+
+
+def on_tracker(connection: Connection, tracker: str) -> list[int]:
+    return column(connection, "SELECT id FROM bugs WHERE tracker = ? ORDER BY id", tracker)
+
+
+def change_urls(connection: Connection, key: str) -> list[str]:
+    return column(connection, "SELECT changes.url FROM changes JOIN bugs ON id = bug_id WHERE key = ?", key)
+
+
+def copies(connection: Connection, bug_id: int) -> list[tuple[int, str]]:
+    """The digest of each copy that was read of a bug, and the tracker that it was read from."""
+    return connection.execute("SELECT digest, tracker FROM kb_copies WHERE bug_id = ?", (bug_id,)).fetchall()
+
+
+def add_copies(connection: Connection, key: str, read: list[tuple[int, str]]) -> None:
+    query = "INSERT OR IGNORE INTO kb_copies SELECT id, ?, ? FROM bugs WHERE key = ?"
+    connection.executemany(query, [(*copy, key) for copy in read])

@@ -2,8 +2,9 @@
 
 import pytest
 
-from ingest.facts import add_facts, change_url, strip_facts
+from ingest.facts import add_facts, strip_facts
 from ingest.model import Bug, Change, Comment, Link
+from ingest.references import change_url
 
 PR = "https://github.com/example/widget/pull/12"
 OTHER_PR = "https://github.com/example/widget/pull/34"

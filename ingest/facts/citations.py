@@ -5,22 +5,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ingest.facts.thread import Thread
-from ingest.facts.urls import change_url
-from ingest.keys import LOCAL, host_of, key_from_url, make_key, split_key
+from ingest.keys import LOCAL, host_of, make_key, split_key
 from ingest.model import Bug
+from ingest.references import change_url, key_from_url
+from ingest.references.names import JIRA_KEY, NEVER_PROJECT, RED_HAT, TRACKER_PREFIXES
 
-_RED_HAT = "bugzilla.redhat.com"
-_TRACKER_PREFIXES = {
-    "rhbz": _RED_HAT,
-    **dict.fromkeys(("bsc", "bnc", "boo"), "bugzilla.suse.com"),
-    "bmo": "bugzilla.mozilla.org",
-    "bgo": "bugzilla.gnome.org",
-}
 _URL = re.compile(r"https?://[^\s<>\"'`|\[\](){}\\^]++")
 _MAY_NAME_SOMETHING = re.compile(r"[/=-][A-Za-z]{0,12}[0-9]")
 _NUMBER = r"([1-9][0-9]{0,9})(?![\w%]|[.,:/-][0-9])"
 _BUG_NUMBER = re.compile(rf"(?<![\w/.=-])(?:bugzilla|bug|bz)(?:s| id| number| report)?:?\s?[#-]? ?{_NUMBER}")
-_PREFIXED_NUMBER = re.compile(rf"(?<![\w/.=-])({'|'.join(_TRACKER_PREFIXES)}):? ?#? ?{_NUMBER}")
+_PREFIXED_NUMBER = re.compile(rf"(?<![\w/.=-])({'|'.join(TRACKER_PREFIXES)}):? ?#? ?{_NUMBER}")
 _DUPLICATE_NUMBER = re.compile(
     rf"\bdup(?:e|licate)?(?:\s+(?:of|to|with))(?:\s+issue)?:?\s+#?{_NUMBER}"
     r"(?! (?:other|more|different|of|bugs|issues|rows?|items?|bytes)\b)"
@@ -33,22 +27,18 @@ _COUNTED_THING = re.compile(
     r"|attachment|bug|bz|rhbz|bugzilla|problem|example|node|worker|try|retry)s?:? )$"
 )
 _PULL_WORD = re.compile(r"\b(?:pr|pull request|(?:fixed|resolved|introduced|caused) (?:by|in|via|with)):? $")
-_KEY = re.compile(r"[A-Z][A-Z0-9]{1,19}-[1-9][0-9]{0,6}")
 _KEY_NUMBER = re.compile(r"-(?<=[A-Z0-9]-)[1-9][0-9]{0,6}(?![\w]|[-.:][0-9]|-[A-Za-z]|\.[a-z]{2,5}\b)")
 _KEY_PROJECT = re.compile(r"(?<![\w/.=-])[A-Z][A-Z0-9]{1,19}$")
 _NO_PROJECT = re.compile(
-    r"UTF|UCS|SHA\d*|MD|CRC|AES|RSA|DES|CVE|CWE|RH[SBE]A|GHSA|[DG]L?SA|USN|ISO|IEC|IEEE|RFC|JSR|JEP|PEP"
-    r"|ECMA|FIPS"
-    r"|GMT|UTC|[ECMP][SD]T|CP|IBM|WINDOWS|LATIN|[AL]?GPL|BSD|API|SDK|JDK|JRE|JAVA|IOS|ANDROID|HTTP|TLS"
-    r"|SSL|X86"
+    rf"{NEVER_PROJECT}|MD|CRC|RSA|DES|[DG]L?SA|USN|IEC|IEEE|JSR|JEP|ECMA|FIPS|SSL"
+    r"|GMT|UTC|[ECMP][SD]T|CP|IBM|WINDOWS|LATIN|[AL]?GPL|BSD|API|SDK|JDK|JRE|JAVA|IOS|ANDROID|PKCS|COVID"
     r"|ORA|ERR|ERROR|BP|DS|RC|PR|GH|BZ|BUG|ISSUE|TEST|STEP|NODE|HOST|THREAD|POOL|PID|ID|CPU|PORT|BASE"
-    r"|PKCS|COVID"
     r"|MPEG|ITMS|HTML|ARM|HOSTNAME|GT|SM|SGH|SCH|SPH|[A-Z]\d+|.*\d{3}"
 )
 _WELL_KNOWN_PROJECTS = ("OCPBUGS", "OCPBUGSM")
 
 
-class Reference(NamedTuple):
+class Citation(NamedTuple):
     start: int
     end: int
     target: str
@@ -59,7 +49,7 @@ def is_on_github(bug: Bug) -> bool:
     return "/" in bug.tracker or ("/issues/" in (bug.url or "") and (bug.id or "").isdigit())
 
 
-def find_references(thread: Thread) -> tuple[list[Reference], list[Reference]]:
+def find_citations(thread: Thread) -> tuple[list[Citation], list[Citation]]:
     """The bugs and the changes that the thread names, each in order."""
     bug = thread.bug
     bugs, changes = [], []
@@ -68,32 +58,32 @@ def find_references(thread: Thread) -> tuple[list[Reference], list[Reference]]:
         if not _MAY_NAME_SOMETHING.search(url):
             continue
         if change := change_url(url):
-            changes.append(Reference(found.start(), found.start() + len(url), change))
+            changes.append(Citation(found.start(), found.start() + len(url), change))
         elif ("id=" in url or url.rstrip("/").partition("#")[0][-1].isdigit()) and (key := key_from_url(url)):
-            bugs.append(Reference(found.start(), found.start() + len(url), _on_own_tracker(key, bug)))
+            bugs.append(Citation(found.start(), found.start() + len(url), _on_own_tracker(key, bug)))
 
     projects = _jira_projects(thread)
     bugs += _keys(thread, projects)
     for found in thread.matches(_PREFIXED_NUMBER, "rhbz", "bsc", "bnc", "boo#", "bmo", "bgo"):
-        bugs.append(Reference(*found.span(), make_key(_TRACKER_PREFIXES[found[1]], found[2])))
+        bugs.append(Citation(*found.span(), make_key(TRACKER_PREFIXES[found[1]], found[2])))
     if is_on_github(bug):
         _add_github_numbers(thread, bugs, changes)
-    if is_on_github(bug) or _KEY.fullmatch(bug.id or ""):
+    if is_on_github(bug) or JIRA_KEY.fullmatch(bug.id or ""):
         if re.search("redhat|openshift|okd", bug.tracker) or projects & {*_WELL_KNOWN_PROJECTS}:
-            bugs += _bug_numbers(thread, _RED_HAT, "bz", "bugzilla")
+            bugs += _bug_numbers(thread, RED_HAT, "bz", "bugzilla")
     elif not projects:
         bugs += _bug_numbers(thread, bug.tracker, "bug", "bz")
     if not projects:
         for found in thread.matches(_DUPLICATE_NUMBER, "dup"):
             start = found.start(1) - (thread.text[found.start(1) - 1] == "#")
-            bugs.append(Reference(start, found.end(), make_key(bug.tracker, found[1])))
+            bugs.append(Citation(start, found.end(), make_key(bug.tracker, found[1])))
     return sorted(set(bugs)), sorted(changes)
 
 
 def _jira_projects(thread: Thread) -> set[str]:
     """The projects of the bug's own keys. An alias counts only if nothing shows that this is a Bugzilla."""
     bug = thread.bug
-    keys = [name for name in (bug.id, *bug.aliases) if name and _KEY.fullmatch(name)]
+    keys = [name for name in (bug.id, *bug.aliases) if name and JIRA_KEY.fullmatch(name)]
     if keys and bug.id not in keys:
         noted = thread.find("has been marked as a duplicate", "initially created as a")
         if noted or "bugzilla" in bug.tracker or "show_bug" in (bug.url or ""):
@@ -109,7 +99,7 @@ def _on_own_tracker(key: str, bug: Bug) -> str:
     return make_key(bug.tracker, bug_id) if tracker == home else key
 
 
-def _bug_numbers(thread: Thread, tracker: str, *words: str) -> Iterator[Reference]:
+def _bug_numbers(thread: Thread, tracker: str, *words: str) -> Iterator[Citation]:
     for found in thread.matches(_BUG_NUMBER, *words):
         # "Bug 1" and "bug 2" usually count the problems within one report.
         if len(found[1]) < 3 and not re.search(r"\*\*\*|\+\+\+|dup", _around(thread, *found.span())):
@@ -118,10 +108,10 @@ def _bug_numbers(thread: Thread, tracker: str, *words: str) -> Iterator[Referenc
             r"(?:apple|radar|chromium|debian|android|launchpad|google|jdk)(?:'s)? $", _left(thread, found)
         ):
             continue
-        yield Reference(*found.span(), make_key(tracker, found[1]))
+        yield Citation(*found.span(), make_key(tracker, found[1]))
         digits, end = len(found[1]), found.end()
         while (more := _NEXT_NUMBER.match(thread.lower, end)) and len(more[1]) == digits > 3:
-            yield Reference(more.start(1), more.end(), make_key(tracker, more[1]))
+            yield Citation(more.start(1), more.end(), make_key(tracker, more[1]))
             end = more.end()
 
 
@@ -133,7 +123,7 @@ def _left(thread: Thread, found: re.Match[str]) -> str:
     return thread.lower[max(found.start() - 24, 0) : found.start()]
 
 
-def _keys(thread: Thread, projects: set[str]) -> Iterator[Reference]:
+def _keys(thread: Thread, projects: set[str]) -> Iterator[Citation]:
     """Jira keys. Outside Jira, only where they are unmistakable."""
     text = thread.text
     if not projects and "OCPBUGS" not in text and not thread.find("duplicate of", "dupe of", "dup of"):
@@ -144,10 +134,10 @@ def _keys(thread: Thread, projects: set[str]) -> Iterator[Reference]:
             continue
         if projects or found[0] in _WELL_KNOWN_PROJECTS or re.search(r"dup\w* of $", _left(thread, found)):
             tracker = thread.bug.tracker if projects else LOCAL
-            yield Reference(found.start(), number.end(), make_key(tracker, found[0] + number[0]))
+            yield Citation(found.start(), number.end(), make_key(tracker, found[0] + number[0]))
 
 
-def _add_github_numbers(thread: Thread, bugs: list[Reference], changes: list[Reference]) -> None:
+def _add_github_numbers(thread: Thread, bugs: list[Citation], changes: list[Citation]) -> None:
     bug = thread.bug
     home = split_key(key_from_url(bug.url or "") or make_key(bug.tracker, ""))[0]
     for found in thread.matches(_HASH_NUMBER, "#"):
@@ -158,6 +148,6 @@ def _add_github_numbers(thread: Thread, bugs: list[Reference], changes: list[Ref
         elif _COUNTED_THING.search(_left(thread, found)):
             continue
         if "/" in site and _PULL_WORD.search(thread.lower[max(start - 24, 0) : start]):
-            changes.append(Reference(start, found.end(), f"https://{site}/pull/{found[1]}"))
+            changes.append(Citation(start, found.end(), f"https://{site}/pull/{found[1]}"))
         else:
-            bugs.append(Reference(start, found.end(), make_key(tracker, found[1])))
+            bugs.append(Citation(start, found.end(), make_key(tracker, found[1])))

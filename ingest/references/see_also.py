@@ -1,0 +1,51 @@
+"""What a tracker's "see also" and remote links point at: other bugs, changes and advisories."""
+
+import re
+from dataclasses import dataclass, field
+
+from ingest.keys import host_of
+from ingest.model import Change, ChangeState, Link
+from ingest.references.addresses import change_url, key_from_url
+
+_ADVISORY = re.compile(r"\bRH[SBE]A-\d{4}:\d{4,6}\b")
+_REVERT = re.compile(r"(?:^|[:\]] ?)(?:revert(?:s|ed|ing)?|back(?:ed)? ?out)\b", re.IGNORECASE)
+_STATES: dict[str, ChangeState] = {
+    **dict.fromkeys(("merged", "submitted", "landed", "resolved"), "merged"),
+    **dict.fromkeys(("open", "opened", "new", "draft", "abandoned", "declined"), "unmerged"),
+}
+
+
+def is_revert(title: str) -> bool:
+    return len(_REVERT.findall(title.replace('"', ":"))) % 2 == 1
+
+
+@dataclass
+class SeeAlso:
+    own_key: str
+    links: list[Link] = field(default_factory=list)
+    changes: dict[str, Change] = field(default_factory=dict)
+    advisories: list[str] = field(default_factory=list)
+
+    def add(self, url: str, evidence: str, *, status: str | None = None, title: str | None = None) -> None:
+        """A change is a fix only if it was merged. "Closed" does not tell: a rejected one is closed too."""
+        if host_of(url) is None:
+            return
+        if change := change_url(url):
+            url = change if url.startswith(change) else url
+            state = _STATES.get((status or "").lower())
+            fixes = state == "merged" and not is_revert(title or "")
+            if state or url not in self.changes:
+                evidence = f"{evidence}: {title}" if title else evidence
+                self.changes[url] = Change(url, "fix" if fixes else "mention", evidence, state=state)
+        elif advisory := _ADVISORY.search(url) or ("errata" in url and _ADVISORY.search(title or "")):
+            self.advisories.append(advisory[0])
+        elif (key := key_from_url(url)) and key != self.own_key:
+            self.links.append(Link("related", key, evidence))
+
+
+def distinct_links(links: list[Link], own_key: str) -> list[Link]:
+    first: dict[tuple[str, str], Link] = {}
+    for link in links:
+        if link.target != own_key:
+            first.setdefault((link.kind, link.target), link)
+    return list(first.values())
