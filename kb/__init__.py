@@ -4,16 +4,18 @@ The names here are the public interface. docs/api.md describes them.
 """
 
 from ingest.errors import BugkbError, InputError, LimitError, SyncError
+from ingest.limits import QUERY_CHARS
 from ingest.model import Attachment, Bug, Change, Comment, Inference, Link, Problem, Signature, Workaround
+from kb.answer import Answer
 from kb.base import KnowledgeBase
 from kb.errors import AmbiguousBugError, BusyError, DatabaseError, UnknownBugError
 from kb.results import (
-    Answer,
     CheckReport,
     Evaluation,
     Evidence,
     FamilyChange,
     FamilyWorkaround,
+    File,
     IngestReport,
     Match,
     Progress,
@@ -23,9 +25,11 @@ from kb.results import (
     TrainReport,
     Verdict,
 )
+from kb.signatures import SignatureReport, read_signatures
 from kb.store.corrections import Correction
 
 __all__ = [
+    "QUERY_CHARS",
     "AmbiguousBugError",
     "Answer",
     "Attachment",
@@ -41,6 +45,7 @@ __all__ = [
     "Evidence",
     "FamilyChange",
     "FamilyWorkaround",
+    "File",
     "Inference",
     "IngestReport",
     "InputError",
@@ -53,10 +58,12 @@ __all__ = [
     "QueryError",
     "Scores",
     "Signature",
+    "SignatureReport",
     "SourceStatus",
     "SyncError",
     "TrainReport",
     "UnknownBugError",
     "Verdict",
     "Workaround",
+    "read_signatures",
 ]

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Self
 
 from ingest.errors import InputError
 from ingest.model import Bug, Problem, Record, as_utc
+from kb.answer import Answer
 from kb.bug_list import BugList
 from kb.errors import UnknownBugError
-from kb.results import Answer, CheckReport, Evaluation, File, IngestReport, Progress, TrainReport
+from kb.results import CheckReport, Evaluation, File, IngestReport, Progress, TrainReport, several
 from kb.store import families, identity, reading
 from kb.store.corrections import Correction, Corrections
 from kb.store.database import Database
@@ -70,7 +71,7 @@ class KnowledgeBase:
         from kb.intake.run import Run
 
         with Run(self._database, tracker=tracker, include_private=include_private) as run:
-            run.take(read_paths(_several(paths), format=format, progress=progress))
+            run.take(read_paths(several(paths), format=format, progress=progress))
             for repository in [git] if isinstance(git, str | os.PathLike) else git:
                 run.take(_history(repository))
         return run.report()
@@ -151,12 +152,12 @@ class KnowledgeBase:
         from kb.search.read.request import read_request
 
         hints = Hints(product, component, version)
-        request = read_request(text, title, hints, _several(files), _several(baseline), progress)
+        request = read_request(text, title, hints, several(files), several(baseline), progress)
         with self._database.reading() as connection:
             corrections = Corrections(connection)
             left_out = None if exclude is None else identity.find(connection, exclude, corrections)
             view = self._index.view(connection, before=as_utc(before), exclude=left_out and left_out[0])
-            return answer(view, request, corrections, _checked(limit))
+            return Answer(**vars(answer(view, request, corrections, _checked(limit))))
 
     def similar(
         self, ref: Ref, *, version: str | None = None, before: datetime | str | None = None, limit: int = 10
@@ -166,7 +167,8 @@ class KnowledgeBase:
 
         with self._database.reading() as connection:
             bug_id = _row_id(connection, ref)
-            return answer_for_bug(connection, self._index, bug_id, _checked(limit), as_utc(before), version)
+            found = answer_for_bug(connection, self._index, bug_id, _checked(limit), as_utc(before), version)
+        return Answer(**vars(found))
 
     def triage(self, *, progress: Progress | None = None) -> int:
         """Fill the `triage` table with pairs of open bugs that are probably duplicates. Gives how many."""
@@ -243,13 +245,6 @@ class KnowledgeBase:
 
         with self._database.reading() as connection:
             return are_outdated(connection)
-
-
-def _several(files: File | Iterable[File] | None) -> list[File]:
-    """One path is as good as a list of one."""
-    if isinstance(files, str | os.PathLike) or hasattr(files, "read"):
-        return [files]  # type: ignore[list-item]
-    return list(files or ())
 
 
 def _history(repository: str | os.PathLike[str]) -> Iterator[Record]:

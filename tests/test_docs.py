@@ -1,5 +1,7 @@
-"""The examples in the README and docs/ run, and every command and table is documented."""
+"""The examples in the README and docs/ run, and every command, name and table is documented."""
 
+import dataclasses
+import inspect
 import os
 import re
 import shutil
@@ -12,6 +14,7 @@ from pathlib import Path
 import click
 import pytest
 
+import kb
 from kb import KnowledgeBase
 from kb.cli import bugkb
 from tests.store.making import DATA
@@ -21,6 +24,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"^```(console|python)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # A command goes on after a backslash, and through a here-document. Other lines are its output.
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*(?:.*<<'?(\w+)'?.*\n(?:.*\n)*?\2$|.*))", re.MULTILINE)
+PROSE = re.sub(r"(?s)```.*?```", "", "".join(page.read_text(encoding="utf-8") for page in PAGES))
+CODE = [" ".join(span.split()) for span in re.findall(r"`([^`]+)`", PROSE)]
 
 
 @pytest.fixture(scope="session")
@@ -62,12 +67,11 @@ def test_links_between_pages_lead_somewhere(page):
 
 @pytest.mark.parametrize("name", bugkb.commands)
 def test_every_command_and_flag_is_documented(name):
-    section = (ROOT / "docs" / "cli.md").read_text().partition(f"\n## {name}\n")[2].partition("\n## ")[0]
+    pages = [text for page in PAGES if re.search(rf"bugkb {name}\b", text := page.read_text())]
     options = [option for option in bugkb.commands[name].params if isinstance(option, click.Option)]
-    assert section
-    assert [
-        flag for option in options for flag in option.opts if not re.search(rf"{flag}(?![\w-])", section)
-    ] == []
+    assert pages
+    flags = [flag for option in options for flag in option.opts]
+    assert [flag for flag in flags if not re.search(rf"{flag}(?![\w-])", "".join(pages))] == []
     assert all(option.help for option in options)
 
 
@@ -84,3 +88,19 @@ def test_every_table_and_column_is_documented(example_folder):
     assert [
         (t, name) for t, name in public if name not in ("bug_id", "position") and f"`{name}`" not in rows[t]
     ] == []
+
+
+@pytest.mark.parametrize("name", kb.__all__)
+def test_each_name_is_documented_with_its_fields(name):
+    public = getattr(kb, name)
+    fields = dataclasses.fields(public) if dataclasses.is_dataclass(public) else ()
+    assert {name, *(field.name for field in fields if not field.metadata)} <= {
+        span.partition("(")[0] for span in CODE
+    }
+
+
+@pytest.mark.parametrize("name", [name for name in vars(kb.KnowledgeBase) if not name.startswith("_")])
+def test_each_method_is_documented_with_its_arguments(name):
+    parameters = list(inspect.signature(getattr(kb.KnowledgeBase, name)).parameters.values())[1:]
+    bare = inspect.Signature([parameter.replace(annotation=parameter.empty) for parameter in parameters])
+    assert f"{name}{bare}".replace("'", '"') in CODE

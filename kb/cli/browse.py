@@ -3,9 +3,9 @@
 import click
 
 from kb import UnknownBugError, web
-from kb.cli.bug_view import bug_lines
 from kb.cli.options import db_option, json_option, opened
-from kb.cli.terminal import say, say_json
+from kb.cli.terminal import say_either
+from kb.render.terminal_bug import bug_lines
 
 
 @click.command()
@@ -17,10 +17,7 @@ def show(ref: str, as_json: bool, db: str) -> None:
     with opened(db) as base:
         if (bug := base.get(ref)) is None:
             raise UnknownBugError(ref)
-        if as_json:
-            say_json(bug.to_dict())
-        else:
-            say(bug_lines(bug, base.family(ref)))
+        say_either(as_json, bug, bug_lines(bug, base.family(ref)))
 
 
 @click.command()

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 import click
 
-from kb import Answer
+from kb import Answer, File
 from kb.cli import stdin
-from kb.cli.answer_view import answer_lines
 from kb.cli.options import TextCommand, db_option, file_option, json_option, opened
 from kb.cli.progress import progress_bar
 from kb.cli.status import Status
-from kb.cli.terminal import plain, say, say_json, warn
-from kb.results import File
+from kb.cli.terminal import say, say_either, warn
+from kb.render.terminal import plain
+from kb.render.terminal_answer import answer_lines
 
 _LISTED_ON_TERMINAL, _LISTED_AS_DATA = 5, 10
 
@@ -94,9 +94,7 @@ def _query(words: Sequence[str], title: str, files: Sequence[str]) -> tuple[str,
 def _print(answer: Answer, as_json: bool, markdown: bool) -> None:
     for problem in answer.problems:
         warn(problem)
-    if as_json:
-        say_json(answer.to_dict())
-    elif markdown:
+    if markdown:
         say(plain(answer.to_markdown()).rstrip("\n"))
     else:
-        say(answer_lines(answer))
+        say_either(as_json, answer, answer_lines(answer))

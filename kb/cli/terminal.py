@@ -1,27 +1,18 @@
-"""Writing to the terminal. Bug text is hostile, so it reaches the screen only through `styled`."""
+"""Writing to standard output and standard error."""
 
 import io
 import json
 import logging
 import os
-import re
-import shutil
 import sys
-import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any, TextIO
+from typing import TextIO
 
 import click
 
-from ingest.redact import redact
 from kb.cli.status import Status
-
-_ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]{0,40}[ -/]?[@-~]")
-# With the controls go the marks that reverse the order in which text is shown.
-_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_LABEL_WIDTH = 12
-_LONGEST_WRAPPED = 50_000  # textwrap is quadratic in the length of a word.
+from kb.render.terminal import counted, one_line, plain, styled, warning  # noqa: F401
 
 
 def prepare_streams() -> None:
@@ -40,48 +31,6 @@ def drop_unwritable(stream: TextIO | None) -> None:
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
-def plain(text: object) -> str:
-    return _CONTROL.sub("", _ESCAPE_SEQUENCE.sub("", str(text)))
-
-
-def one_line(text: object, most: int = 300) -> str:
-    line = " ".join(plain(text).split())
-    return line if len(line) <= most else f"{line[: most - 3]}..."
-
-
-def styled(text: object, **style: Any) -> str:
-    return click.style(plain(text), **style) if style else plain(text)
-
-
-def width() -> int | None:
-    """None where the output goes to a file or a pipe: lines then stay whole, for grep."""
-    return max(shutil.get_terminal_size().columns, 40) if sys.stdout and sys.stdout.isatty() else None
-
-
-def wrapped(text: object, room: int | None) -> list[str]:
-    lines = plain(text).expandtabs(4).split("\n")
-    if room is None:
-        return lines
-    wrap = textwrap.TextWrapper(room, break_on_hyphens=False).wrap
-    pieces = (wrap(line) if len(line) < _LONGEST_WRAPPED else [line] for line in lines)
-    return [piece for line in pieces for piece in line or [""]]
-
-
-def labelled(label: str, text: object, indent: int = 0, **style: Any) -> Iterator[str]:
-    """A label and its text, which hangs beside it."""
-    columns = width()
-    # An address that is cut in two can't be clicked.
-    is_address = re.fullmatch(r"https?://\S+", str(text))
-    room = None if is_address or columns is None else columns - indent - _LABEL_WIDTH
-    for line in wrapped(text, room):
-        yield " " * indent + styled(f"{label} ".ljust(_LABEL_WIDTH), dim=True) + styled(line, **style)
-        label = ""
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def say(lines: str | Iterable[str]) -> None:
     """Print lines that were made with `styled` or `plain`."""
     text = lines if isinstance(lines, str) else "\n".join(lines)
@@ -92,13 +41,19 @@ def say(lines: str | Iterable[str]) -> None:
 
 
 def say_json(value: object) -> None:
-    say(json.dumps(value, indent=2))
+    say(json.dumps(value, indent=2, default=lambda result: result.to_dict()))
+
+
+def say_either(as_json: bool, value: object, lines: str | Iterable[str]) -> None:
+    if as_json:
+        say_json(value)
+    else:
+        say(lines)
 
 
 def warn(message: object) -> None:
-    """Messages quote arguments and records, which may hold secrets."""
     with suppress(OSError):
-        click.echo(f"bugkb: {redact(plain(message))[0]}", err=True)
+        click.echo(warning(message), err=True)
     drop_unwritable(sys.stderr)
 
 

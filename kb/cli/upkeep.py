@@ -1,14 +1,14 @@
 """The commands that keep a database right: `mark`, `forget`, `reindex` and `check`."""
 
-from collections.abc import Iterator
-
 import click
 
-from kb import CheckReport, Correction, KnowledgeBase
+from kb import Correction, KnowledgeBase
 from kb.cli.options import TextCommand, db_option, json_option, opened
 from kb.cli.progress import progress_bar
 from kb.cli.status import Status
-from kb.cli.terminal import counted, one_line, plain, say, say_json, styled
+from kb.cli.terminal import say_either
+from kb.render.terminal import counted, one_line
+from kb.render.terminal_reports import check_lines
 
 _SENTENCES = {
     "duplicate": "{subject} is a duplicate of {value}",
@@ -68,10 +68,7 @@ def reindex(as_json: bool, db: str) -> None:
     """Apply today's extraction rules to the stored text."""
     with KnowledgeBase(db, create=False) as base, progress_bar("Reindexing") as progress:
         count = base.reindex(progress=progress)
-    if as_json:
-        say_json({"bugs": count})
-    else:
-        say(f"Reindexed {counted(count, 'bug')}")
+    say_either(as_json, {"bugs": count}, f"Reindexed {counted(count, 'bug')}")
 
 
 @click.command()
@@ -81,10 +78,7 @@ def check(as_json: bool, db: str) -> Status:
     """Verify the file and its index, and show each source's age."""
     with KnowledgeBase(db, read_only=True) as base, progress_bar("Checking") as progress:
         report = base.check(progress=progress)
-    if as_json:
-        say_json(report.to_dict())
-    else:
-        say(_check_lines(report, db))
+    say_either(as_json, report, check_lines(report, db))
     return Status.DONE if report.ok else Status.PARTLY
 
 
@@ -93,11 +87,8 @@ def _list(arguments: tuple[str, ...], as_json: bool, db: str) -> None:
         raise click.UsageError("list takes no arguments.")
     with opened(db) as base:
         corrections = base.corrections()
-    if as_json:
-        say_json([correction.to_dict() for correction in corrections])
-    else:
-        lines = [f"{c.id:>4}  {c.created:%Y-%m-%d}  {c.kind:<13}  {_sentence(c)}" for c in corrections]
-        say(lines or "No corrections")
+    lines = [f"{c.id:>4}  {c.created:%Y-%m-%d}  {c.kind:<13}  {_sentence(c)}" for c in corrections]
+    say_either(as_json, corrections, lines or "No corrections")
 
 
 def _sentence(correction: Correction) -> str:
@@ -105,25 +96,4 @@ def _sentence(correction: Correction) -> str:
 
 
 def _print(correction: Correction, verb: str, as_json: bool) -> None:
-    if as_json:
-        say_json(correction.to_dict())
-    else:
-        say(f"{verb} correction {correction.id}: {_sentence(correction)}")
-
-
-def _check_lines(report: CheckReport, db: str) -> Iterator[str]:
-    state = styled("ok", fg="green", bold=True) if report.ok else styled("FAULTY", fg="red", bold=True)
-    yield f"{state}  {plain(db)}: format {report.format}, {counted(report.bugs, 'bug')}"
-    yield from (f"  {plain(fault)}" for fault in report.faults)
-    if report.outdated_rules:
-        yield "  made with other extraction rules than today's; run `bugkb reindex`"
-    for source in report.sources:
-        yield f"  {one_line(source.label)}: {_age(source.age_hours)}"
-
-
-def _age(hours: float | None) -> str:
-    if hours is None:
-        return "no sync has finished yet"
-    if hours < 1:
-        return "synced less than an hour ago"
-    return f"synced {counted(round(hours), 'hour') if hours < 48 else counted(round(hours / 24), 'day')} ago"
+    say_either(as_json, correction, f"{verb} correction {correction.id}: {_sentence(correction)}")

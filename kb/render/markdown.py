@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import quote, urlsplit
 
-from kb.results import Answer, Evidence, Match
+from kb.results import Evidence, LookupResult, Match
 
 HEADLINES = {
     "known": "This is a known bug",
@@ -29,7 +29,7 @@ _PULL_REQUEST = re.compile(r"/([^/]++/[^/]++)(?:/-)?/(?:pulls?|merge_requests|pu
 _COMMIT = re.compile(r"/([^/]++/[^/]++)(?:/-)?/commits?/([0-9a-f]{7,10})[0-9a-f]*+$")
 
 
-def render(answer: Answer) -> str:
+def render(answer: LookupResult) -> str:
     blocks = [f"### {HEADLINES[answer.verdict]}", _prose(answer.reason)]
     # Only a bug that earned it is shown with its fix, which people will act on.
     sure, related, generic, distant = (

@@ -31,7 +31,7 @@ def test_the_verdict_comes_first_then_the_family_then_what_matches_nothing(bugkb
 
 
 def test_a_wide_terminal_shows_the_lines_side_by_side(bugkb, monkeypatch):
-    monkeypatch.setattr("kb.cli.answer_view.width", lambda: 160)
+    monkeypatch.setattr("kb.render.terminal_answer.width", lambda: 160)
     assert any(
         line.count(ERROR) == 2 and len(line) <= 160 for line in bugkb("lookup", ERROR).out.splitlines()
     )

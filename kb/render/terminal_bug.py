@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from kb import Bug, Change
-from kb.cli.terminal import labelled, one_line, styled, width, wrapped
+from ingest.model import Bug, Change
+from kb.render.terminal import labelled, one_line, styled, width, wrapped
 
 _MOST_SIGNATURES = 20
 

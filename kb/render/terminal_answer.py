@@ -1,0 +1,118 @@
+"""An answer as it reads on a terminal: the verdict, each family, then the errors that match nothing."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from kb.render.terminal import labelled, one_line, place, styled, width, wrapped
+from kb.results import Evidence, LookupResult, Match
+
+_COLOURS = {"known": "green", "regression": "red", "related": "yellow", "generic": "yellow", "new": "blue"}
+_INDENT = 3
+_SIDE_BY_SIDE_COLUMNS = 100
+_MOST_FACTS, _MOST_ERRORS, _MOST_RELATIVES = 3, 8, 6
+_WORKAROUND_LINES = 8
+
+
+def answer_lines(answer: LookupResult) -> Iterator[str]:
+    verdict = answer.verdict.upper()
+    columns = width()
+    first, *rest = wrapped(one_line(answer.reason, 2000), columns and columns - len(verdict) - 2)
+    yield f"{styled(verdict, bold=True, fg=_COLOURS[answer.verdict])}  {first}"
+    yield from (" " * (len(verdict) + 2) + line for line in rest)
+    brief = ("new",) if answer.verdict == "generic" else ("new", "generic")
+    distant = [match for match in answer.matches if match.verdict in brief]
+    close = [match for match in answer.matches if match.verdict not in brief]
+    for rank, match in enumerate(close, 1):
+        yield ""
+        yield from _match_lines(rank, match)
+    if distant:
+        yield ""
+        yield styled("Less alike:" if close else "Nearest, though not close:", bold=True)
+        for match in distant:
+            title, outcome = one_line(match.bug.title or "(no title)", 120), one_line(match.outcome)
+            yield f"{match.confidence:>6.0%}  {styled(match.bug.key)}  {title}  {styled(outcome, dim=True)}"
+    yield from _unmatched_lines(answer)
+
+
+def _match_lines(rank: int, match: Match) -> Iterator[str]:
+    bug = match.bug
+    grade = styled(f"{match.verdict}, {match.confidence:.0%}", fg=_COLOURS[match.verdict])
+    yield f"{rank}. {styled(one_line(bug.key), bold=True)}  {grade}"
+    columns = width()
+    for line in wrapped(one_line(bug.title or "(no title)"), columns and columns - _INDENT):
+        yield " " * _INDENT + styled(line, bold=True)
+    for label, text in _facts(match):
+        yield from labelled(label, text, _INDENT)
+    for evidence in [item for item in match.evidence if _is_line(item)][:_MOST_FACTS]:
+        yield from _pair_lines(evidence, bug.key)
+
+
+def _facts(match: Match) -> Iterator[tuple[str, str]]:
+    bug = match.bug
+    yield "outcome", one_line(match.outcome)
+    for fix in match.fixes[:_MOST_FACTS]:
+        yield "fix", one_line(fix.url)
+    if len(match.fixes) > _MOST_FACTS:
+        yield "", f"and {len(match.fixes) - _MOST_FACTS} more; --json lists them"
+    if match.advisories:
+        yield "advisory", one_line(", ".join(match.advisories))
+    for workaround in match.workarounds[:_MOST_FACTS]:
+        lines = [one_line(line, 500) for line in workaround.text.splitlines() if line.strip()]
+        rest = [f"... the rest is in {workaround.bug}"] if lines[_WORKAROUND_LINES:] else []
+        yield "workaround", "\n".join(lines[:_WORKAROUND_LINES] + rest)
+    if release := _release(match):
+        yield "release", release
+    if relatives := [key for key in match.family if key != bug.key]:
+        more = len(relatives) - _MOST_RELATIVES
+        yield "family", ", ".join(relatives[:_MOST_RELATIVES]) + (f" and {more} more" if more > 0 else "")
+    if bug.url:
+        yield "address", one_line(bug.url)
+    if shared := [one_line(e.query, 120) for e in match.evidence if e.kind in ("terms", "field")]:
+        yield "shares", "; ".join(shared)
+
+
+def _release(match: Match) -> str:
+    notes = []
+    if match.release == "other":
+        notes.append(f"another than yours ({', '.join(match.bug.versions or match.bug.target_releases)})")
+    if match.has_fix is not None:
+        notes.append(f"your version {'already has' if match.has_fix else 'lacks'} the fix")
+    return one_line("; ".join(notes).replace(" ()", ""))
+
+
+def _is_line(evidence: Evidence) -> bool:
+    return evidence.kind in ("signature", "line")
+
+
+def _pair_lines(evidence: Evidence, key: str) -> Iterator[str]:
+    thread = {None: "", 0: "description"}.get(evidence.comment, f"comment {evidence.comment}")
+    holder = evidence.key if evidence.key != key else None
+    places = place(evidence.file, evidence.line), one_line(" ".join(filter(None, (holder, thread))))
+    texts = one_line(evidence.query, 400), one_line(evidence.bug, 400)
+    columns = width() or 0
+    if columns < _SIDE_BY_SIDE_COLUMNS:
+        for label, where, text in zip(("your line", "bug's line"), places, texts, strict=True):
+            yield from labelled(label, f"{text}  [{where}]" if where else text, _INDENT)
+        return
+    room = (columns - _INDENT - 3) // 2
+    heads = [
+        wrapped(f"{label} ({where})" if where else label, room)
+        for label, where in zip(("your line", "bug's line"), places, strict=True)
+    ]
+    for sides, dim in ((heads, True), ([wrapped(text, room) for text in texts], False)):
+        for left, right in zip_longest(*sides, fillvalue=""):
+            yield " " * _INDENT + styled(f"{left:<{room}} | {right}", dim=dim)
+
+
+def _unmatched_lines(answer: LookupResult) -> Iterator[str]:
+    errors = answer.unmatched_errors
+    if errors:
+        yield ""
+        yield styled("Errors that match no bug (what to put in a new report):", bold=True)
+    for error in errors[:_MOST_ERRORS]:
+        notes = ", ".join(
+            filter(None, (place(error.file, error.line), f"{error.count} times" if error.count > 1 else ""))
+        )
+        yield f"   {one_line(error.text)}  {styled(f'[{notes}]' if notes else '', dim=True)}"
+    if len(errors) > _MOST_ERRORS:
+        yield f"   and {len(errors) - _MOST_ERRORS} more; --json lists them"

@@ -1,0 +1,75 @@
+"""Reports and signatures as they read on a terminal."""
+
+from collections.abc import Iterable, Iterator
+
+from ingest.model import Signature
+from kb.render.terminal import counted, one_line, place, plain, styled
+from kb.results import CheckReport, Evaluation, TrainReport
+
+_LONGEST_LINE = 1000
+_MEASURES = {
+    "recall_at_1": "earlier bug ranked first",
+    "recall_at_5": "in the top 5",
+    "recall_at_10": "in the top 10",
+    "caught_at_5_percent": "caught at 5% false alarms",
+    "known_right": "rightly called known",
+    "known_false": "fresh bugs called known",
+}
+
+
+def evaluation_lines(result: Evaluation) -> Iterator[str]:
+    asked = f"{counted(result.duplicates, 'duplicate')} and {counted(result.fresh, 'fresh bug')}"
+    yield f"{asked}, each looked up among the bugs filed before it\n"
+    yield styled(f"{'':26}{'bugkb':>8}{'TF-IDF':>8}", bold=True)
+    for name, label in _MEASURES.items():
+        shares = (getattr(scores, name) for scores in (result.bugkb, result.tfidf))
+        yield f"{label:26}" + "".join(f"{'-':>8}" if share is None else f"{share:8.1%}" for share in shares)
+
+
+def training_lines(report: TrainReport) -> Iterator[str]:
+    yield plain(report.reason)
+    if report.default_score is not None and report.trained_score is not None:
+        yield (
+            f"Mean reciprocal rank on the latest {report.held_out:,} of {report.duplicates:,} duplicates:"
+            f" {report.default_score:.3f} with the default weights, {report.trained_score:.3f} refitted."
+        )
+
+
+def check_lines(report: CheckReport, db: str) -> Iterator[str]:
+    state = styled("ok", fg="green", bold=True) if report.ok else styled("FAULTY", fg="red", bold=True)
+    yield f"{state}  {plain(db)}: format {report.format}, {counted(report.bugs, 'bug')}"
+    yield from (f"  {plain(fault)}" for fault in report.faults)
+    if report.outdated_rules:
+        yield "  made with other extraction rules than today's; run `bugkb reindex`"
+    for source in report.sources:
+        yield f"  {one_line(source.label)}: {_age(source.age_hours)}"
+
+
+def _age(hours: float | None) -> str:
+    if hours is None:
+        return "no sync has finished yet"
+    if hours < 1:
+        return "synced less than an hour ago"
+    return f"synced {counted(round(hours), 'hour') if hours < 48 else counted(round(hours / 24), 'day')} ago"
+
+
+def masking_steps(signature: Signature) -> list[dict[str, str]]:
+    from ingest.logs import explain_signature
+
+    return [step.to_dict() for step in explain_signature(signature).steps]
+
+
+def signature_lines(signatures: Iterable[Signature], explain: bool) -> Iterator[str]:
+    for signature in signatures:
+        text = styled(one_line(signature.text, _LONGEST_LINE), bold=explain)
+        where = styled(f"[{place(signature.file, signature.line)}]", dim=True)
+        yield f"{signature.count:>5}x  {text}  {where}"
+        if explain:
+            rows = [
+                ("as written", signature.sample),
+                *((s["rule"], s["text"]) for s in masking_steps(signature)),
+            ]
+            room = max(len(rule) for rule, _ in rows)
+            for rule, text in rows:
+                yield f"        {styled(rule.ljust(room), dim=True)}  {one_line(text, _LONGEST_LINE)}"
+            yield ""

@@ -1,0 +1,23 @@
+"""What the knowledge base answers. Each `to_dict()` is the JSON that the command line and HTTP give."""
+
+import os
+from collections.abc import Callable, Iterable
+from typing import BinaryIO
+
+from kb.results.lookup import LookupResult, QueryError
+from kb.results.matches import Evidence, FamilyChange, FamilyWorkaround, Match, Verdict
+from kb.results.reports import CheckReport, Evaluation, IngestReport, Scores, SourceStatus, TrainReport
+
+Answer = LookupResult
+
+File = str | os.PathLike[str] | BinaryIO
+
+Progress = Callable[[int, int | None], None]
+"""Called with the amount done and, where it is known, the total."""
+
+
+def several(files: File | Iterable[File] | None) -> list[File]:
+    """One path is as good as a list of one."""
+    if isinstance(files, str | os.PathLike) or hasattr(files, "read"):
+        return [files]  # type: ignore[list-item]
+    return list(files or ())

@@ -1,0 +1,30 @@
+"""What a lookup finds."""
+
+from dataclasses import dataclass, field
+
+from ingest.model import JsonRecord, Problem, Signature
+from kb.results.matches import Match, Verdict
+
+
+@dataclass(frozen=True)
+class QueryError(Signature):
+    """An error that stands in the query."""
+
+    bug: str | None = None
+    """The key of the match that shows it. None marks what to put in a new report."""
+    families: int = 0
+    """How many unrelated families show it."""
+
+
+@dataclass(frozen=True)
+class LookupResult(JsonRecord):
+    verdict: Verdict
+    reason: str
+    matches: list[Match]
+    errors: list[QueryError]
+    problems: list[Problem] = field(default_factory=list)
+    """Files of the query that could not be read."""
+
+    @property
+    def unmatched_errors(self) -> list[QueryError]:
+        return [error for error in self.errors if error.bug is None and not error.families]

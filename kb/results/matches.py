@@ -1,0 +1,57 @@
+"""A family of bugs that fits a query."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ingest.model import Bug, Change, JsonRecord, Workaround
+
+Verdict = Literal["known", "regression", "related", "generic", "new"]
+
+
+@dataclass(frozen=True)
+class Evidence(JsonRecord):
+    """Something of the query beside what it matched in the bug."""
+
+    kind: Literal["signature", "line", "title", "terms", "field"]
+    query: str
+    bug: str
+    file: str | None = None
+    line: int | None = None
+    """`file` and `line` are the query's."""
+    key: str | None = None
+    """The member of the family that holds the bug's side."""
+    comment: int | None = None
+    similarity: float | None = None
+
+
+@dataclass(frozen=True)
+class FamilyChange(Change):
+    bug: str = ""
+    """The key of the member that it belongs to."""
+
+
+@dataclass(frozen=True)
+class FamilyWorkaround(Workaround):
+    bug: str = ""
+
+
+@dataclass(frozen=True)
+class Match(JsonRecord):
+    bug: Bug
+    """The best-matching member, or the clone for the asker's release. Its comments are left out."""
+    verdict: Verdict
+    confidence: float
+    master: str
+    """The end of the bug's chain of duplicates, held or not."""
+    family: list[str]
+    outcome: str
+    """How it ended, in a few words: the master's status and resolution, and the release of the fix."""
+    evidence: list[Evidence]
+    fixes: list[FamilyChange]
+    workarounds: list[FamilyWorkaround]
+    advisories: list[str]
+    fixed_in: list[str]
+    release: Literal["same", "other"] | None
+    """Whether the bug is of the asker's release; None where either side names none."""
+    has_fix: bool | None
+    """Whether the asker's version already holds the fix; None where that cannot be told."""

@@ -1,0 +1,79 @@
+"""What loading, checking and training report."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from ingest.model import JsonRecord, Problem
+
+
+@dataclass(frozen=True)
+class IngestReport(JsonRecord):
+    """`added`, `updated` and `unchanged` count bugs, each once."""
+
+    added: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    problems: list[Problem] = field(default_factory=list)
+    redacted: int = 0
+    """Secrets that were replaced."""
+    skipped: dict[str, int] = field(default_factory=dict)
+    """What was left out on purpose, by reason: "private comments", "restricted bugs" and others."""
+
+
+@dataclass(frozen=True)
+class SourceStatus(JsonRecord):
+    label: str
+    synced: datetime | None
+    """When a sync last ran to its end."""
+    age_hours: float | None
+
+
+@dataclass(frozen=True)
+class CheckReport(JsonRecord):
+    format: int
+    bugs: int
+    faults: list[str]
+    outdated_rules: bool
+    """The bugs were read under other extraction rules than today's; `reindex` applies these."""
+    sources: list[SourceStatus]
+
+    @property
+    def ok(self) -> bool:
+        return not self.faults
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"ok": self.ok, **super().to_dict()}
+
+
+@dataclass(frozen=True)
+class Scores(JsonRecord):
+    """Shares of the duplicates asked, but for `known_false`, which is a share of the fresh bugs."""
+
+    recall_at_1: float
+    recall_at_5: float
+    recall_at_10: float
+    caught_at_5_percent: float | None
+    """Right at rank 1, with a confidence above that of 95% of fresh bugs."""
+    known_right: float | None = None
+    known_false: float | None = None
+
+
+@dataclass(frozen=True)
+class Evaluation(JsonRecord):
+    duplicates: int
+    fresh: int
+    bugkb: Scores
+    tfidf: Scores
+
+
+@dataclass(frozen=True)
+class TrainReport(JsonRecord):
+    kept: bool
+    reason: str
+    duplicates: int = 0
+    held_out: int = 0
+    """The most recent duplicates, on which the fit is judged and not made."""
+    default_score: float | None = None
+    """Mean reciprocal rank on those, as is `trained_score`."""
+    trained_score: float | None = None

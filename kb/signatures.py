@@ -1,0 +1,23 @@
+"""The errors in any input, read as a lookup reads them. No database is needed."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ingest.model import JsonRecord, Problem, Signature
+from kb.results import File, Progress, several
+
+
+@dataclass(frozen=True)
+class SignatureReport(JsonRecord):
+    signatures: list[Signature]
+    problems: list[Problem]
+
+
+def read_signatures(
+    text: str = "", files: File | Iterable[File] = (), *, progress: Progress | None = None
+) -> SignatureReport:
+    from kb.search.read.query import Hints
+    from kb.search.read.request import read_request
+
+    request = read_request(text, "", Hints(), several(files), progress=progress)
+    return SignatureReport(request.signatures, request.files.problems)
