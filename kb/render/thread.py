@@ -1,0 +1,99 @@
+"""A bug's thread, cut into prose, quotes and logs, with its error lines found."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+from ingest.logs import find_signatures, split_prose
+from ingest.model import Bug, Comment, Signature
+
+_ANALYSED_CHARS = 400_000
+"""Of one thread. The rest is shown as it stands, so that a pasted log cannot slow the page."""
+
+_RESCANNED_CHARS = 40_000
+"""A bug records only where each error first stands. This much of it is searched for the repeats."""
+
+_FOLD_FROM, _CONTEXT = 16, 4
+_TIME = re.compile(r"\d\d:\d\d:\d\d(?:[.,]\d++)?")
+_FENCE = re.compile(r"\s*+(?:```\w*+|\{(?:code|noformat)(?::[^}]*+)?\})\s*+")
+
+
+class Run(NamedTuple):
+    """Neighbouring lines of a log that are shown alike."""
+
+    text: str
+    signature: str | None = None
+    folded: bool = False
+
+
+class Block(NamedTuple):
+    kind: Literal["prose", "quote", "log"]
+    runs: list[Run]
+
+
+@dataclass(frozen=True)
+class Post:
+    place: int
+    comment: Comment
+    blocks: list[Block]
+
+
+def posts(bug: Bug) -> list[Post]:
+    held = {signature.text for signature in bug.signatures}
+    found, used = [], 0
+    for place, comment in enumerate(
+        [Comment(bug.description or "", bug.reporter, bug.created), *bug.comments]
+    ):
+        text = comment.text.replace("\r\n", "\n").replace("\r", "\n")
+        room = _ANALYSED_CHARS - used
+        head = text if len(text) <= room else text[:room].rpartition("\n")[0]
+        used += len(head)
+        errors = [s for s in bug.signatures if s.comment == place and s.file is None]
+        if held and used <= _RESCANNED_CHARS:
+            errors += [s for s in find_signatures(head) if s.text in held]
+        blocks = list(_blocks(head, errors))
+        if rest := text[len(head) :].strip("\n"):
+            is_long = rest.count("\n") >= _FOLD_FROM
+            blocks.append(Block("log" if is_long else "prose", [Run(rest, folded=is_long)]))
+        found.append(Post(place, comment, blocks))
+    return found
+
+
+def _blocks(text: str, signatures: list[Signature]) -> Iterator[Block]:
+    lines = text.split("\n")
+    errors = _error_lines(lines, signatures)
+    machine = set(split_prose(text)[1].split("\n"))
+    kinds: list[Literal["prose", "quote", "log"]] = []
+    for number, line in enumerate(lines):
+        if not line.strip():
+            kinds.append(kinds[-1] if kinds else "prose")
+        elif number not in errors and line.startswith(">"):
+            kinds.append("quote")
+        else:
+            kinds.append("log" if number in errors or line in machine else "prose")
+    for kind, group in groupby(range(len(lines)), key=kinds.__getitem__):
+        numbers = [number for number in group if not _FENCE.fullmatch(lines[number])]
+        runs = [
+            run
+            for signature, alike in groupby(numbers, key=errors.get)
+            for run in _runs([lines[number] for number in alike], signature, may_fold=kind == "log")
+        ]
+        if runs:
+            yield Block(kind, runs)
+
+
+def _error_lines(lines: list[str], signatures: list[Signature]) -> dict[int, str]:
+    """By line, from 0: the bug's signature that starts there, or that the line repeats."""
+    timeless = [_TIME.sub("", line).strip() for line in lines] if signatures else []
+    known = {timeless[s.line - 1]: s.text for s in signatures if s.line and s.line <= len(lines)}
+    return {number: known[line] for number, line in enumerate(timeless) if line and line in known}
+
+
+def _runs(lines: list[str], signature: str | None, *, may_fold: bool) -> list[Run]:
+    parts = [(lines, False)]
+    if may_fold and len(lines) >= _FOLD_FROM:
+        parts = [(lines[:_CONTEXT], False), (lines[_CONTEXT:-_CONTEXT], True), (lines[-_CONTEXT:], False)]
+    texts = (("\n".join(part).strip("\n"), folded) for part, folded in parts)
+    return [Run(text, signature, folded) for text, folded in texts if text.strip()]
