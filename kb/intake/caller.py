@@ -22,9 +22,8 @@ from ingest.model import (
     Workaround,
 )
 from kb.intake.admission import check_record, tracker_name
-from kb.store import reading
+from kb.store import copies, reading
 from kb.store.corrections import BY_CORRECTION, Corrections
-from kb.store.sql import column
 
 _ITEM_TYPES: dict[str, type] = {
     **dict.fromkeys(LIST_FIELDS, str),
@@ -96,9 +95,8 @@ def _check_fields(record: Any) -> None:
 def _shown(connection: Connection, bug: Bug) -> set[object]:
     """The links, changes and workarounds that `get` gives for this bug, and so that say nothing new."""
     key = Corrections(connection).key(bug.key).encode(errors="replace").decode()
-    held = reading.load(
-        connection, column(connection, "SELECT id FROM bugs WHERE key = ?", key), comments=False
-    )
+    ids = [bug_id for bug_id, _ in copies.revisions(connection, [key]).values()]
+    held = reading.load(connection, ids, comments=False)
     return {item for old in held.values() for item in (*old.links, *old.changes, *old.workarounds)}
 
 

@@ -7,20 +7,18 @@ from kb.index.document import Document
 from kb.index.writer import IndexWriter
 from kb.intake import rules
 from kb.intake.prepare import Job, Prepared, prepare_all
-from kb.store import families, identity, reading, writing
+from kb.store import copies, families, identity, reading, writing
 from kb.store.corrections import Corrections
-from kb.store.sql import IN_LIST, as_list, column
 from kb.store.writing import BugRows
 
 
 def brief(connection: Connection, jobs: Sequence[Job], corrections: Corrections) -> None:
     """Give each job what is stored of its bug."""
-    held = _revisions(connection, [job.key for job in jobs])
+    held = copies.revisions(connection, [job.key for job in jobs])
     ids = [bug_id for bug_id, _ in held.values()]
     stored = reading.load_stated(connection, ids) if ids else {}
     seen: dict[int, set[int]] = {}
-    query = f"SELECT bug_id, digest FROM kb_copies WHERE bug_id {IN_LIST}"
-    for bug_id, digest in connection.execute(query, (as_list(ids),)):
+    for bug_id, digest, _ in copies.merged(connection, ids):
         seen.setdefault(bug_id, set()).add(digest)
     for job in jobs:
         job.bug_id, job.revision = held.get(job.key, (None, None))
@@ -32,10 +30,10 @@ def commit(connection: Connection, finished: Sequence[tuple[Job, Prepared]]) -> 
     """Write the results. A job whose bug has changed since it was briefed is done again, here."""
     corrections = Corrections(connection)
     rules.record(connection, everything_reworked=False)
-    held = _revisions(connection, [job.key for job, _ in finished])
-    next_id = column(connection, "SELECT coalesce(max(id), 0) + 1 FROM bugs")[0]
+    held = copies.revisions(connection, [job.key for job, _ in finished])
+    next_id = writing.next_id(connection)
     contents: dict[int, tuple[BugRows, Document]] = {}
-    copies: list[tuple[int, int, str]] = []
+    merged: list[tuple[int, int, str]] = []
     written: set[str] = set()
     done, again = [], []
     for job, prepared in finished:
@@ -51,11 +49,11 @@ def commit(connection: Connection, finished: Sequence[tuple[Job, Prepared]]) -> 
         if prepared.content:
             contents[bug_id] = prepared.content
             written.add(job.key)
-        copies += [(bug_id, digest, job.read_tracker) for digest in prepared.digests]
+        merged += [(bug_id, digest, job.read_tracker) for digest in prepared.digests]
         done.append((job, prepared))
     if contents:
         _write(connection, contents, corrections)
-    connection.executemany("INSERT OR IGNORE INTO kb_copies VALUES (?, ?, ?)", copies)
+    copies.add(connection, merged)
     return done + run_here(connection, again)
 
 
@@ -77,11 +75,9 @@ def run_here(connection: Connection, jobs: Sequence[Job]) -> list[tuple[Job, Pre
 
 def remove(connection: Connection, bug_ids: list[int]) -> None:
     """Links from other bugs stay, as stubs."""
-    ids = as_list(bug_ids)
     around = families.family_keys(connection, bug_ids)
-    linking = column(connection, f"SELECT bug_id FROM links WHERE target_id {IN_LIST}", ids)
     IndexWriter(connection).remove(bug_ids)
-    writing.delete(connection, bug_ids)
+    linking = writing.delete(connection, bug_ids)
     relate(connection, linking, around, Corrections(connection))
 
 
@@ -101,8 +97,3 @@ def _write(
     writing.write(connection, {bug_id: rows for bug_id, (rows, _) in contents.items()})
     IndexWriter(connection).put({bug_id: doc for bug_id, (_, doc) in contents.items()})
     relate(connection, contents, former_relatives, corrections)
-
-
-def _revisions(connection: Connection, keys: list[str]) -> dict[str, tuple[int, int]]:
-    query = f"SELECT key, id, revision FROM bugs JOIN kb_stated ON bug_id = id WHERE key {IN_LIST}"
-    return {key: (bug_id, revision) for key, bug_id, revision in connection.execute(query, (as_list(keys),))}

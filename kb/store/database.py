@@ -5,12 +5,13 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from kb.errors import BusyError, DatabaseError
-from kb.store.format import APPLICATION_ID, FORMAT_VERSION
+from kb.store.format import APPLICATION_ID
+from kb.store.migrations import FORMAT_VERSION, begin_reading, migrate, pending
 
 WAIT_SECONDS = 60.0
 """How long a writer waits for another."""
@@ -55,15 +56,17 @@ class Database:
     def reading(self) -> Iterator[sqlite3.Connection]:
         """One consistent view, whatever is written meanwhile."""
         with self._borrowed() as connection:
-            connection.execute("BEGIN")
+            begin_reading(connection)
             yield connection
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
-        """All of it is stored, or none."""
+        """All of it is stored, or none, and with it the migration of an older file."""
         self.require_writable()
         with self._borrowed() as connection:
             self._in_turn(connection, "BEGIN IMMEDIATE")
+            if pending(connection):
+                migrate(connection)
             yield connection
             connection.execute("COMMIT")
 
@@ -163,7 +166,7 @@ class Database:
             raise DatabaseError(f"cannot create {self.path}: the folder {self.path.parent} does not exist")
         draft = file.with_name(f".bugkb-{os.getpid()}-{threading.get_ident()}.new")
         try:
-            _migrate(lambda: sqlite3.connect(draft, isolation_level=None))
+            _initialise(sqlite3.connect(draft, isolation_level=None))
             # SQLite would replay the log of a deleted database into the new one.
             for leftover in (Path(f"{file}-wal"), Path(f"{file}-shm")):
                 if leftover.exists() and not file.exists():
@@ -180,7 +183,7 @@ class Database:
                 draft.unlink()
 
     def _admit(self, may_initialise: bool) -> None:
-        """Refuse, untouched, a file that is not ours; bring one of ours up to this format."""
+        """Refuse, untouched, a file that is not ours, and fill an empty one."""
         if self.path.is_dir():
             raise DatabaseError(f"{self.path} is a folder, not a database")
         try:
@@ -200,9 +203,8 @@ class Database:
                 f"{self.path} has format {version}, from a newer bugkb; this release reads up to"
                 f" format {FORMAT_VERSION}. Upgrade bugkb"
             )
-        if version < FORMAT_VERSION:
-            self.require_writable()
-            _migrate(lambda: self._connect("mode=rw"))
+        if not tables:
+            _initialise(self._connect("mode=rw"))
 
     def _identify(self, options: str) -> tuple[int, int, int]:
         with closing(self._connect(options)) as connection:
@@ -245,10 +247,8 @@ def _polling(connection: sqlite3.Connection) -> Iterator[None]:
         connection.execute(f"PRAGMA busy_timeout = {WAIT_SECONDS * 1000:.0f}")
 
 
-def _migrate(connect: Callable[[], sqlite3.Connection]) -> None:
-    from kb.store.schema import migrate  # sqlite-utils is too slow an import for a lookup.
-
-    with closing(connect()) as connection:
-        connection.execute("PRAGMA page_size = 8192")
+def _initialise(connection: sqlite3.Connection) -> None:
+    with closing(connection):
+        connection.executescript("PRAGMA page_size = 8192; BEGIN IMMEDIATE")
         migrate(connection)
-        connection.execute("PRAGMA journal_mode = WAL")
+        connection.executescript("PRAGMA journal_mode = WAL")  # Commits first.

@@ -8,7 +8,7 @@ from sqlite3 import Connection
 from typing import Any
 
 from ingest.model import Attachment, Bug, Change, Comment, Inference, Link, LinkKind, Signature, Workaround
-from kb.store.sql import IN_LIST, as_list
+from kb.store.sql import IN_LIST, as_list, column
 from kb.store.writing import NAME_TABLES, PART_COLUMNS, VERSION_KINDS
 
 INVERSE: dict[str, LinkKind] = {
@@ -26,6 +26,10 @@ _SCALARS = (
     *("created", "updated", "closed", "description"),
 )
 _Fields = dict[int, dict[str, Any]]
+
+
+def keys(connection: Connection) -> list[str]:
+    return column(connection, "SELECT key FROM bugs ORDER BY id")
 
 
 def load(

@@ -101,6 +101,10 @@ def to_rows(bug: Bug, stated: Bug) -> BugRows:
     return BugRows(row, {table: rows for table, rows in parts.items() if rows}, signatures, json.dumps(facts))
 
 
+def next_id(connection: Connection) -> int:
+    return int(column(connection, "SELECT coalesce(max(id), 0) + 1 FROM bugs")[0])
+
+
 def write(connection: Connection, bugs: Mapping[int, BugRows]) -> None:
     """Insert or replace bugs, by row id."""
     ids = as_list(bugs)
@@ -135,11 +139,14 @@ def write(connection: Connection, bugs: Mapping[int, BugRows]) -> None:
     _drop_unused_signatures(connection, old_signatures)
 
 
-def delete(connection: Connection, bug_ids: list[int]) -> None:
+def delete(connection: Connection, bug_ids: list[int]) -> list[int]:
+    """Gives the bugs that linked to them."""
     ids = as_list(bug_ids)
+    linking = column(connection, f"SELECT bug_id FROM links WHERE target_id {IN_LIST}", ids)
     old_signatures = _clear_parts(connection, ids)
     connection.execute(f"DELETE FROM bugs WHERE id {IN_LIST}", (ids,))
     _drop_unused_signatures(connection, old_signatures)
+    return linking
 
 
 def _clear_parts(connection: Connection, ids: str) -> list[int]:

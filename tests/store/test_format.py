@@ -8,7 +8,7 @@ from ingest import facts, logs
 from kb import Bug, KnowledgeBase
 from kb.index.document import INDEX_VERSION
 from kb.intake import rules
-from kb.store.format import FORMAT_VERSION
+from kb.store.migrations import FORMAT_VERSION
 from tests.store.making import ERROR, family
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

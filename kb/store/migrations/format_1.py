@@ -1,17 +1,14 @@
-"""The schema, as named migrations. A released one is never edited: add one, and raise FORMAT_VERSION."""
+"""The first format."""
 
-import sqlite3
-
-import sqlite_utils
-
-from kb.store.format import APPLICATION_ID
-
-migrations = sqlite_utils.Migrations("bugkb")
+from kb.store.format import APPLICATION_ID, Migration
 
 _BUG = "bug_id INTEGER NOT NULL REFERENCES bugs(id) ON DELETE CASCADE"
 _IN_ORDER = "PRIMARY KEY (bug_id, position)"
 
-_FORMAT_1 = f"""
+# Kept current by the writer: triggers would flush the full-text index after every row.
+_FULL_TEXT = "tokenize='porter unicode61 remove_diacritics 2'"
+
+_SCHEMA = f"""
 CREATE TABLE bugs (
     id INTEGER PRIMARY KEY,
     key TEXT NOT NULL UNIQUE,
@@ -137,23 +134,10 @@ CREATE TABLE kb_arrays (
 );
 CREATE INDEX kb_arrays_by_generation ON kb_arrays(name, generation);
 
-PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = 1
+CREATE VIRTUAL TABLE bugs_fts USING FTS5 (title, description, {_FULL_TEXT}, content="bugs");
+CREATE VIRTUAL TABLE comments_fts USING FTS5 (text, {_FULL_TEXT}, content="comments");
+
+PRAGMA application_id = {APPLICATION_ID}
 """
 
-
-@migrations()
-def format_1(db: sqlite_utils.Database) -> None:
-    # One statement at a time, since executescript would commit the migration's transaction.
-    for statement in _FORMAT_1.split(";"):
-        db.execute(statement)
-    # Kept current by the writer: triggers would flush the full-text index after every row.
-    for table, columns in (("bugs", "title, description"), ("comments", "text")):
-        db.execute(
-            f"CREATE VIRTUAL TABLE {table}_fts USING FTS5 ({columns},"
-            f" tokenize='porter unicode61 remove_diacritics 2', content=\"{table}\")"
-        )
-
-
-def migrate(connection: sqlite3.Connection) -> None:
-    migrations.apply(sqlite_utils.Database(connection, execute_plugins=False))
+MIGRATION = Migration("format_1", _SCHEMA, format=1)

@@ -1,0 +1,1 @@
+"""Keeping a database right: check and reindex."""

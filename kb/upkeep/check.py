@@ -1,0 +1,21 @@
+"""Is the file sound, and does the index agree with the bugs?"""
+
+from sqlite3 import Connection
+
+from kb.index.audit import index_faults
+from kb.intake import rules
+from kb.results import CheckReport, Progress
+from kb.store import reading, repair, sources
+
+
+def check(connection: Connection, progress: Progress | None) -> CheckReport:
+    outdated = rules.are_outdated(connection)
+    faults = repair.damage(connection)
+    if not faults:
+        found = [
+            *repair.table_faults(connection),
+            *index_faults(connection, progress, recompute=not outdated),
+        ]
+        faults = [f"{fault}; `bugkb reindex` mends this" for fault in found]
+    bugs = len(reading.keys(connection))
+    return CheckReport(repair.format_of(connection), bugs, faults, outdated, sources.statuses(connection))
