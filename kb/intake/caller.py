@@ -7,7 +7,7 @@ from typing import Any, get_args
 from ingest import limits
 from ingest.errors import InputError, LimitError
 from ingest.facts import strip_facts
-from ingest.keys import LOCAL, key_from_url, make_key, split_key
+from ingest.keys import LOCAL, make_key, split_key
 from ingest.model import (
     LIST_FIELDS,
     Attachment,
@@ -21,6 +21,7 @@ from ingest.model import (
     Role,
     Workaround,
 )
+from ingest.references import key_from_url
 from kb.intake.admission import check_record, tracker_name
 from kb.store import copies, reading
 from kb.store.corrections import BY_CORRECTION, Corrections

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from ingest.state import SQL_FUNCTIONS
 from kb.errors import BusyError, DatabaseError
 from kb.store.format import APPLICATION_ID
 from kb.store.migrations import FORMAT_VERSION, begin_reading, migrate, pending
@@ -135,6 +136,8 @@ class Database:
             check_same_thread=False,
         )
         try:
+            for name, function in SQL_FUNCTIONS.items():
+                connection.create_function(name, 2, function, deterministic=True)
             connection.execute("PRAGMA foreign_keys = ON")
             connection.execute("PRAGMA cache_size = -100000")
             # Safe in WAL mode, and the checkpoint that ends each command syncs.
