@@ -17,7 +17,7 @@ _BATCH_BUGS = 2000
 
 def index_faults(connection: Connection, progress: Progress | None, *, recompute: bool) -> Iterator[str]:
     """With `recompute`, every bug's text is analysed again, which is fair only under the same rules."""
-    ids = column(connection, "SELECT id FROM bugs ORDER BY id")
+    ids = reading.row_ids(connection)
     try:
         family = FAMILY.read(connection)
         if (

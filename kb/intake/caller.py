@@ -1,7 +1,6 @@
 """A Bug that a program built or got from `get`, made into what a reader would have given."""
 
 from dataclasses import fields, replace
-from sqlite3 import Connection
 from typing import Any, get_args
 
 from ingest import limits
@@ -25,6 +24,7 @@ from ingest.references import key_from_url
 from kb.intake.admission import check_record, tracker_name
 from kb.store import copies, reading
 from kb.store.corrections import BY_CORRECTION, Corrections
+from kb.store.database import Connection
 
 _ITEM_TYPES: dict[str, type] = {
     **dict.fromkeys(LIST_FIELDS, str),

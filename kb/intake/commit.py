@@ -1,7 +1,6 @@
 """The database's side of a job: what is read before it, and the writing of its result."""
 
 from collections.abc import Collection, Mapping, Sequence
-from sqlite3 import Connection
 
 from kb.index.document import Document
 from kb.index.writer import IndexWriter
@@ -9,6 +8,7 @@ from kb.intake import rules
 from kb.intake.prepare import Job, Prepared, prepare_all
 from kb.store import copies, families, identity, reading, writing
 from kb.store.corrections import Corrections
+from kb.store.database import Connection
 from kb.store.writing import BugRows
 
 

@@ -1,7 +1,6 @@
 """Which extraction rules a database was filled under."""
 
-from sqlite3 import Connection
-
+from kb.store.database import Connection
 from kb.store.sql import get_setting, set_setting
 
 TODAY = {"facts": 1, "signatures": 1, "index": 1}

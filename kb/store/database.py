@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from sqlite3 import Connection as Connection
 
 from ingest.state import SQL_FUNCTIONS
 from kb.errors import BusyError, DatabaseError
@@ -39,7 +40,7 @@ class Database:
         self._file = Path(os.path.realpath(path))
         self._uri = self._file.as_uri()
         self._options = "mode=ro" if read_only else "mode=rw"
-        self._idle: list[sqlite3.Connection] = []
+        self._idle: list[Connection] = []
         self._lock = threading.Lock()
         self._closed = self._verified = False
         try:
@@ -54,14 +55,14 @@ class Database:
             self._admit(may_initialise=create and not read_only)
 
     @contextmanager
-    def reading(self) -> Iterator[sqlite3.Connection]:
+    def reading(self) -> Iterator[Connection]:
         """One consistent view, whatever is written meanwhile."""
         with self._borrowed() as connection:
             begin_reading(connection)
             yield connection
 
     @contextmanager
-    def writing(self) -> Iterator[sqlite3.Connection]:
+    def writing(self) -> Iterator[Connection]:
         """All of it is stored, or none, and with it the migration of an older file."""
         self.require_writable()
         with self._borrowed() as connection:
@@ -112,7 +113,7 @@ class Database:
                 self._idle.pop().close()
 
     @contextmanager
-    def _borrowed(self) -> Iterator[sqlite3.Connection]:
+    def _borrowed(self) -> Iterator[Connection]:
         with self._explained():
             with self._lock:
                 if self._closed:
@@ -127,7 +128,7 @@ class Database:
                 if self._closed:
                     self.close()
 
-    def _connect(self, options: str) -> sqlite3.Connection:
+    def _connect(self, options: str) -> Connection:
         connection = sqlite3.connect(
             f"{self._uri}?{options}",
             uri=True,
@@ -147,7 +148,7 @@ class Database:
             raise
         return connection
 
-    def _in_turn(self, connection: sqlite3.Connection, statement: str) -> None:
+    def _in_turn(self, connection: Connection, statement: str) -> None:
         """Run a statement that needs the write lock, once any other writer has given it up."""
         deadline, told = time.monotonic() + WAIT_SECONDS, False
         with _polling(connection):
@@ -242,7 +243,7 @@ class Database:
 
 
 @contextmanager
-def _polling(connection: sqlite3.Connection) -> Iterator[None]:
+def _polling(connection: Connection) -> Iterator[None]:
     connection.execute(f"PRAGMA busy_timeout = {_POLL_SECONDS * 1000:.0f}")
     try:
         yield
@@ -250,7 +251,7 @@ def _polling(connection: sqlite3.Connection) -> Iterator[None]:
         connection.execute(f"PRAGMA busy_timeout = {WAIT_SECONDS * 1000:.0f}")
 
 
-def _initialise(connection: sqlite3.Connection) -> None:
+def _initialise(connection: Connection) -> None:
     with closing(connection):
         connection.executescript("PRAGMA page_size = 8192; BEGIN IMMEDIATE")
         migrate(connection)

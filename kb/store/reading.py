@@ -28,6 +28,10 @@ _SCALARS = (
 _Fields = dict[int, dict[str, Any]]
 
 
+def row_ids(connection: Connection) -> list[int]:
+    return column(connection, "SELECT id FROM bugs ORDER BY id")
+
+
 def keys(connection: Connection) -> list[str]:
     return column(connection, "SELECT key FROM bugs ORDER BY id")
 

@@ -1,11 +1,10 @@
 """Is the file sound, and does the index agree with the bugs?"""
 
-from sqlite3 import Connection
-
 from kb.index.audit import index_faults
 from kb.intake import rules
 from kb.results import CheckReport, Progress
 from kb.store import reading, repair, sources
+from kb.store.database import Connection
 
 
 def check(connection: Connection, progress: Progress | None) -> CheckReport:
@@ -17,5 +16,5 @@ def check(connection: Connection, progress: Progress | None) -> CheckReport:
             *index_faults(connection, progress, recompute=not outdated),
         ]
         faults = [f"{fault}; `bugkb reindex` mends this" for fault in found]
-    bugs = len(reading.keys(connection))
+    bugs = len(reading.row_ids(connection))
     return CheckReport(repair.format_of(connection), bugs, faults, outdated, sources.statuses(connection))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from sqlite3 import Connection
 
 from ingest.errors import InputError
 from kb.index.writer import IndexWriter
@@ -13,6 +12,7 @@ from kb.intake.workers import Workers
 from kb.results import Progress
 from kb.store import reading, repair
 from kb.store.corrections import Corrections
+from kb.store.database import Connection
 
 _CHUNK_BUGS, _BATCH_BUGS = 128, 2048
 
