@@ -9,8 +9,8 @@ from ingest.fix_claims import claimed_bugs
 from ingest.keys import LOCAL, host_of, make_key, split_key
 from ingest.model import Bug, Change, ChangeState, Comment, Record, Skipped, Supplement
 from ingest.readers import values
-from ingest.readers.references import is_revert
 from ingest.readers.values import Json, as_object, label
+from ingest.references.see_also import is_revert
 
 _ADDRESS = re.compile(
     r"(https?://[^/]++)(?:/api/v3)?(?:/repos)?/([\w.-]++/[\w.-]++)/(issues|pulls?|commits?)/(\w++)"
