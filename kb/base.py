@@ -225,7 +225,7 @@ class KnowledgeBase:
 
     def reindex(self, *, progress: Progress | None = None) -> int:
         """Apply today's rules to the stored text and rebuild the index. Gives the number of bugs."""
-        from kb.intake.upkeep import reindex
+        from kb.upkeep.reindex import reindex
 
         with self._database.writing() as connection:
             count = reindex(connection, progress)
@@ -234,7 +234,7 @@ class KnowledgeBase:
 
     def check(self, *, progress: Progress | None = None) -> CheckReport:
         """Verify SQLite's pages, the foreign keys, and that the index agrees with the bugs."""
-        from kb.intake.upkeep import check
+        from kb.upkeep.check import check
 
         with self._database.reading() as connection:
             return check(connection, progress)
