@@ -5,18 +5,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from sqlite3 import Connection
 from typing import TYPE_CHECKING, Self
 
 from ingest.errors import InputError
 from ingest.model import Bug, Problem, Record, as_utc
 from kb.answer import Answer
-from kb.bug_list import BugList
 from kb.errors import UnknownBugError
 from kb.results import CheckReport, Evaluation, File, IngestReport, Progress, TrainReport, several
 from kb.store import families, identity, reading
+from kb.store.bug_list import BugList
 from kb.store.corrections import Correction, Corrections
-from kb.store.database import Database
+from kb.store.database import Connection, Database
 
 if TYPE_CHECKING:
     from kb.index.view import Index
