@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
-from typing import Any
 
 from ingest.errors import InputError
 from ingest.model import Record, iso_time
@@ -24,9 +23,9 @@ class BugzillaFeed(Feed):
 
     def sign_in(self, credentials: Credentials) -> None:
         """Each flavour ignores or refuses the others' ways to send a key, so ask which this is."""
-        key, version = credentials.token, str(dig(self._ask("/rest/version"), "version") or "")
+        key, version = credentials.token, str(dig(self.client.find("/rest/version"), "version") or "")
         if "rh" in version or self.source.tracker == "bugzilla.redhat.com" or self._counts_matches():
-            self.client.sign_in(key, {"Authorization": f"Bearer {key}"})
+            self.client.sign_in(key, {"Authorization": credentials.authorization})
         elif re.match(r"\d{8}", version):  # Mozilla's versions are dates.
             self.client.sign_in(key, {"X-BUGZILLA-API-KEY": key})
         else:
@@ -55,35 +54,27 @@ class BugzillaFeed(Feed):
     def prepare(self, rows: list[Row]) -> None:
         """Upstream sends no comments with a search. One forbidden bug fails this whole call."""
         if lacking := [row for row in rows if _lacks_comments(row)]:
-            with suppress(Refused, Overloaded):
+            with suppress(InputError, Refused, Overloaded):
                 self._add_comments(lacking)
 
     def read(self, row: Row) -> Iterator[Record]:
         if _lacks_comments(row):
-            try:
-                self._add_comments([row])
-            except Refused as error:
-                if error.code in _BUG_IS_UNREADABLE:
-                    raise InputError(str(error)) from None
-                raise
+            self._add_comments([row])
         yield read_bug(row.data, self.source.tracker, self.source.url)
 
     def _add_comments(self, rows: list[Row]) -> None:
         first, *others = rows
-        data = self.client.get(f"/rest/bug/{first.id}/comment", [("ids", row.id) for row in others]).data
+        data = self.get_part(f"/rest/bug/{first.id}/comment", [("ids", row.id) for row in others]).data
         for row in rows:
             if isinstance(comments := dig(data, "bugs", row.id, "comments"), list):
                 row.data["comments"] = comments
 
+    def is_gone(self, error: Refused) -> bool:
+        return error.code in _BUG_IS_UNREADABLE
+
     def _counts_matches(self) -> bool:
         """Only Red Hat's search does."""
-        return dig(self._ask("/rest/bug?id=1&limit=1&include_fields=id"), "total_matches") is not None
-
-    def _ask(self, path: str) -> Any:
-        try:
-            return self.client.get(path).data
-        except Refused:
-            return None
+        return dig(self.client.find("/rest/bug?id=1&limit=1&include_fields=id"), "total_matches") is not None
 
 
 def _lacks_comments(row: Row) -> bool:

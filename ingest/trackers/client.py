@@ -3,7 +3,7 @@
 import json
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -86,6 +86,10 @@ class Client:
         forms = {token, quote(token, safe=""), quote_plus(token), *sent}
         self._secrets = sorted(forms, key=len, reverse=True)
 
+    @property
+    def is_signed_in(self) -> bool:
+        return bool(self._secrets)
+
     def get(self, path: str, query: Query = ()) -> Reply:
         """`path` is below the base address, or a whole URL that the server gave."""
         failure = SyncError()
@@ -111,6 +115,15 @@ class Client:
                 _log.log(level, "%s; trying again in %.0f s", failure, pause)
                 sleep(pause)
         raise failure
+
+    def find(self, path: str, absent: Container[int] = range(600)) -> Any:
+        """The reply's data, or None if the request is refused with one of these statuses."""
+        try:
+            return self.get(path).data
+        except Refused as error:
+            if error.status in absent:
+                return None
+            raise
 
     def _judge(self, response: httpx.Response, body: str, data: Any, pause: float) -> tuple[SyncError, float]:
         """The error, and how long to wait before another try. One that will not pass is raised."""

@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+from base64 import b64encode
 from dataclasses import dataclass, field
 
 from ingest.errors import SyncError
@@ -16,6 +17,11 @@ _log = logging.getLogger(__name__)
 class Credentials:
     token: str = field(repr=False)
     user: str | None = None
+
+    @property
+    def authorization(self) -> str:
+        pair = b64encode(f"{self.user}:{self.token}".encode()).decode()
+        return f"Basic {pair}" if self.user else f"Bearer {self.token}"
 
 
 def token_variable(url: str) -> str:
@@ -32,7 +38,7 @@ def credentials_for(source: Source) -> Credentials | None:
         if token := os.environ.get(name, "").strip():
             if not re.fullmatch(r"[!-~]+", token):
                 raise SyncError(f"{name} holds a space or a character that no token has")
-            user = os.environ.get(name.replace("TOKEN", "USER", 1)) if name.startswith("BUGKB") else None
+            user = os.environ.get(name.replace("TOKEN", "USER", 1)) if source.kind == "jira" else None
             return Credentials(token, user or None)
     if os.environ.get("BUGKB_TOKEN"):
         _log.warning("%s is read without a token: BUGKB_TOKEN names no host, so set %s", source.tracker, own)

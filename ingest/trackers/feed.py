@@ -7,11 +7,13 @@ from datetime import datetime
 from typing import Any
 
 from ingest.errors import InputError, SyncError
-from ingest.model import Problem, Record, as_utc
-from ingest.trackers.client import Client
+from ingest.model import Record, as_utc
+from ingest.trackers.client import Client, Query, Refused, Reply
 from ingest.trackers.credentials import Credentials
 from ingest.trackers.paging import Page, Row
 from ingest.trackers.source import Source
+
+GONE = (403, 404, 410, 451)
 
 
 class Feed(ABC):
@@ -21,8 +23,8 @@ class Feed(ABC):
         self.notes = notes
         """Small JSON values that are saved with the cursor."""
 
-    @abstractmethod
-    def sign_in(self, credentials: Credentials) -> None: ...
+    def sign_in(self, credentials: Credentials) -> None:
+        self.client.sign_in(credentials.token, {"Authorization": credentials.authorization})
 
     @abstractmethod
     def page(self, since: datetime, following: str | None) -> Page:
@@ -43,8 +45,16 @@ class Feed(ABC):
             raise SyncError(f"{self.source.url} does not answer as a {self.source.kind} tracker does")
         return [item if isinstance(item, dict) else {} for item in listed]
 
-    def problem(self, row: Row, cause: object) -> Problem:
-        return Problem(self.source.tracker, f"bug {row.id}", str(cause))
+    def is_gone(self, error: Refused) -> bool:
+        """Whether a refusal says that one bug was deleted or hidden."""
+        return error.status in GONE
+
+    def get_part(self, path: str, query: Query = ()) -> Reply:
+        """More of one bug. If the bug is gone, that refuses its row alone."""
+        try:
+            return self.client.get(path, query)
+        except Refused as error:
+            raise (InputError(str(error)) if self.is_gone(error) else error) from None
 
 
 def dig(data: Any, *names: str) -> Any:

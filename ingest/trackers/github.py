@@ -11,16 +11,13 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
-from ingest.errors import InputError
 from ingest.model import Record, Supplement, iso_time
 from ingest.readers.github_json import read_item
 from ingest.trackers.client import Client, Refused
-from ingest.trackers.credentials import Credentials
-from ingest.trackers.feed import Feed, dig, make_row
+from ingest.trackers.feed import GONE, Feed, dig, make_row
 from ingest.trackers.paging import Page, Row
 from ingest.trackers.source import Source
 
-_GONE = (403, 404, 410, 451)
 _REVERTS = re.compile(r"^Reverts ([\w.-]+/[\w.-]+)?#(\d+)", re.MULTILINE)
 
 
@@ -32,9 +29,6 @@ class GitHubFeed(Feed):
         self._waiting: dict[str, list[str]] = notes.setdefault("waiting", {})
         self._read_issues: set[str] = set()
         self._fixing_pulls: dict[str, dict[str, Any]] = {}
-
-    def sign_in(self, credentials: Credentials) -> None:
-        self.client.sign_in(credentials.token, {"Authorization": f"Bearer {credentials.token}"})
 
     def page(self, since: datetime, following: str | None) -> Page:
         query = [
@@ -103,12 +97,7 @@ class GitHubFeed(Feed):
         return number in self._reverted and not self._is_reverted(self._reverted[number])
 
     def _item(self, number: str) -> dict[str, Any] | None:
-        try:
-            item = self._fixing_pulls.get(number) or self.client.get(f"{self._issues}/{number}").data
-        except Refused as error:
-            if error.status in _GONE:
-                return None
-            raise
+        item = self._fixing_pulls.get(number) or self.client.find(f"{self._issues}/{number}", GONE)
         return item if dig(item, "pull_request") is not None else None
 
     def _comments(self, number: str) -> list[dict[str, Any]]:
@@ -117,12 +106,7 @@ class GitHubFeed(Feed):
         url: str | None = f"{self._issues}/{number}/comments?per_page=100"
         while url and url not in asked:
             asked.add(url)
-            try:
-                reply = self.client.get(url)
-            except Refused as error:
-                if error.status in _GONE:
-                    raise InputError(str(error)) from None
-                raise
+            reply = self.get_part(url)
             comments += self.objects(reply.data)
             url = reply.next_url
         return comments

@@ -1,6 +1,5 @@
 """Jira's REST API: Cloud and Data Center."""
 
-from base64 import b64encode
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
@@ -10,7 +9,6 @@ from ingest.errors import InputError, SyncError
 from ingest.model import Record
 from ingest.readers.jira_json import read_issue
 from ingest.trackers.client import Refused
-from ingest.trackers.credentials import Credentials
 from ingest.trackers.feed import Feed, dig, make_row, next_offset
 from ingest.trackers.paging import Page, Row
 
@@ -19,13 +17,6 @@ _PAGE_SIZE = "100"
 
 class JiraFeed(Feed):
     _cloud = False
-    _signed_in = False
-
-    def sign_in(self, credentials: Credentials) -> None:
-        token, user = credentials.token, credentials.user
-        header = f"Basic {b64encode(f'{user}:{token}'.encode()).decode()}" if user else f"Bearer {token}"
-        self.client.sign_in(token, {"Authorization": header})
-        self._signed_in = True
 
     def page(self, since: datetime, following: str | None) -> Page:
         # A date would be read in the account's time zone, and only to the minute.
@@ -69,14 +60,15 @@ class JiraFeed(Feed):
             if not isinstance(given, list) or (isinstance(total, int) and total > len(given)):
                 comments = self._comments(path)
                 issue["fields"]["comment"] = {"comments": comments, "total": len(comments)}
-            links = self._remote_links(path)
+            found = self.client.find(f"{path}/remotelink", (401, 403, 404))  # Sites can switch linking off.
+            links = None if found is None else self.objects(found)
         yield read_issue(issue, self.source.tracker, self.source.url, links)
 
     def _search(self, path: str, query: list[tuple[str, str]]) -> Any:
         reply = self.client.get(path, query)
         # Jira answers a bad token with what the public may see, which is often nothing.
         reason = reply.headers.get("x-seraph-loginreason", "")
-        if self._signed_in and ("FAILED" in reason or "DENIED" in reason):
+        if self.client.is_signed_in and ("FAILED" in reason or "DENIED" in reason):
             raise SyncError(
                 f"{self.source.tracker} rejected the credentials; Cloud needs a user with the token"
             )
@@ -86,23 +78,10 @@ class JiraFeed(Feed):
         comments: list[dict[str, Any]] = []
         while True:
             query = [("startAt", str(len(comments))), ("maxResults", _PAGE_SIZE)]
-            try:
-                data = self.client.get(f"{path}/comment", query).data
-            except Refused as error:
-                if error.status in (403, 404):
-                    raise InputError(str(error)) from None
-                raise
+            data = self.get_part(f"{path}/comment", query).data
             page = self.objects(dig(data, "comments"))
             if page and page[0].get("id") and page[0] in comments:
                 raise InputError("the tracker sends the same comments again, whichever are asked for")
             comments += page
             if next_offset(len(comments) - len(page), len(page), data.get("total")) is None:
                 return comments
-
-    def _remote_links(self, path: str) -> list[dict[str, Any]] | None:
-        try:
-            return self.objects(self.client.get(f"{path}/remotelink").data)
-        except Refused as error:
-            if error.status in (401, 403, 404):  # Sites can switch linking off, or hide it.
-                return None
-            raise

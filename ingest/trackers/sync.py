@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from ingest.errors import InputError, SyncError
-from ingest.model import Record, as_utc, iso_time
+from ingest.model import Problem, Record, as_utc, iso_time
 from ingest.trackers.bugzilla import BugzillaFeed
 from ingest.trackers.client import Client
 from ingest.trackers.credentials import credentials_for
@@ -97,4 +97,4 @@ def _records(feed: Feed, row: Row) -> list[Record]:
     try:
         return list(feed.read(row))
     except InputError as error:
-        return [feed.problem(row, error)]
+        return [Problem(feed.source.tracker, f"bug {row.id}", str(error))]
