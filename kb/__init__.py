@@ -27,6 +27,7 @@ from kb.results import (
 )
 from kb.signatures import SignatureReport, read_signatures
 from kb.store.corrections import Correction
+from kb.store.family_facts import FamilyFacts
 
 __all__ = [
     "QUERY_CHARS",
@@ -44,6 +45,7 @@ __all__ = [
     "Evaluation",
     "Evidence",
     "FamilyChange",
+    "FamilyFacts",
     "FamilyWorkaround",
     "File",
     "Inference",

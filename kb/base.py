@@ -15,7 +15,12 @@ from kb.results import CheckReport, Evaluation, File, IngestReport, Progress, Tr
 from kb.store import families, identity, reading
 from kb.store.bug_list import BugList
 from kb.store.corrections import Correction, Corrections
+<<<<<<< ours
 from kb.store.database import Connection, Database
+=======
+from kb.store.database import Database
+from kb.store.family_facts import FamilyFacts, facts_of
+>>>>>>> theirs
 
 if TYPE_CHECKING:
     from kb.index.view import Index
@@ -125,6 +130,11 @@ class KnowledgeBase:
             ids = [bug_id for bug_id, _ in families.members(connection, [name])[name]]
             bugs = reading.load(connection, ids, comments=False)
         return [bugs[bug_id] for bug_id in ids]
+
+    def family_facts(self, ref: Ref, *, version: str | None = None) -> FamilyFacts:
+        """The fixes, workarounds and releases of the bug's whole family, as a lookup gives them."""
+        with self._database.reading() as connection:
+            return facts_of(connection, _row_id(connection, ref), version)
 
     def lookup(
         self,

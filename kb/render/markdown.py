@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import quote, urlsplit
 
+from ingest.references import change_name as change_name
 from kb.results import Evidence, LookupResult, Match
 
 HEADLINES = {
@@ -25,8 +26,6 @@ _LINE_CHARS, _BLOCK_CHARS, _BLOCK_LINES, _ADDRESS_CHARS = 300, 800, 12, 600
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _PLAIN_WORD = re.compile(r"""[("']*+(?:[^\W_]++(?:[-'’][^\W\d_]++)*+|[\d.]++)[)"'.,;:…]*+""")
 _WEB_ADDRESS = re.compile(r"https?://[^\s\x00-\x1f\x7f/\\?#][^\s\x00-\x1f\x7f]*+", re.IGNORECASE)
-_PULL_REQUEST = re.compile(r"/([^/]++/[^/]++)(?:/-)?/(?:pulls?|merge_requests|pull-requests?)/(\d++)$")
-_COMMIT = re.compile(r"/([^/]++/[^/]++)(?:/-)?/commits?/([0-9a-f]{7,10})[0-9a-f]*+$")
 
 
 def render(answer: LookupResult) -> str:
@@ -58,14 +57,6 @@ def web_address(url: str | None) -> str | None:
         return url if url and _WEB_ADDRESS.fullmatch(url) and urlsplit(url).hostname else None
     except ValueError:
         return None
-
-
-def change_name(url: str) -> str:
-    """A pull request or commit as people write it: `owner/repo#12`, `owner/repo@1a2b3c4d5e`."""
-    for shape, joint in ((_PULL_REQUEST, "#"), (_COMMIT, "@")):
-        if found := shape.search(url[-_ADDRESS_CHARS:]):
-            return f"{found[1]}{joint}{found[2]}"
-    return url.partition("://")[2] if web_address(url) else url
 
 
 def percent(confidence: float) -> str:
