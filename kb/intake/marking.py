@@ -14,7 +14,7 @@ from kb.index.writer import IndexWriter
 from kb.intake import commit
 from kb.intake.admission import tracker_name
 from kb.intake.prepare import Job
-from kb.store import corrections, identity, reading
+from kb.store import copies, corrections, identity, reading, repair
 from kb.store.corrections import Correction, CorrectionKind, Corrections
 
 _RIVALS: dict[str, CorrectionKind] = {
@@ -106,7 +106,7 @@ def forget(connection: Connection, ref: str | int) -> Correction:
     commit.remove(connection, [bug_id])
     _rework(connection, dropped)
     IndexWriter(connection).drop_unused_terms()
-    corrections.purge_deleted_words(connection)
+    repair.full_text(connection, "optimize")
     return corrections.insert(connection, "forget", key, key)
 
 
@@ -160,7 +160,7 @@ def _part_trackers(connection: Connection, merged: str) -> None:
     """Each bug returns to the trackers that it was read from; one read from both is then on both."""
     current = Corrections(connection)
     for bug_id in identity.on_tracker(connection, merged):
-        if (homes := {current.tracker(name) for _, name in identity.copies(connection, bug_id)}) - {merged}:
+        if (homes := {current.tracker(name) for *_, name in copies.merged(connection, [bug_id])}) - {merged}:
             _move(connection, bug_id, homes)
     _relink(connection)
 
@@ -168,15 +168,16 @@ def _part_trackers(connection: Connection, merged: str) -> None:
 def _move(connection: Connection, bug_id: int, trackers: set[str]) -> None:
     current = Corrections(connection)
     bug = reading.load_stated(connection, [bug_id])[bug_id]
-    copies = identity.copies(connection, bug_id)
+    read = [copy[1:] for copy in copies.merged(connection, [bug_id])]
     commit.remove(connection, [bug_id])
     if current.tracker(bug.tracker) not in trackers:  # Corrections made during a merge go with the bug.
         corrections.rekey(connection, bug.key, replace(bug, tracker=min(trackers)).key)
     for tracker in sorted(trackers):
         moved = replace(bug, tracker=tracker)
-        own = [copy for copy in copies if current.tracker(copy[1]) == tracker]
+        own = [copy for copy in read if current.tracker(copy[1]) == tracker]
         commit.run_here(connection, [Job(moved.key, [moved], read_tracker=own[0][1] if own else tracker)])
-        identity.add_copies(connection, moved.key, own)
+        for moved_id, _ in copies.revisions(connection, [moved.key]).values():
+            copies.add(connection, [(moved_id, *copy) for copy in own])
 
 
 def _relink(connection: Connection) -> None:

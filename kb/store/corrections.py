@@ -56,12 +56,6 @@ def rekey(connection: Connection, old: str, new: str) -> None:
         connection.execute(f"UPDATE corrections SET {name} = ? WHERE {name} = ?", (new, old))
 
 
-def purge_deleted_words(connection: Connection) -> None:
-    """Until it is merged, the full-text index keeps the words of a forgotten bug."""
-    for table in ("bugs_fts", "comments_fts"):
-        connection.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
-
-
 class Corrections:
     """Every correction in force, with keys under the trackers' present names."""
 

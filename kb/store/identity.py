@@ -112,13 +112,3 @@ def on_tracker(connection: Connection, tracker: str) -> list[int]:
 
 def change_urls(connection: Connection, key: str) -> list[str]:
     return column(connection, "SELECT changes.url FROM changes JOIN bugs ON id = bug_id WHERE key = ?", key)
-
-
-def copies(connection: Connection, bug_id: int) -> list[tuple[int, str]]:
-    """The digest of each copy that was read of a bug, and the tracker that it was read from."""
-    return connection.execute("SELECT digest, tracker FROM kb_copies WHERE bug_id = ?", (bug_id,)).fetchall()
-
-
-def add_copies(connection: Connection, key: str, read: list[tuple[int, str]]) -> None:
-    query = "INSERT OR IGNORE INTO kb_copies SELECT id, ?, ? FROM bugs WHERE key = ?"
-    connection.executemany(query, [(*copy, key) for copy in read])
