@@ -142,8 +142,7 @@ databases:
             select bug_id, version, 'target release' from versions
             where kind = 'target' and bug_id not in (select bug_id from versions where kind = 'fixed_in')
               and bug_id in (
-                select id from bugs where resolution in
-                  ('FIXED', 'ERRATA', 'CURRENTRELEASE', 'NEXTRELEASE', 'DONE', 'DONE-ERRATA', 'COMPLETED')
+                select id from bugs where resolution is not null and bug_state(status, resolution) = 'fixed'
               )
           ),
           spaced as (
@@ -179,7 +178,8 @@ databases:
         description: Bugs with a regression keyword or title, a last good version, or a known cause.
         hide_sql: true
         sql: |-
-          select product, component, count(*) as regressions, sum(resolution is null) as unresolved,
+          select product, component, count(*) as regressions,
+                 sum(not bug_closed(status, resolution)) as unresolved,
                  substr(max(created), 1, 10) as last_filed
           from bugs
           where id in (
@@ -202,7 +202,6 @@ databases:
           select key as bug, title, component, status, resolution, substr(created, 1, 10) as filed,
                  (select count(*) from workarounds where bug_id = bugs.id) as workarounds
           from bugs
-          where (resolution is not null or upper(status) in ('CLOSED', 'RESOLVED', 'DONE'))
-            and resolution is not 'DUPLICATE' and master = key
+          where bug_closed(status, resolution) and bug_state(status, resolution) != 'duplicate' and master = key
             and not exists (select 1 from bugs kin where kin.family = bugs.family and +kin.id in mended)
           order by created desc limit 200

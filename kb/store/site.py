@@ -1,15 +1,25 @@
 """The web site's read queries. Each takes a connection whose rows are `sqlite3.Row`."""
 
+import os
+import sqlite3
 from collections.abc import Callable, Iterable
-from sqlite3 import Connection, Row
+from contextlib import closing
+from pathlib import Path
+from sqlite3 import Connection as Connection
+from sqlite3 import DatabaseError as DatabaseError
+from sqlite3 import Row
 from typing import Any, TypeVar
 
+from ingest.state import SQL_FUNCTIONS
+from ingest.state import is_closed as is_closed
 from kb.store.format import APPLICATION_ID
+from kb.store.migrations import begin_reading
 from kb.store.sql import IN_LIST, as_list, column, get_setting
 from kb.store.writing import signature_id as signature_id
 
 T = TypeVar("T")
 
+_STEPS_BETWEEN_TIME_CHECKS = 100_000
 _CHART_ROWS, _MOST_RELEASES = 10, 12
 _SUMMARY = "SELECT id, key, title, status, resolution, created, product, component, family, master FROM bugs"
 _NOISE = "(SELECT signature FROM corrections WHERE kind = 'noise')"
@@ -44,9 +54,32 @@ ORDER BY confidence DESC, bug_id, other_id
 """
 
 
-def in_one_view(sql: Connection, query: Callable[..., T], *arguments: Any) -> T:
-    sql.execute("BEGIN")
+class _Connection(Connection):
+    def set_progress_handler(self, progress_handler: Callable[[], int | None] | None, n: int) -> None:
+        """Each check of Datasette's time limit waits for the interpreter, which lookups hold for long."""
+        super().set_progress_handler(progress_handler, max(n, _STEPS_BETWEEN_TIME_CHECKS))
+
+
+def connect(path: Path) -> Connection:
+    uri = f"{path.as_uri()}?mode=ro"
     try:
+        with closing(sqlite3.connect(uri, uri=True)) as trial:
+            is_knowledge_base(trial)
+    except sqlite3.OperationalError:
+        if os.access(path.parent, os.W_OK):
+            raise
+        uri += "&immutable=1"
+    return sqlite3.connect(uri, uri=True, check_same_thread=False, factory=_Connection)
+
+
+def add_functions(sql: Connection) -> None:
+    for name, function in SQL_FUNCTIONS.items():
+        sql.create_function(name, 2, function, deterministic=True)
+
+
+def in_one_view(sql: Connection, query: Callable[..., T], *arguments: Any) -> T:
+    try:
+        begin_reading(sql)
         return query(sql, *arguments)
     finally:
         sql.rollback()

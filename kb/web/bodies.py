@@ -19,10 +19,11 @@ from python_multipart.multipart import (
     parse_options_header,
 )
 
-from ingest.limits import MB, QUERY_CHARS
+from kb import QUERY_CHARS
 from kb.web.replies import Refusal
 from kb.web.site import in_thread
 
+MB = 1024 * 1024
 TEXT_BYTES = QUERY_CHARS
 """A JSON body, or the text of a form."""
 

@@ -4,12 +4,12 @@ import re
 from datetime import UTC, datetime
 from urllib.parse import quote, urlsplit
 
-from ingest.facts.outcome import outcome_of
-from ingest.keys import UNNUMBERED, split_key
+from markupsafe import Markup, escape
+
 from kb.render.markdown import change_name, percent, web_address
+from kb.render.names import bug_name, state_kind, state_name
 from kb.web.charts import timeline
 from kb.web.differences import differences
-from kb.web.thread import linked
 
 _ADVISORY_PAGES = {
     r"RH[SBE]A-\d{4}:\d+": "https://access.redhat.com/errata/",
@@ -19,6 +19,7 @@ _ADVISORY_PAGES = {
     r"CVE-[\d-]+": "https://www.cve.org/CVERecord?id=",
     r"GHSA-[\w-]+": "https://github.com/advisories/",
 }
+_ADDRESS = re.compile(r"(https?://[^\s<>\"'`|\[\]{}\\]++)")
 _SPANS = (("year", 365 * 86400), ("month", 30 * 86400), ("day", 86400), ("hour", 3600), ("minute", 60))
 
 
@@ -27,20 +28,18 @@ def advisory_page(name: str) -> str | None:
     return next((page + quote(name, safe=":") for page in found), None)
 
 
-def bug_name(key: str) -> str:
-    """The id as people say it."""
-    number = split_key(key)[1]
-    if number.startswith(UNNUMBERED):
-        return "Unnumbered"
-    return f"#{number}" if number.isdigit() else number
-
-
-def state_name(status: str | None, resolution: str | None) -> str:
-    return " ".join(dict.fromkeys(part.upper() for part in (status, resolution) if part))
-
-
-def state_kind(status: str | None, resolution: str | None) -> str:
-    return outcome_of(status, resolution).name.lower()
+def linked(text: str) -> Markup:
+    """The text, escaped, with its http and https addresses as links."""
+    parts = []
+    for position, part in enumerate(_ADDRESS.split(text)):
+        if position % 2 == 0:
+            parts.append(escape(part))
+            continue
+        address = part.rstrip(".,;:!?" if "(" in part else ".,;:!?)")
+        parts.append(
+            Markup('<a href="{0}" rel="nofollow ugc">{0}</a>{1}').format(address, part[len(address) :])
+        )
+    return Markup().join(parts)
 
 
 def day(moment: datetime | str | None) -> str:
@@ -64,7 +63,6 @@ def shortened(text: str | None, most: int) -> str:
 FILTERS = {
     **{f.__name__: f for f in (advisory_page, ago, bug_name, change_name, counted, day, differences)},
     **{f.__name__: f for f in (linked, percent, shortened, state_kind, state_name, timeline, web_address)},
-    "by_bug": lambda facts: [(fact.bug, fact) for fact in facts],
     "grouped": "{:,}".format,
     "host": lambda url: urlsplit(url).hostname,
 }

@@ -9,6 +9,7 @@ from datasette import hookimpl
 from datasette.utils.asgi import Request
 from markupsafe import Markup
 
+from kb.store.site import Connection, add_functions
 from kb.web import guards, metadata, routes
 from kb.web.site import serves_one_base, sites_of
 
@@ -29,6 +30,11 @@ def get_metadata(datasette: Datasette, key: str | None) -> dict[str, Any]:
     if key in ("allow", "allow_sql", "tables"):
         return {}
     return metadata.for_databases(sites_of(datasette), whole_site=serves_one_base(datasette))
+
+
+@hookimpl  # type: ignore[untyped-decorator]
+def prepare_connection(conn: Connection) -> None:
+    add_functions(conn)
 
 
 # First is innermost, so that no other plugin has compressed a download before it is escaped.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sqlite3
 from collections.abc import Awaitable, Callable, Sequence
 from functools import cache
 from http import HTTPStatus
@@ -15,6 +14,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from kb import AmbiguousBugError, BugkbError, InputError, LimitError, UnknownBugError
 from kb.render.markdown import HEADLINES
+from kb.store import site as queries
 from kb.web import filters
 from kb.web.site import BUG_TABLES, Site, in_thread, sites_of
 
@@ -75,11 +75,11 @@ def route(
                 if request.method not in methods:
                     raise Refusal(405, f"{request.method} is not allowed here; use {' or '.join(methods)}")
                 response = await view(site, request)
-            except (Refusal, BugkbError, sqlite3.DatabaseError) as error:
+            except (Refusal, BugkbError, queries.DatabaseError) as error:
                 refusal = refusal_of(error)
                 # SQLite's own message, from one of Datasette's threads, does not say why.
                 if (
-                    isinstance(error, sqlite3.Error)
+                    isinstance(error, queries.DatabaseError)
                     and not (path := Path((site or default).database.path)).exists()
                 ):
                     refusal = Refusal(503, f"{path.name} does not exist")

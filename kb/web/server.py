@@ -2,9 +2,7 @@
 
 import os
 import socket
-import sqlite3
-from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import uvicorn
@@ -14,7 +12,7 @@ from datasette.database import Database
 from datasette.plugins import pm
 
 from kb import InputError, KnowledgeBase
-from kb.store.site import is_knowledge_base
+from kb.store.site import Connection, connect
 from kb.web import plugin
 
 _SETTINGS = {
@@ -25,32 +23,16 @@ _SETTINGS = {
     "sql_time_limit_ms": 10_000,
     "facet_time_limit_ms": 2_000,
 }
-_STEPS_BETWEEN_TIME_CHECKS = 100_000
 _INDEX_TABLES = ("kb_", "bugs_fts", "comments_fts")
 _REQUEST_HEAD_BYTES = 1024 * 1024
 """Room for a report in the address of the lookup page."""
 
 
-class _Connection(sqlite3.Connection):
-    def set_progress_handler(self, progress_handler: Callable[[], int | None] | None, n: int) -> None:
-        """Each check of Datasette's time limit waits for the interpreter, which lookups hold for long."""
-        super().set_progress_handler(progress_handler, max(n, _STEPS_BETWEEN_TIME_CHECKS))
-
-
 class _ReadOnlyFile(Database):  # type: ignore[misc]
     """Datasette's own class misreads `?`, `#` and `%` in a path, and fails in a read-only folder."""
 
-    def connect(self, write: bool = False) -> sqlite3.Connection:
-        path = Path(self.path).absolute()
-        uri = f"{path.as_uri()}?mode=ro"
-        try:
-            with closing(sqlite3.connect(uri, uri=True)) as trial:
-                is_knowledge_base(trial)
-        except sqlite3.OperationalError:
-            if os.access(path.parent, os.W_OK):
-                raise
-            uri += "&immutable=1"
-        return sqlite3.connect(uri, uri=True, check_same_thread=False, factory=_Connection)
+    def connect(self, write: bool = False) -> Connection:
+        return connect(Path(self.path).absolute())
 
     async def table_names(self) -> list[str]:
         """Without the index, whose rows Datasette would count for each listing even though it hides them."""

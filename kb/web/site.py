@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import sqlite3
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -77,7 +76,7 @@ class Site:
         found: T = await self.database.execute_fn(lambda sql: queries.in_one_view(sql, query, *arguments))
         return found
 
-    async def remembered(self, query: Callable[[sqlite3.Connection], T]) -> T:
+    async def remembered(self, query: Callable[[queries.Connection], T]) -> T:
         """As `read`, but run again only once bugs or corrections have changed."""
         state = await self.read(queries.revision)
         async with self._refreshing:
@@ -112,5 +111,5 @@ def _is_knowledge_base(database: Database) -> bool:
     try:
         with closing(database.connect()) as connection:
             return queries.is_knowledge_base(connection)
-    except sqlite3.Error:
+    except queries.DatabaseError:
         return False

@@ -1,18 +1,16 @@
 """One bug."""
 
-from collections.abc import Sequence
-from sqlite3 import Row
 from typing import Any
 from urllib.parse import unquote
 
 from datasette.utils.asgi import Request, Response
 
 from kb import Bug, KnowledgeBase, Match, UnknownBugError
+from kb.render.thread import posts
 from kb.store import site as queries
 from kb.web.family import tree
 from kb.web.replies import Refusal, render, route
 from kb.web.site import Site, in_thread
-from kb.web.thread import posts
 
 _SIMILAR = 5
 _COMPARED_CHARS, _COMPARED_LINES = 8000, 300
@@ -27,7 +25,7 @@ async def page(site: Site, request: Request) -> Response:
     if not bug or bug.key not in held:
         linking = await site.read(queries.linking_to, ref)
         return await render(site, "missing", 404, ref=ref, linking=linking)
-    context = await in_thread(lambda: _gather(site.base, bug, held[bug.key]))
+    context = await in_thread(lambda: _gather(site.base, bug, held[bug.key]["family"]))
     return await render(site, "bug", bug=bug, held=held, **context)
 
 
@@ -39,22 +37,14 @@ async def as_json(site: Site, request: Request) -> Response:
     raise UnknownBugError(ref)
 
 
-def _gather(base: KnowledgeBase, bug: Bug, row: Row) -> dict[str, Any]:
-    members = base.family(bug.key)
-    kin = [bug, *(member for member in members if member.key != bug.key)]
-    keys = {member.key for member in kin}
+def _gather(base: KnowledgeBase, bug: Bug, root: str) -> dict[str, Any]:
+    members, facts = base.family(bug.key), base.family_facts(bug.key)
     return {
-        "family": row["family"],
-        "master_key": row["master"],
-        "master": next((member for member in kin if member.key == row["master"]), None),
-        "tree": tree(members, row["family"], bug.key),
-        "fixes": _distinct([(m.key, c.url, c) for m in kin for c in m.changes if c.role == "fix"]),
-        "causes": _distinct([(m.key, c.url, c) for m in kin for c in m.changes if c.role == "cause"]),
-        "workarounds": _distinct([(m.key, w.text, w) for m in kin for w in m.workarounds]),
-        "advisories": list(dict.fromkeys(name for member in kin for name in member.advisories)),
-        "fixed_in": list(dict.fromkeys(name for member in kin for name in member.fixed_in)),
+        "facts": facts,
+        "master": next((member for member in members if member.key == facts.master), None),
+        "tree": tree(members, root, bug.key),
         "posts": posts(bug),
-        "similar": [match for match in _similar(base, bug) if match.bug.key not in keys][:_SIMILAR],
+        "similar": [match for match in _similar(base, bug) if match.bug.key not in facts.family][:_SIMILAR],
     }
 
 
@@ -68,11 +58,3 @@ def _similar(base: KnowledgeBase, bug: Bug) -> list[Match]:
     return base.lookup(
         opening, bug.title or "", (), bug.product, component, exclude=bug.key, limit=limit
     ).matches
-
-
-def _distinct(facts: Sequence[tuple[str, str, Any]]) -> list[tuple[str, Any]]:
-    """Each fact once, with the key of the first member that states it."""
-    first: dict[str, tuple[str, Any]] = {}
-    for key, identity, fact in facts:
-        first.setdefault(identity, (key, fact))
-    return list(first.values())

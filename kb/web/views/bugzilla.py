@@ -4,9 +4,9 @@ from typing import Any
 
 from datasette.utils.asgi import Request, Response
 
-from ingest.keys import split_key
-from ingest.model import iso_time
 from kb import Bug, KnowledgeBase, Match, UnknownBugError
+from kb.render.names import bug_number
+from kb.store.site import is_closed
 from kb.web.replies import Refusal, route, whole_number
 from kb.web.site import Site, in_thread
 
@@ -23,7 +23,6 @@ _CREDENTIALS = {
 }
 """Clients send these with every call. Access is Datasette's business, so they are ignored."""
 
-_CLOSED = {"CLOSED", "RESOLVED", "VERIFIED", "DONE"}
 _CODES = {403: 102, 404: 101, 405: 32614}
 _MISSING_PARAMETER, _UNCLASSIFIED = 50, 32000
 
@@ -88,6 +87,7 @@ def _ranked(
 
 
 def _as_bugzilla(bug: Bug, match: Match) -> dict[str, Any]:
+    fields = bug.to_dict()
     originals = (link.target for link in bug.links if link.kind == "duplicate_of")
     return {
         "id": _id(bug.key),
@@ -95,7 +95,7 @@ def _as_bugzilla(bug: Bug, match: Match) -> dict[str, Any]:
         "summary": bug.title or "",
         "status": bug.status or "",
         "resolution": bug.resolution or "",
-        "is_open": not bug.resolution and (bug.status or "").upper() not in _CLOSED,
+        "is_open": not is_closed(bug.status, bug.resolution),
         "dupe_of": next(map(_id, originals), None),
         "product": bug.product or "",
         "component": next(iter(bug.components), ""),
@@ -106,8 +106,8 @@ def _as_bugzilla(bug: Bug, match: Match) -> dict[str, Any]:
         "keywords": list(bug.keywords),
         "creator": bug.reporter or "",
         "assigned_to": bug.assignee or "",
-        "creation_time": iso_time(bug.created),
-        "last_change_time": iso_time(bug.updated),
+        "creation_time": fields["created"],
+        "last_change_time": fields["updated"],
         "url": bug.url or "",
         "key": bug.key,
         "confidence": match.confidence,
@@ -115,5 +115,5 @@ def _as_bugzilla(bug: Bug, match: Match) -> dict[str, Any]:
 
 
 def _id(key: str) -> int | str:
-    number = split_key(key)[1]
+    number = bug_number(key)
     return int(number) if number.isascii() and number.isdecimal() and len(number) < 16 else number

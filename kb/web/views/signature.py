@@ -1,7 +1,6 @@
 """One signature: the bugs and releases that show it, over time."""
 
 from collections import Counter
-from sqlite3 import Connection
 from typing import Any
 
 from datasette.utils.asgi import Request, Response
@@ -21,7 +20,7 @@ async def page(site: Site, request: Request) -> Response:
     return await render(site, "signature", id=signature_id, number=number, size=PAGE_SIZE, **context)
 
 
-def _gather(connection: Connection, signature_id: int, number: int) -> dict[str, Any]:
+def _gather(connection: queries.Connection, signature_id: int, number: int) -> dict[str, Any]:
     if not (signature := queries.signature(connection, signature_id)):
         raise Refusal(404, "no bug in this knowledge base shows that signature")
     bugs = queries.bugs_showing(connection, signature_id)

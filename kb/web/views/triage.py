@@ -1,6 +1,5 @@
 """The pairs that `bugkb triage` found."""
 
-from sqlite3 import Connection
 from typing import Any
 
 from datasette.utils.asgi import Request, Response
@@ -19,7 +18,7 @@ async def page(site: Site, request: Request) -> Response:
     return await render(site, "triage", product=product, number=number, size=PAGE_SIZE, **context)
 
 
-def _gather(connection: Connection, product: str, number: int) -> dict[str, Any]:
+def _gather(connection: queries.Connection, product: str, number: int) -> dict[str, Any]:
     pairs = queries.pairs(connection, product)
     shown = pairs[(number - 1) * PAGE_SIZE : number * PAGE_SIZE]
     bugs = queries.summaries(connection, (key for pair in shown for key in pair[:2]))
