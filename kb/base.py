@@ -15,12 +15,8 @@ from kb.results import CheckReport, Evaluation, File, IngestReport, Progress, Tr
 from kb.store import families, identity, reading
 from kb.store.bug_list import BugList
 from kb.store.corrections import Correction, Corrections
-<<<<<<< ours
 from kb.store.database import Connection, Database
-=======
-from kb.store.database import Database
 from kb.store.family_facts import FamilyFacts, facts_of
->>>>>>> theirs
 
 if TYPE_CHECKING:
     from kb.index.view import Index
