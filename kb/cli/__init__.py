@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import click
 
 from kb import BugkbError
-from kb.cli import browse, demo, learn, load, lookup, signatures, terminal, upkeep
+from kb.cli import browse, demo, learn, load, lookup, signatures, sync, terminal, upkeep
 from kb.cli.status import Status
 
 
@@ -24,7 +24,7 @@ def bugkb() -> None:
 
 
 for _command in (
-    *(load.ingest, load.sync, demo.demo, lookup.lookup, signatures.signatures, browse.show, browse.serve),
+    *(load.ingest, sync.sync, demo.demo, lookup.lookup, signatures.signatures, browse.show, browse.serve),
     *(learn.evaluate, learn.train, learn.triage, upkeep.mark, upkeep.forget, upkeep.reindex, upkeep.check),
 ):
     bugkb.add_command(_command)
