@@ -1,7 +1,7 @@
 """Bugs and their states, as people say them."""
 
-from ingest.facts.outcome import outcome_of
 from ingest.keys import UNNUMBERED, split_key
+from ingest.state import state_of
 
 
 def bug_number(key: str) -> str:
@@ -18,4 +18,4 @@ def state_name(status: str | None, resolution: str | None) -> str:
 
 
 def state_kind(status: str | None, resolution: str | None) -> str:
-    return outcome_of(status, resolution).name.lower()
+    return state_of(status, resolution).value
