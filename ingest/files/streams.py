@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import io
 import lzma
+import tempfile
 import zlib
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import IO, TYPE_CHECKING
 
 from ingest.errors import InputError
 
@@ -90,31 +92,16 @@ class Stream(io.BufferedReader):
         return b"".join(parts)
 
 
-def read_exactly(pull: Pull, size: int) -> bytes:
-    data = b""
-    while len(data) < size:
-        if not (more := pull(size - len(data))):
-            raise InputError(CUT_OFF)
-        data += more
-    return data
-
-
-def section(pull: Pull, size: int) -> Pull:
-    """The next `size` bytes of a source."""
-    cut_off = InputError(CUT_OFF)  # One error for the member and its archive, so that it is reported once.
-
-    def pull_section(wanted: int) -> bytes:
-        nonlocal size
-        if not size:
-            return b""
-        if not (data := pull(min(wanted, size))):
-            raise cut_off
-        size -= len(data)
-        return data
-
-    return pull_section
-
-
-def drain(pull: Pull) -> None:
-    while pull(BUFFER_BYTES):
-        pass
+@contextmanager
+def spooled(stream: Stream) -> Iterator[IO[bytes]]:
+    """All that can be read of a stream, in a nameless file that can seek."""
+    with ExitStack() as stack:
+        try:
+            file = stack.enter_context(tempfile.TemporaryFile())
+            with suppress(InputError):
+                file.writelines(iter(stream.read1, b""))
+            file.seek(0)
+        except OSError as error:
+            raise InputError(f"cannot be copied to the temporary folder: {error.strerror}") from None
+        yield file
+    stream.read1()  # Raises what ended the copy early.

@@ -1,6 +1,8 @@
 """Opens compressed files and archives, recognised by content, down to the plain files inside."""
 
 import bz2
+import gzip
+import io
 import lzma
 import re
 from collections.abc import Callable, Iterator
@@ -8,14 +10,14 @@ from dataclasses import dataclass
 
 from ingest import limits
 from ingest.errors import InputError, LimitError
-from ingest.files import gzip, tar, zip
-from ingest.files.streams import Pull, Stream
+from ingest.files import archives
+from ingest.files.streams import Pull, Stream, spooled
 from ingest.model import Problem
 
-_DECOMPRESSORS: dict[re.Pattern[bytes], Callable[[Stream], Pull]] = {
-    re.compile(rb"\x1f\x8b"): lambda stream: gzip.Gunzip(stream.read1),
-    re.compile(rb"\xfd7zXZ\x00"): lambda stream: lzma.LZMAFile(stream).read1,  # noqa: SIM115
-    re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P)"): lambda stream: bz2.BZ2File(stream).read1,
+_DECOMPRESSORS: dict[re.Pattern[bytes], Callable[[Stream], io.BufferedIOBase]] = {
+    re.compile(rb"\x1f\x8b"): gzip.open,
+    re.compile(rb"\xfd7zXZ\x00"): lzma.open,
+    re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P)"): bz2.open,
 }
 _UNSUPPORTED = {b"\x28\xb5\x2f\xfd": "Zstandard", b"7z\xbc\xaf\x27\x1c": "7-Zip", b"Rar!\x1a\x07": "RAR"}
 _JUNK = frozenset((".git", ".hg", ".svn", ".DS_Store", "__MACOSX", "Thumbs.db", "desktop.ini"))
@@ -69,19 +71,22 @@ class Unpacker:
         head = stream.peek()
         for magic, decompressor in _DECOMPRESSORS.items():
             if magic.match(head):
-                return self._open(name, self._counted(decompressor(stream)), depth + 1)
-        if zip.is_zip(head):
-            return self._members(name, zip.members(stream.read1, self._spend), depth)
-        if tar.is_tar(head):
-            return self._members(name, tar.members(stream.read1), depth)
+                return self._open(name, self._counted(decompressor(stream).read1), depth + 1)
+        if head.startswith(archives.ZIP_STARTS):
+            return self._members(name, self._zip_members(stream), depth)
+        if archives.is_tar(head):
+            return self._members(name, archives.tar_members(stream), depth)
         for start, kind in _UNSUPPORTED.items():
             if head.startswith(start):
                 raise InputError(f"is packed with {kind}, which is not supported; unpack it first")
         return None
 
-    def _members(
-        self, archive: str, members: Iterator[tuple[str, Pull | None]], depth: int
-    ) -> Iterator[InputFile | Problem]:
+    def _zip_members(self, stream: Stream) -> archives.Members:
+        with spooled(stream) as file:
+            for name, content in archives.zip_members(file):
+                yield name, content and self._counted(content)
+
+    def _members(self, archive: str, members: archives.Members, depth: int) -> Iterator[InputFile | Problem]:
         for name, content in members:
             self._spend(_MEMBER_COST)
             parts = [part for part in name.split("/") if part not in ("", ".")]

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from ingest import limits
 from ingest.errors import InputError, LimitError
 from ingest.files import InputFile, Progress, Source, walk
-from ingest.files.encoding import detect_encoding, open_text
+from ingest.files.encoding import checked_encoding, detect_encoding, open_text
 from ingest.model import Problem, Record
 from ingest.readers import values
 from ingest.readers.text_window import TextWindow
@@ -28,19 +28,23 @@ _OFFICE_PART = re.compile(r"\.(?:xlsx|xlsm|ods|docx|odt)(?=/)", re.IGNORECASE)
 
 
 def read_paths(
-    paths: Iterable[Source], *, format: str | None = None, progress: Progress | None = None
+    paths: Iterable[Source],
+    *,
+    format: str | None = None,
+    encoding: str | None = None,
+    progress: Progress | None = None,
 ) -> Iterator[Record]:
     """The records in files, folders and archives. Whatever cannot be read comes as a Problem."""
     if format is not None and format not in FORMATS:
         raise InputError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
-    return _Run(format).read(walk(paths, progress))
+    return _Run(format, None if encoding is None else checked_encoding(encoding)).read(walk(paths, progress))
 
 
 class _Run:
-    def __init__(self, format: str | None) -> None:
+    def __init__(self, format: str | None, encoding: str | None) -> None:
         from ingest.readers.json_file import JiraKeys
 
-        self._format = format
+        self._format, self._encoding = format, encoding
         self._jira_keys = JiraKeys()
 
     def read(self, files: Iterator[InputFile | Problem]) -> Iterator[Record]:
@@ -59,7 +63,7 @@ class _Run:
         yield from self._jira_keys.finish()
 
     def _read_file(self, file: InputFile) -> Iterator[Record]:
-        encoding = detect_encoding(file.stream.peek())
+        encoding = self._encoding or detect_encoding(file.stream.peek())
         if encoding is None:
             raise InputError("is a binary file, not a bug report or export")
         window = TextWindow(open_text(file.stream, encoding))

@@ -21,11 +21,7 @@ class TextWindow:
         self.text = ""
         self.position = 0
         self.failure: InputError | None = None
-        self._dropped_chars = self._counted_lines = self._counted_to = 0
-
-    @property
-    def offset(self) -> int:
-        return self._dropped_chars + self.position
+        self._counted_lines = self._counted_to = 0
 
     @property
     def unused(self) -> int:
@@ -49,7 +45,6 @@ class TextWindow:
         self.text = "".join((self.text[drop:], *parts))
         self.position -= drop
         self._counted_to = 0
-        self._dropped_chars += drop
         return True
 
     def ahead(self, size: int) -> str:

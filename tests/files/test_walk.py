@@ -114,7 +114,7 @@ def test_a_damaged_zip_member_spoils_only_itself():
     [
         (b"\x28\xb5\x2f\xfd....", "Zstandard"),
         (zipped({"a": b"text"}, zipfile.ZIP_LZMA), "compression method 14"),
-        (b"PK\x03\x04\x14\x00\x01" + zipped({"a": b"text"})[7:], "password"),
+        (zipped({"a": b"text"}).replace(b"\x14\0\0\0\x08", b"\x14\0\1\0\x08"), "password"),
         (gzip.compress(b"text")[:10] + b"\xff" * 40, "damaged"),
         (tarred({"n" * (limits.MEMBER_HEADER_BYTES + 1): b""}), "header is larger"),
     ],
