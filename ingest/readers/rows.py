@@ -9,13 +9,15 @@ from typing import Any
 from ingest import limits
 from ingest.dates import is_ambiguous, is_day_first, parse_time
 from ingest.errors import InputError
-from ingest.keys import host_of, key_from_url, split_key
+from ingest.keys import host_of, split_key
 from ingest.model import Bug, Problem, iso_time
 from ingest.readers import values
 from ingest.readers.bugzilla_json import build_bug
 from ingest.readers.columns import JIRA_LINK, Cells
 from ingest.readers.jira_json import build_issue
 from ingest.readers.values import Json
+from ingest.references import key_from_url
+from ingest.state import is_fixed
 
 _TIMES = ("creation_time", "last_change_time", "cf_last_closed")
 _ID_LISTS = ("dupe_of", "duplicates", "cf_clone_of", "depends_on", "blocks")
@@ -111,7 +113,7 @@ def _read_row(cells: Cells, day_first: bool | None) -> Bug:
 def _plain_bug(record: Json) -> Bug:
     record["id"] = record.get("key") if record.get("id") is None else record["id"]
     if fix_versions := record.get("fix_versions"):
-        fixed = values.resolution(record.get("resolution")) in values.FIXED_RESOLUTIONS
+        fixed = is_fixed(None, values.resolution(record.get("resolution")))
         column = "cf_fixed_in" if fixed else "target_release"
         record[column] = [*values.labels(record.get(column), column), *fix_versions]
     return build_bug(record)

@@ -8,6 +8,7 @@ from typing import Any
 from ingest import limits
 from ingest.dates import parse_time
 from ingest.errors import InputError, LimitError
+from ingest.state import usual_resolution
 
 Json = dict[str, Any]
 
@@ -16,24 +17,6 @@ _ID = re.compile(r"[^\s:]{1,200}")
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,30}m")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,.' ])\d{3}(?:\1\d{3}){0,2}")
 _JSON_TYPES = {dict: "an object", list: "a list", str: "text", bool: "true or false", type(None): "null"}
-_RESOLUTIONS = {
-    spelling: resolution
-    for resolution, spellings in {
-        None: "UNRESOLVED REOPENED",
-        "FIXED": "FIXED DONE COMPLETED COMPLETE IMPLEMENTED DELIVERED RESOLVED",
-        "ERRATA": "DONEERRATA",
-        "DUPLICATE": "DUPLICATE DUPLICATED DUP DUPE",
-        "WONTFIX": "WONTFIX WONTDO WILLNOTFIX NOTPLANNED",
-        "WORKSFORME": "WORKSFORME CANNOTREPRODUCE CANTREPRODUCE NOTREPRODUCIBLE",
-        "NOTABUG": "NOTABUG NOTAPROBLEM",
-        "CANTFIX": "CANTFIX CANTDO",
-        "CURRENTRELEASE": "CURRENTRELEASE",
-        "NEXTRELEASE": "NEXTRELEASE",
-        "INSUFFICIENT_DATA": "INSUFFICIENTDATA",
-    }.items()
-    for spelling in spellings.split()
-}
-FIXED_RESOLUTIONS = frozenset(("FIXED", "ERRATA", "CURRENTRELEASE", "NEXTRELEASE", "RAWHIDE"))
 
 
 def wrong_type(field: str, value: object, expected: str) -> InputError:
@@ -143,10 +126,7 @@ def flag(value: object) -> bool:
 
 
 def resolution(value: object, field: str = "resolution") -> str | None:
-    text = label(value, field)
-    if text is None:
-        return None
-    return _RESOLUTIONS.get("".join(filter(str.isalpha, text.upper())), text.upper())
+    return usual_resolution(label(value, field))
 
 
 def stated(record: Json, sources: Mapping[str, str]) -> set[str]:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import Any, cast
 
 from ingest.dates import parse_time
-from ingest.facts.outcome import Outcome, outcome_of
-from ingest.facts.urls import change_url
-from ingest.keys import key_from_url, make_key
+from ingest.keys import make_key
 from ingest.model import Attachment, Change, Link, LinkKind
 from ingest.readers.text.form import Form
+from ingest.references import change_url, key_from_url
+from ingest.state import is_fixed
 
 _EMPTY = {"", "---", "--", "-", "none", "unspecified", "not set", "n/a", "unassigned"}
 _TEXT_FIELDS = ("title", "product", "severity", "priority", "reporter", "assignee", "qa_contact")
@@ -82,7 +82,7 @@ def bug_fields(form: Form, tracker: str) -> dict[str, Any]:
 
     if re.fullmatch(r"#?(?:[A-Za-z]\w*-)?[0-9]{1,10}", raw.get("id", "")):
         values["id"] = raw["id"].lstrip("#")
-    fixed = outcome_of(values.get("status"), values.get("resolution")) is Outcome.FIXED
+    fixed = is_fixed(values.get("status"), values.get("resolution"))
     changes = list(_pull_requests(form.tables.get("Links", []), fixed))
     for name, label in (("commit", "Latest Commit"), ("see_also", "See Also")):
         for word in raw.get(name, "").replace(",", " ").split():
