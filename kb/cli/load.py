@@ -1,19 +1,15 @@
-"""The commands that fill a database: `ingest`, `sync` and `demo`."""
-
-from pathlib import Path
+"""The commands that fill a database: `ingest` and `sync`."""
 
 import click
 
-import kb
-from kb import Bug, IngestReport, InputError, KnowledgeBase
+from kb import IngestReport
 from kb.cli import stdin
-from kb.cli.answer_view import answer_lines
 from kb.cli.options import db_option, json_option, opened
 from kb.cli.progress import progress_bar
 from kb.cli.status import Status
-from kb.cli.terminal import counted, plain, say, say_json, styled, warn
+from kb.cli.terminal import say_either, warn
+from kb.render.terminal import counted, plain
 
-_DEMO_DB = "demo.db"
 _MOST_PROBLEMS = 50
 
 _private_option = click.option(
@@ -88,49 +84,12 @@ def sync(
     return _report(report, as_json)
 
 
-@click.command()
-@json_option
-@click.option("--db", default=_DEMO_DB, metavar="PATH", help=f"Default: {_DEMO_DB}, whatever $BUGKB_DB is.")
-def demo(as_json: bool, db: str) -> None:
-    """Load invented bugs into demo.db and look up a failed install."""
-    package = Path(kb.__file__).parent
-    data = bundled if (bundled := package / "bundled" / "data").is_dir() else package.parent / "data"
-    log = data / "failed-install.log"
-    with opened(db, create=True) as base:
-        if db != _DEMO_DB:
-            _refuse_real_bugs(base, data / "bugs")
-        for path in sorted((data / "bugs").iterdir()):
-            # Bugzilla's JSON does not name its host.
-            base.ingest(path, "bugzilla.example.com" if path.name.startswith("bugzilla") else None)
-        count = len(base.bugs())
-        answer = base.lookup(log.read_text(encoding="utf-8"), limit=3)
-    if as_json:
-        say_json(answer.to_dict())
-        return
-    say(f"Loaded {count} invented bugs into {plain(db)}. Looking up this log of a failed install:\n")
-    say(styled(f"   {line}", dim=True) for line in log.read_text(encoding="utf-8").splitlines())
-    say(["", *answer_lines(answer), "", styled("Try next:", bold=True)])
-    say(plain(f"   bugkb show {match.bug.key} --db {db}") for match in answer.matches[:1])
-    say(plain(f"   bugkb serve --db {db}"))
-
-
-def _refuse_real_bugs(base: KnowledgeBase, samples: Path) -> None:
-    from ingest.readers import read_paths
-
-    invented = {record.title for record in read_paths([samples]) if isinstance(record, Bug)}
-    if any(bug.title not in invented for bug in base.bugs()):
-        raise InputError(f"{base.path} holds other bugs, and the demo would mix invented ones in")
-
-
 def _report(report: IngestReport, as_json: bool) -> Status:
     for problem in report.problems[:_MOST_PROBLEMS]:
         warn(problem)
     if len(report.problems) > _MOST_PROBLEMS:
         warn(f"and {len(report.problems) - _MOST_PROBLEMS:,} more problems; --json lists them all")
-    if as_json:
-        say_json(report.to_dict())
-    else:
-        say(_summary(report))
+    say_either(as_json, report, _summary(report))
     if not report.problems:
         return Status.DONE
     return Status.PARTLY if report.added or report.updated or report.unchanged else Status.FAILED
