@@ -145,6 +145,7 @@ class KnowledgeBase:
         limit: int = 10,
         *,
         baseline: File | Iterable[File] = (),
+        explain: bool = False,
         progress: Progress | None = None,
     ) -> Answer:
         """Is this failure known? Takes a report, a title, an error, or logs and bundles as `files`.
@@ -162,7 +163,7 @@ class KnowledgeBase:
             corrections = Corrections(connection)
             left_out = None if exclude is None else identity.find(connection, exclude, corrections)
             view = self._index.view(connection, before=as_utc(before), exclude=left_out and left_out[0])
-            return Answer(**vars(answer(view, request, corrections, _checked(limit))))
+            return Answer(**vars(answer(view, request, corrections, _checked(limit), explain)))
 
     def similar(
         self, ref: Ref, *, version: str | None = None, before: datetime | str | None = None, limit: int = 10

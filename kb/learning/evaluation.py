@@ -7,15 +7,15 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from ingest.errors import InputError
-from ingest.model import Bug
 from kb.index.view import Index, View
 from kb.learning import replay
 from kb.results import Evaluation, Progress, Scores
 from kb.search.answer import answer, as_request
 from kb.search.retrieve.shortlist import best
+from kb.store import search_queries
 from kb.store.corrections import Corrections
 from kb.store.database import Database
-from kb.store.sql import column
+from kb.store.family_facts import load_families
 
 _DEPTH = 10
 _MISSED = _DEPTH + 1
@@ -39,11 +39,9 @@ def evaluate(database: Database, index: Index, limit: int, progress: Progress | 
         peer, corrections = _Tfidf(connection), Corrections(connection)
         ours, theirs = [], []
         for done, (bug_id, bug, view) in enumerate(replay.replay(connection, index, asked), 1):
+            kin = load_families(connection, [bug_id])[bug_id].keys
             found = answer(view, as_request(bug), corrections, _DEPTH)
-            rank = next(
-                (n for n, match in enumerate(found.matches, 1) if _is_kin(connection, bug_id, match.bug)),
-                _MISSED,
-            )
+            rank = next((n for n, m in enumerate(found.matches, 1) if m.bug.key in kin), _MISSED)
             confidence = found.matches[0].confidence if found.matches else 0.0
             ours.append(_Trial(rank, confidence, found.verdict in ("known", "regression")))
             theirs.append(peer.trial(bug_id, view))
@@ -53,28 +51,15 @@ def evaluate(database: Database, index: Index, limit: int, progress: Progress | 
     return Evaluation(count, len(asked) - count, _scores(ours, count), _scores(theirs, count))
 
 
-def _is_kin(connection: Connection, bug_id: int, other: Bug) -> bool:
-    return bool(
-        column(
-            connection,
-            "SELECT count(DISTINCT family) = 1 FROM bugs WHERE id = ? OR key = ?",
-            bug_id,
-            other.key,
-        )[0]
-    )
-
-
 class _Tfidf:
     """What a user would write instead. Its word frequencies are those of the whole base."""
 
     def __init__(self, connection: Connection) -> None:
-        self._ids = np.array(column(connection, "SELECT id FROM bugs ORDER BY id"))
-        texts = connection.execute(
-            "SELECT coalesce(title, '') || char(10) || coalesce(description, '') FROM bugs ORDER BY id"
-        )
+        self._ids = np.array([bug_id for bug_id, _ in search_queries.reports(connection)])
+        texts = search_queries.reports(connection)
         vectorizer = TfidfVectorizer(sublinear_tf=True, stop_words="english", dtype=np.float32)
         try:
-            self._by_bug = vectorizer.fit_transform(text for (text,) in texts)
+            self._by_bug = vectorizer.fit_transform(text for _, text in texts)
         except ValueError:
             raise InputError("nothing to replay: the bugs hold no words") from None
         self._by_term = self._by_bug.T.tocsr()

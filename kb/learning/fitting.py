@@ -9,9 +9,9 @@ from sklearn.linear_model import LogisticRegression
 
 from kb.index.view import Floats
 from kb.learning.replay import Example
-from kb.search.rank.confidence import signals, top_confidence
 from kb.search.rank.features import HISTORY
 from kb.search.rank.model import Model, by_family, expand
+from kb.search.rank.signals import signals
 
 FALSE_ALARMS = 0.008
 """The share of fresh bugs that the `known` threshold lets through."""
@@ -81,5 +81,5 @@ def calibrated(model: Model, duplicates: Sequence[Example], fresh: Sequence[Exam
 
 
 def known_threshold(model: Model, fresh: Sequence[Example]) -> float:
-    levels = [top_confidence(model, e.features, model.scores(e.features), e.families) for e in fresh]
+    levels = [model.confidence(signals(e.features, model.scores(e.features), e.families)) for e in fresh]
     return round(float(np.quantile(levels, 1 - FALSE_ALARMS)), 3)

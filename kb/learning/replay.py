@@ -16,11 +16,12 @@ from kb.search.rank.ranking import compare_with_shortlist
 from kb.search.read.noise import without_noise
 from kb.search.read.query import Hints, Kind, Query
 from kb.search.read.request import Request
-from kb.store import reading
+from kb.store import reading, search_queries
 from kb.store.corrections import Corrections
-from kb.store.sql import IN_LIST, as_list, column
 
 _HINTED_ONE_IN = 3
+
+duplicates = search_queries.duplicates
 
 
 @dataclass(frozen=True)
@@ -33,34 +34,12 @@ class Example:
     """Which shortlisted bugs are of the asker's family."""
 
 
-def duplicates(connection: Connection, most: int) -> list[int]:
-    """The latest bugs whose family was known when they were filed, oldest first. Clones are too easy."""
-    return column(
-        connection,
-        "SELECT id FROM bugs later"
-        " WHERE created > (SELECT min(created) FROM bugs WHERE family = later.family)"
-        " AND NOT EXISTS (SELECT 1 FROM links WHERE bug_id = later.id AND kind = 'clone_of')"
-        " AND NOT EXISTS (SELECT 1 FROM links WHERE target_id = later.id AND kind = 'has_clone')"
-        " ORDER BY created DESC, key LIMIT ?",
-        most,
-    )[::-1]
-
-
 def fresh(connection: Connection, among: Sequence[int], most: int) -> list[int]:
     """Unlinked bugs, spread over the time of those in `among`, and all marked `not-duplicate`."""
-    unlinked = (
-        "SELECT id FROM bugs own WHERE family = key AND resolution IS NOT 'DUPLICATE' AND created IS NOT NULL"
-        " AND NOT EXISTS (SELECT 1 FROM bugs WHERE family = own.family AND id != own.id)"
-    )
-    span = connection.execute(
-        f"SELECT min(created), max(created) FROM bugs WHERE id {IN_LIST}", (as_list(among),)
-    )
-    found = column(
-        connection, f"{unlinked} AND created BETWEEN ? AND ? ORDER BY created, key", *span.fetchone()
-    )
-    apart = as_list(key for pair in Corrections(connection).apart for key in pair)
+    found = search_queries.unlinked_between(connection, among)
+    apart = [key for pair in Corrections(connection).apart for key in pair]
     spread = [found[n * len(found) // most] for n in range(most)] if len(found) > most else found
-    return list(dict.fromkeys([*spread, *column(connection, f"{unlinked} AND key {IN_LIST}", apart)]))
+    return list(dict.fromkeys([*spread, *search_queries.unlinked_of(connection, apart)]))
 
 
 def replay(connection: Connection, index: Index, bug_ids: Sequence[int]) -> Iterator[tuple[int, Bug, View]]:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 
 from ingest.model import JsonRecord, Problem, Signature
+from typing import Any
+from kb.results.explanation import Explanation
 from kb.results.matches import Match, Verdict
 
 
@@ -24,6 +26,11 @@ class LookupResult(JsonRecord):
     errors: list[QueryError]
     problems: list[Problem] = field(default_factory=list)
     """Files of the query that could not be read."""
+    explanation: Explanation | None = None
+    """Only if it was asked for, and only then in the JSON."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return {key: value for key, value in super().to_dict().items() if key != "explanation" or value}
 
     @property
     def unmatched_errors(self) -> list[QueryError]:

@@ -1,4 +1,4 @@
-"""A request in, an answer out."""
+"""Stage 5: a request in, an answer out."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -6,27 +6,42 @@ from sqlite3 import Connection
 
 from ingest.model import Bug
 from kb.index.view import Index, View
-from kb.results import Answer, Match, QueryError
-from kb.search.judge import evidence
-from kb.search.judge.finding import Findings, find
-from kb.search.judge.verdict import conclude, judge, most_confidence
-from kb.search.rank.model import Models, models
+from kb.results import LookupResult, Match, QueryError
+from kb.search.answer.explain import explanation
+from kb.search.answer.reasons import conclude
+from kb.search.judge import evidence, judge
+from kb.search.judge.case import Case
+from kb.search.rank.model import models
+from kb.search.rank.ranking import Candidate, compare_with_shortlist, rank
+from kb.search.read.noise import without_noise
 from kb.search.read.query import Hints
 from kb.search.read.request import Request, read_request
+from kb.search.retrieve.queries import queries_of
 from kb.store import reading
 from kb.store.corrections import Corrections
-from kb.store.family_facts import load_families, release_label
+from kb.store.family_facts import release_label
 
 MOST_ERRORS = 200
 
 
-def answer(view: View, request: Request, corrections: Corrections, limit: int) -> Answer:
-    fitted = models(view.connection)
-    findings = find(view, request, corrections, fitted, limit)
-    matches = _matches(view, findings, request.hints, fitted)
-    verdict, reason = conclude(matches, findings, request.hints.version, view.count)
+def answer(
+    view: View, request: Request, corrections: Corrections, limit: int, explain: bool = False
+) -> LookupResult:
+    case = judged(view, request, corrections, limit)
+    matches = [_match(case, candidate) for candidate in case.candidates]
+    verdict, reason = conclude(matches, case)
     problems = [*request.files.problems, *request.baseline.problems]
-    return Answer(verdict, reason, matches, _errors(findings, matches), problems)
+    explained = explanation(case) if explain else None
+    return LookupResult(verdict, reason, matches, _errors(case, matches), problems, explanation=explained)
+
+
+def judged(view: View, request: Request, corrections: Corrections, limit: int) -> Case:
+    request, fitted = without_noise(request, corrections), models(view.connection)
+    queries = queries_of(view, request)
+    comparisons = filter(None, (compare_with_shortlist(query, view) for query in queries))
+    case = Case(view, request, fitted, queries, [rank(c, fitted[c.terms.query.kind]) for c in comparisons])
+    judge(case, corrections, limit)
+    return case
 
 
 def answer_for_bug(
@@ -36,11 +51,12 @@ def answer_for_bug(
     limit: int,
     before: datetime | None,
     version: str | None,
-) -> Answer:
+    explain: bool = False,
+) -> LookupResult:
     """Ages count from when the bug was filed, since that is when its twins were."""
     bug = reading.load(connection, [bug_id], comments=False)[bug_id]
     view = index.view(connection, before=before, exclude=bug_id, now=bug.created)
-    return answer(view, as_request(bug, version), Corrections(connection), limit)
+    return answer(view, as_request(bug, version), Corrections(connection), limit, explain)
 
 
 def as_request(bug: Bug, version: str | None = None) -> Request:
@@ -49,51 +65,32 @@ def as_request(bug: Bug, version: str | None = None) -> Request:
     return read_request(bug.description or "", bug.title or "", hints)
 
 
-def _matches(view: View, findings: Findings, hints: Hints, fitted: Models) -> list[Match]:
-    families = load_families(
-        view.connection, [finding.candidate.bug_id for finding in findings.ranked], view.visible.item
+def _match(case: Case, candidate: Candidate) -> Match:
+    family, version = case.families[candidate.bug_id], case.request.hints.version
+    shown = family.for_release(candidate.bug_id, version)
+    bug = family.members[shown]
+    return Match(
+        bug=bug,
+        verdict=candidate.verdict,
+        confidence=round(float(candidate.confidence), 4),
+        master=family.masters[shown],
+        family=family.keys,
+        outcome=family.outcome(shown),
+        evidence=evidence.of(case, candidate),
+        fixes=sorted(family.fixes, key=lambda fix: fix.bug != bug.key),
+        workarounds=family.workarounds,
+        advisories=family.advisories,
+        fixed_in=family.fixed_in,
+        release=release_label(bug, version),
+        has_fix=family.has_fix(version),
     )
-    matches, ceiling = [], 1.0
-    for finding in findings.ranked:
-        candidate = finding.candidate
-        family = families[candidate.bug_id]
-        closest = family.members[candidate.bug_id]
-        keys = {bug_id: bug.key for bug_id, bug in family.members.items()}
-        found = evidence.of_errors(candidate.family, findings.errors_seen, keys) or evidence.of_lines(
-            finding.lines, closest
-        )
-        found += evidence.of_words(candidate, closest)
-        found += evidence.of_fields(hints, closest)
-        verdict, has_fix = judge(finding, findings, closest, found, fitted), family.has_fix(hints.version)
-        # No family is surer than the one before it.
-        ceiling = min(ceiling, candidate.confidence, most_confidence(verdict, finding, findings))
-        shown = family.for_release(candidate.bug_id, hints.version)
-        match = Match(
-            bug=family.members[shown],
-            verdict="regression" if verdict == "known" and has_fix else verdict,
-            confidence=round(float(ceiling), 4),
-            master=family.masters[shown],
-            family=family.keys,
-            outcome=family.outcome(shown),
-            evidence=found,
-            fixes=sorted(family.fixes, key=lambda fix: fix.bug != keys[shown]),
-            workarounds=family.workarounds,
-            advisories=family.advisories,
-            fixed_in=family.fixed_in,
-            release=release_label(family.members[shown], hints.version),
-            has_fix=has_fix,
-        )
-        matches.append(match)
-    return matches
 
 
-def _errors(findings: Findings, matches: Sequence[Match]) -> list[QueryError]:
+def _errors(case: Case, matches: Sequence[Match]) -> list[QueryError]:
     """Those that name a bug, then those that match nothing, then the symptoms."""
-    keys = {
-        found.candidate.family: match.bug.key for found, match in zip(findings.ranked, matches, strict=True)
-    }
+    keys = {found.family: match.bug.key for found, match in zip(case.candidates, matches, strict=True)}
     errors = []
-    for seen in findings.errors_seen:
+    for seen in case.errors:
         shown_by = next((key for family, key in keys.items() if family in seen.families), None)
         counts = [
             len(seen.families),

@@ -6,25 +6,25 @@ from sqlite3 import Connection
 from kb.index.view import Index
 from kb.results import Progress
 from kb.search.answer import as_request
+from kb.search.judge import apply_rules
+from kb.search.judge.case import Case
 from kb.search.judge.evidence import of_words
 from kb.search.rank.model import Models, models
 from kb.search.rank.ranking import compare_with_shortlist, rank
 from kb.search.read.query import whole_query
-from kb.store import reading
+from kb.store import reading, search_queries
 from kb.store.corrections import Corrections
 from kb.store.database import Database
-from kb.store.sql import column
 
 PROBABLE = 0.5
 
-_OPEN = "resolution IS NULL AND upper(coalesce(status, '')) NOT IN ('CLOSED', 'RESOLVED', 'DONE', 'VERIFIED')"
 _BATCH_BUGS = 200
 
 
 def triage(database: Database, index: Index, progress: Progress | None) -> int:
     database.require_writable()
     with database.reading() as connection:
-        open_ids: list[int] = column(connection, f"SELECT id FROM bugs WHERE {_OPEN} ORDER BY id")
+        open_ids = search_queries.open_bugs(connection)
     pairs: dict[tuple[str, str], tuple[float, str]] = {}
     still_open = set(open_ids)
     # A transaction for each batch, so that a long run does not keep writers from their checkpoint.
@@ -36,14 +36,9 @@ def triage(database: Database, index: Index, progress: Progress | None) -> int:
         if progress:
             progress(start + len(batch), len(open_ids))
     with database.writing() as connection:
-        connection.execute("DELETE FROM triage")
-        stored = connection.executemany(
-            "INSERT INTO triage SELECT later.id, earlier.id, ?, ? FROM bugs later, bugs earlier"
-            " WHERE later.key = ? AND earlier.key = ?",
-            [(*found, *keys) for keys, found in pairs.items()],
-        ).rowcount
+        stored = search_queries.replace_triage(connection, pairs)
     database.checkpoint()
-    return max(stored, 0)
+    return stored
 
 
 def _pairs(
@@ -54,10 +49,12 @@ def _pairs(
     for bug_id, bug in reading.load(connection, bug_ids, comments=False).items():
         asked = as_request(bug)
         view = index.view(connection, exclude=bug_id, now=bug.created)
-        comparison = compare_with_shortlist(
-            whole_query(asked.title, asked.text, asked.signatures, asked.hints), view
-        )
-        for candidate in rank(comparison, fitted[comparison.terms.query.kind], 2) if comparison else ():
+        query = whole_query(asked.title, asked.text, asked.signatures, asked.hints)
+        if not (comparison := compare_with_shortlist(query, view)):
+            continue
+        ranking = rank(comparison, fitted[query.kind])
+        apply_rules(Case(view, asked, fitted, [query], [ranking]), "ranking")
+        for candidate in ranking.candidates(2):
             linked = candidate.family == view.family[bug_id]
             if linked or candidate.confidence < PROBABLE or candidate.bug_id not in open_ids:
                 continue

@@ -7,6 +7,7 @@ from rapidfuzz import fuzz, process
 from ingest.logs import compare, mask
 from ingest.model import Bug
 from kb.results import Evidence
+from kb.search.judge.case import Case
 from kb.search.judge.seen_errors import Lookalike, SeenError
 from kb.search.rank.ranking import Candidate
 from kb.search.read.lines import Line, distinct_lines
@@ -16,6 +17,14 @@ _MOST_ERRORS, _MOST_TERMS = 3, 8
 _ALIKE_ERROR, _ALIKE_LINE, _ALIKE_TITLE = 0.7, 70, 0.3
 _LINE_CHARS, _COMPARED_LINES, _COMPARED_CHARS = 300, 60, 20_000
 _SHORTEST_LINE = 25
+
+
+def of(case: Case, candidate: Candidate) -> list[Evidence]:
+    bug, members = case.bug(candidate), case.families[candidate.bug_id].members
+    keys = {bug_id: member.key for bug_id, member in members.items()}
+    lines = candidate.query.lines if candidate.query else ()
+    found = of_errors(candidate.family, case.errors, keys) or of_lines(lines, bug)
+    return [*found, *of_words(candidate, bug), *of_fields(case.request.hints, bug)]
 
 
 def of_errors(family: int, errors_seen: Sequence[SeenError], keys: dict[int, str]) -> list[Evidence]:

@@ -15,7 +15,10 @@ from kb.index.view import View
 from kb.index.writer import Integers
 from kb.search.judge.symptoms import is_distinctive
 from kb.search.rank.features import Comparison
-from kb.store.sql import IN_LIST, as_list
+from kb.search.read.request import identity
+from kb.store import identity as references
+from kb.store import search_queries
+from kb.store.corrections import Corrections
 
 WIDESPREAD = 2
 """This many unrelated families make an error a symptom."""
@@ -82,8 +85,12 @@ class SeenError:
         return self.marked is not None or is_distinctive(self.signature, self.widespread_causes)
 
 
-def sight(
-    view: View, signatures: Sequence[Signature], comparisons: Iterable[Comparison], ranked: Collection[int]
+def find_errors(
+    view: View,
+    signatures: Sequence[Signature],
+    comparisons: Iterable[Comparison],
+    ranked: Collection[int],
+    corrections: Corrections,
 ) -> list[SeenError]:
     """`ranked` bugs are compared with every error; any other is found by the index or by fuzzy matching."""
     errors_seen = [SeenError(signature) for signature in signatures]
@@ -96,6 +103,12 @@ def sight(
             near = np.argsort(-row, kind="stable")[:_NEAR_BUGS]
             wanted.update(comparison.ids[owners[near[row[near] >= _NEAR_RATIO]]].tolist())
     _add_lookalikes(view, errors_seen, wanted)
+    meanings = {identity(text): key for text, key in corrections.meanings.items() if text}
+    for seen in errors_seen if meanings else ():
+        key = meanings.get(identity(seen.signature.text))
+        found = references.find(view.connection, key, corrections) if key else None
+        if found and view.visible[found[0]]:
+            seen.marked = found[0]
     return errors_seen
 
 
@@ -116,14 +129,7 @@ def _by_index(view: View, errors_seen: list[SeenError]) -> set[int]:
 
 
 def _add_lookalikes(view: View, errors_seen: list[SeenError], bug_ids: set[int]) -> None:
-    rows = view.connection.execute(
-        "SELECT signatures.text, own.bug_id, sample, comment FROM bug_signatures own"
-        " JOIN signatures ON signatures.id = signature_id"
-        " LEFT JOIN comments ON comments.bug_id = own.bug_id AND comments.position = comment"
-        f" WHERE own.bug_id {IN_LIST} AND coalesce(unixepoch(comments.created) < ?, 1)"
-        " ORDER BY own.bug_id, own.position",
-        (as_list(bug_ids), view.cutoff),
-    )
+    rows = search_queries.signatures_before(view.connection, bug_ids, view.cutoff)
     holders: dict[str, list[tuple[int, str, int | None]]] = {}
     shown: Counter[int] = Counter()
     for text, bug_id, sample, comment in rows:

@@ -1,6 +1,8 @@
 """The fitted numbers: how features become a score, and the best score a confidence."""
 
 import json
+import logging
+from typing import Any
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
@@ -56,9 +58,31 @@ def defaults() -> Models:
 
 
 def models(connection: Connection) -> Models:
-    return defaults() | {
-        kind: Model(**fitted) for kind, fitted in get_setting(connection, TRAINED, {}).items()
-    }
+    stored = get_setting(connection, TRAINED, {})
+    if not _fits(stored):
+        _warn_once()
+        return defaults()
+    return defaults() | {kind: Model(**fitted) for kind, fitted in stored.items()}
+
+
+def is_outdated(connection: Connection) -> bool:
+    """Whether `train` fitted the stored ranker to other features than today's."""
+    return not _fits(get_setting(connection, TRAINED, {}))
+
+
+def _fits(stored: dict[Kind, dict[str, Any]]) -> bool:
+    known = {name for model in defaults().values() for name in model.weights}
+    return all(
+        fitted.keys() == vars(defaults()["report"]).keys() and fitted["weights"].keys() <= known
+        for fitted in stored.values()
+    )
+
+
+@cache
+def _warn_once() -> None:
+    logging.getLogger(__name__).warning(
+        "the stored ranker was fitted to other features, so the shipped one is used; `bugkb train` refits it"
+    )
 
 
 def by_family(scores: Floats, families: NDArray[np.integer]) -> tuple[Integers, Floats]:

@@ -7,6 +7,7 @@ from typing import Literal
 from ingest.logs import split_prose
 from ingest.model import Signature
 from kb.index.terms import STOP_WORDS
+from kb.search.read.lines import Line
 
 Kind = Literal["report", "title", "text", "log"]
 """Each has its own weights. `text` is prose without a title."""
@@ -32,6 +33,10 @@ class Query:
     text: str
     signatures: Sequence[Signature]
     hints: Hints
+    lines: Sequence[Line] = ()
+    """Of the log behind it."""
+    weight: float = 1.0
+    """How far to trust its answers, against those of the request's other queries."""
 
 
 def whole_query(title: str, text: str, signatures: Sequence[Signature], hints: Hints) -> Query:

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kb.index.profile import FLAGS, LEADS, PROSE, TITLE, Trait
+from kb.index.shortlist_rows import documents
 from kb.index.view import Floats, View
 from kb.index.writer import Integers
 from kb.search.retrieve.query_terms import Terms
-from kb.store.sql import IN_LIST, as_list
 
 _BEST, _BEST_RECENT, _BEST_BY_TRAITS = 50, 280, 20
 _MOST_POSTINGS = 3_000_000
@@ -38,6 +38,8 @@ class Shortlist:
     traits: Column
     thread: Column
     errors: tuple[str, ...]
+    sources: dict[str, tuple[Integers, Floats]]
+    """The bugs that each way of retrieval has brought, with their scores."""
 
 
 def best(scores: Floats, count: int) -> Integers:
@@ -61,19 +63,20 @@ def shortlist(terms: Terms) -> Shortlist | None:
     view = terms.view
     used = affordable(view, terms.words)
     scores = view.scores(terms.words[used], _retrieval_weights(terms)[used])
-    by_traits = _trait_scores(terms)
-    chosen = best(scores, _BEST), best(scores * view.recency, _BEST_RECENT), best(by_traits, _BEST_BY_TRAITS)
-    ids = np.unique(np.concatenate(chosen))
+    sources = {}
+    for name, found, count in (
+        ("words", scores, _BEST),
+        ("words, recent first", scores * view.recency, _BEST_RECENT),
+        ("errors, frames and comments", _trait_scores(terms), _BEST_BY_TRAITS),
+    ):
+        chosen = best(found, count)
+        sources[name] = chosen, found[chosen]
+    ids = np.unique(np.concatenate([chosen for chosen, _ in sources.values()]))
     if not len(ids):
         return None
-    rows = view.connection.execute(
-        "SELECT closed, errors, words, pairs, grams, clues, thread FROM kb_documents"
-        f" WHERE bug_id {IN_LIST} ORDER BY bug_id",
-        (as_list(ids.tolist()),),
-    )
-    closed, errors, words, pairs, grams, traits, thread = zip(*rows, strict=True)
+    closed, errors, words, pairs, grams, traits, thread = zip(*documents(view.connection, ids), strict=True)
     columns = _column(words, 2), _column(pairs, 1), _column(grams, 1), _column(traits, 2), _column(thread, 2)
-    return Shortlist(ids, scores[ids], np.array(closed, float), *columns, errors)
+    return Shortlist(ids, scores[ids], np.array(closed, float), *columns, errors, sources)
 
 
 def _retrieval_weights(terms: Terms) -> Floats:

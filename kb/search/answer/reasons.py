@@ -1,0 +1,60 @@
+"""The answer's verdict, and the sentence that says why."""
+
+from collections.abc import Sequence
+
+from kb.results import Match, Verdict
+from kb.search.judge.case import Case
+from kb.search.judge.seen_errors import SeenError
+
+_QUOTED_CHARS = 90
+
+
+def conclude(matches: Sequence[Match], case: Case) -> tuple[Verdict, str]:
+    sure = [match for match in matches if match.verdict in ("known", "regression")]
+    if sure:
+        return sure[0].verdict, _of_known(sure, case.request.hints.version)
+    if related := next((match for match in matches if match.verdict == "related"), None):
+        return (
+            "related",
+            f"No sure match, but {_name(related)} is close ({related.outcome}); read it before filing.",
+        )
+    generic = [seen for seen in case.errors if seen.is_generic]
+    if generic and (case.about_errors or any(match.verdict == "generic" for match in matches)):
+        return "generic", _of_generic(generic[0], case)
+    if not case.view.count:
+        return "new", "There are no bugs to compare with."
+    if case.is_log and not case.errors:
+        return "new", "No error stands in this input, so there is no failure to match."
+    return "new", "Nothing known is close to this."
+
+
+def _of_known(sure: Sequence[Match], version: str | None) -> str:
+    first = sure[0]
+    reason = f"This is very likely {_name(first)} ({first.outcome})"
+    if first.verdict == "regression":
+        reason += f", but {version} should already have its fix: it may have come back"
+    elif first.has_fix is False:
+        reason += f"; {version} does not have the fix"
+    if sure[1:]:
+        reason += f"; other errors match {', '.join(map(_name, sure[1:]))}"
+    return f"{reason}."
+
+
+def _of_generic(seen: SeenError, case: Case) -> str:
+    symptom = max(seen.widespread_causes, key=lambda c: len(seen.cause_families[c]), default=None)
+    count = len(seen.cause_families[symptom]) if symptom else len(seen.families)
+    reason = f'{count} unrelated bugs show "{_short(symptom or seen.signature.text)}"'
+    if any(not other.is_generic for other in case.errors):
+        return f"{reason}, and none shows the other errors here, which would tell them apart."
+    return (
+        f"{reason}; to tell them apart, add the errors that come before it in the log of the component"
+        " that failed, or give the whole log bundle."
+    )
+
+
+def _name(match: Match) -> str:
+    return f"bug {match.bug.id}" if match.bug.id else f"the report {match.bug.key}"
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= _QUOTED_CHARS else f"{text[: _QUOTED_CHARS - 1]}…"

@@ -1,0 +1,76 @@
+"""What the search, its training and its evaluation ask of the tables."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from sqlite3 import Connection
+
+from kb.store.sql import IN_LIST, as_list, column
+
+_OPEN = "resolution IS NULL AND upper(coalesce(status, '')) NOT IN ('CLOSED', 'RESOLVED', 'DONE', 'VERIFIED')"
+_UNLINKED = (
+    "SELECT id FROM bugs own WHERE family = key AND resolution IS NOT 'DUPLICATE' AND created IS NOT NULL"
+    " AND NOT EXISTS (SELECT 1 FROM bugs WHERE family = own.family AND id != own.id)"
+)
+
+
+def keys(connection: Connection, bug_ids: Iterable[int]) -> dict[int, str]:
+    return dict(connection.execute(f"SELECT id, key FROM bugs WHERE id {IN_LIST}", (as_list(bug_ids),)))
+
+
+def signatures_before(
+    connection: Connection, bug_ids: Collection[int], cutoff: float
+) -> Iterator[tuple[str, int, str, int | None]]:
+    """Text, bug, sample and comment of each signature, but for those in comments from the cutoff on."""
+    return connection.execute(
+        "SELECT signatures.text, own.bug_id, sample, comment FROM bug_signatures own"
+        " JOIN signatures ON signatures.id = signature_id"
+        " LEFT JOIN comments ON comments.bug_id = own.bug_id AND comments.position = comment"
+        f" WHERE own.bug_id {IN_LIST} AND coalesce(unixepoch(comments.created) < ?, 1)"
+        " ORDER BY own.bug_id, own.position",
+        (as_list(bug_ids), cutoff),
+    )
+
+
+def open_bugs(connection: Connection) -> list[int]:
+    return column(connection, f"SELECT id FROM bugs WHERE {_OPEN} ORDER BY id")
+
+
+def replace_triage(connection: Connection, pairs: Mapping[tuple[str, str], tuple[float, str]]) -> int:
+    """`pairs` gives the confidence and the reason by the keys of a bug and of its earlier twin."""
+    connection.execute("DELETE FROM triage")
+    stored = connection.executemany(
+        "INSERT INTO triage SELECT later.id, earlier.id, ?, ? FROM bugs later, bugs earlier"
+        " WHERE later.key = ? AND earlier.key = ?",
+        [(*found, *both) for both, found in pairs.items()],
+    )
+    return max(stored.rowcount, 0)
+
+
+def duplicates(connection: Connection, most: int) -> list[int]:
+    """The latest bugs whose family was known when they were filed, oldest first. Clones are too easy."""
+    return column(
+        connection,
+        "SELECT id FROM bugs later"
+        " WHERE created > (SELECT min(created) FROM bugs WHERE family = later.family)"
+        " AND NOT EXISTS (SELECT 1 FROM links WHERE bug_id = later.id AND kind = 'clone_of')"
+        " AND NOT EXISTS (SELECT 1 FROM links WHERE target_id = later.id AND kind = 'has_clone')"
+        " ORDER BY created DESC, key LIMIT ?",
+        most,
+    )[::-1]
+
+
+def unlinked_between(connection: Connection, among: Sequence[int]) -> list[int]:
+    """The bugs of no family that were filed in the time of those in `among`, oldest first."""
+    query = f"SELECT min(created), max(created) FROM bugs WHERE id {IN_LIST}"
+    span = connection.execute(query, (as_list(among),)).fetchone()
+    return column(connection, f"{_UNLINKED} AND created BETWEEN ? AND ? ORDER BY created, key", *span)
+
+
+def unlinked_of(connection: Connection, among: Iterable[str]) -> list[int]:
+    return column(connection, f"{_UNLINKED} AND key {IN_LIST}", as_list(among))
+
+
+def reports(connection: Connection) -> Iterator[tuple[int, str]]:
+    """Each bug's row id, and its title and description as one text."""
+    return connection.execute(
+        "SELECT id, coalesce(title, '') || char(10) || coalesce(description, '') FROM bugs ORDER BY id"
+    )
