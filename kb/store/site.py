@@ -73,6 +73,7 @@ def connect(path: Path) -> Connection:
 
 
 def add_functions(sql: Connection) -> None:
+    function: Any
     for name, function in SQL_FUNCTIONS.items():
         sql.create_function(name, 2, function, deterministic=True)
 
