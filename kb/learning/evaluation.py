@@ -1,7 +1,6 @@
 """Replays the user's own tracker in time order, beside plain TF-IDF."""
 
 from dataclasses import dataclass
-from sqlite3 import Connection
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -14,7 +13,7 @@ from kb.search.answer import answer, as_request
 from kb.search.retrieve.shortlist import best
 from kb.store import search_queries
 from kb.store.corrections import Corrections
-from kb.store.database import Database
+from kb.store.database import Connection, Database
 from kb.store.family_facts import load_families
 
 _DEPTH = 10

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from sqlite3 import Connection
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from kb.search.read.query import Hints, Kind, Query
 from kb.search.read.request import Request
 from kb.store import reading, search_queries
 from kb.store.corrections import Corrections
+from kb.store.database import Connection
 
 _HINTED_ONE_IN = 3
 

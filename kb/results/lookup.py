@@ -1,9 +1,9 @@
 """What a lookup finds."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from ingest.model import JsonRecord, Problem, Signature
-from typing import Any
 from kb.results.explanation import Explanation
 from kb.results.matches import Match, Verdict
 

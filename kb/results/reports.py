@@ -37,6 +37,8 @@ class CheckReport(JsonRecord):
     outdated_rules: bool
     """The bugs were read under other extraction rules than today's; `reindex` applies these."""
     sources: list[SourceStatus]
+    outdated_ranker: bool = False
+    """The stored ranker does not fit today's features, so the shipped one is used; `train` refits it."""
 
     @property
     def ok(self) -> bool:

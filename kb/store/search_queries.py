@@ -5,7 +5,6 @@ from sqlite3 import Connection
 
 from kb.store.sql import IN_LIST, as_list, column
 
-_OPEN = "resolution IS NULL AND upper(coalesce(status, '')) NOT IN ('CLOSED', 'RESOLVED', 'DONE', 'VERIFIED')"
 _UNLINKED = (
     "SELECT id FROM bugs own WHERE family = key AND resolution IS NOT 'DUPLICATE' AND created IS NOT NULL"
     " AND NOT EXISTS (SELECT 1 FROM bugs WHERE family = own.family AND id != own.id)"
@@ -31,7 +30,7 @@ def signatures_before(
 
 
 def open_bugs(connection: Connection) -> list[int]:
-    return column(connection, f"SELECT id FROM bugs WHERE {_OPEN} ORDER BY id")
+    return column(connection, "SELECT id FROM bugs WHERE NOT bug_closed(status, resolution) ORDER BY id")
 
 
 def replace_triage(connection: Connection, pairs: Mapping[tuple[str, str], tuple[float, str]]) -> int:

@@ -3,6 +3,7 @@
 from kb.index.audit import index_faults
 from kb.intake import rules
 from kb.results import CheckReport, Progress
+from kb.search.rank import model
 from kb.store import reading, repair, sources
 from kb.store.database import Connection
 
@@ -17,4 +18,5 @@ def check(connection: Connection, progress: Progress | None) -> CheckReport:
         ]
         faults = [f"{fault}; `bugkb reindex` mends this" for fault in found]
     bugs = len(reading.row_ids(connection))
-    return CheckReport(repair.format_of(connection), bugs, faults, outdated, sources.statuses(connection))
+    synced, ranker = sources.statuses(connection), model.is_outdated(connection)
+    return CheckReport(repair.format_of(connection), bugs, faults, outdated, synced, ranker)

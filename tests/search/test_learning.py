@@ -95,3 +95,13 @@ def test_marks_decide_what_training_sees(base_of):
     assert taught() == {"title"}
     base.mark("not-duplicate", 2, 1)
     assert taught() == set()
+
+
+def test_a_stored_ranker_of_other_features_is_reported_and_passed_over(base_of):
+    base = base_of()
+    shipped = base.lookup(title="Logo is blurry").to_dict()
+    stale = {"title": {"weights": {"moon_phase": [9, 9]}, "calibration": {"bias": 9}, "known": 0.1}}
+    with closing(sqlite3.connect(base.path)) as connection, connection:
+        connection.execute("INSERT INTO kb_settings VALUES ('ranker', ?)", (json.dumps(stale),))
+    assert base.check().outdated_ranker
+    assert base.lookup(title="Logo is blurry").to_dict() == shipped

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from sqlite3 import Connection
 
 from ingest.model import Bug
 from kb.index.view import Index, View
@@ -19,6 +18,7 @@ from kb.search.read.request import Request, read_request
 from kb.search.retrieve.queries import queries_of
 from kb.store import reading
 from kb.store.corrections import Corrections
+from kb.store.database import Connection
 from kb.store.family_facts import release_label
 
 MOST_ERRORS = 200
@@ -73,16 +73,9 @@ def _match(case: Case, candidate: Candidate) -> Match:
         bug=bug,
         verdict=candidate.verdict,
         confidence=round(float(candidate.confidence), 4),
-        master=family.masters[shown],
-        family=family.keys,
-        outcome=family.outcome(shown),
         evidence=evidence.of(case, candidate),
-        fixes=sorted(family.fixes, key=lambda fix: fix.bug != bug.key),
-        workarounds=family.workarounds,
-        advisories=family.advisories,
-        fixed_in=family.fixed_in,
         release=release_label(bug, version),
-        has_fix=family.has_fix(version),
+        **{name: value for name, value in vars(family.facts(shown, version)).items() if name != "caused_by"},
     )
 
 

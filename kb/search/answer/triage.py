@@ -1,7 +1,6 @@
 """Pairs of open bugs that are probably duplicates of each other."""
 
 from collections.abc import Iterator
-from sqlite3 import Connection
 
 from kb.index.view import Index
 from kb.results import Progress
@@ -14,7 +13,7 @@ from kb.search.rank.ranking import compare_with_shortlist, rank
 from kb.search.read.query import whole_query
 from kb.store import reading, search_queries
 from kb.store.corrections import Corrections
-from kb.store.database import Database
+from kb.store.database import Connection, Database
 
 PROBABLE = 0.5
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from kb.results.explanation import FiredRule
 from kb.results import Verdict
+from kb.results.explanation import FiredRule
 from kb.search.judge.case import Case
 from kb.search.judge.rules import RULES, Rule
 from kb.search.judge.seen_errors import find_errors

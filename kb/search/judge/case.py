@@ -5,8 +5,8 @@ from functools import cached_property
 
 from ingest.logs import Likeness
 from ingest.model import Bug
-from kb.results.explanation import FiredRule
 from kb.index.view import View
+from kb.results.explanation import FiredRule
 from kb.search.judge.seen_errors import SeenError
 from kb.search.rank.model import Models
 from kb.search.rank.ranking import Candidate, Ranking

@@ -2,11 +2,10 @@
 
 import json
 import logging
-from typing import Any
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
-from sqlite3 import Connection
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +14,7 @@ from kb.index.view import Floats
 from kb.index.writer import Integers
 from kb.search.rank.features import Features
 from kb.search.read.query import Kind
+from kb.store.database import Connection
 from kb.store.sql import get_setting
 
 DEFAULTS_FILE = Path(__file__).with_name("weights.json")
