@@ -102,6 +102,3 @@ def find_advisories(thread: Thread, state: State) -> Iterator[Inference]:
             if name[:2].upper() == "RH":
                 name = f"{name[:9].upper()}:{name[10:]}"
             yield sentence.infer("advisories", name)
-
-
-Outcome, outcome_of = State, state_of

@@ -1,1 +1,0 @@
-from ingest.references import change_url as change_url
