@@ -12,7 +12,7 @@ from typing import TextIO
 import click
 
 from kb.cli.status import Status
-from kb.render.terminal import counted, one_line, plain, styled, warning  # noqa: F401
+from kb.render.terminal import warning
 
 
 def prepare_streams() -> None:

@@ -1,1 +1,0 @@
-from kb.render.terminal_answer import answer_lines  # noqa: F401
