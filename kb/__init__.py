@@ -25,7 +25,7 @@ from kb.results import (
     TrainReport,
     Verdict,
 )
-from kb.signatures import SignatureReport, read_signatures
+from kb.signatures import SignatureReport, as_text, read_signatures
 from kb.store.corrections import Correction
 from kb.store.family_facts import FamilyFacts
 
@@ -67,5 +67,6 @@ __all__ = [
     "UnknownBugError",
     "Verdict",
     "Workaround",
+    "as_text",
     "read_signatures",
 ]

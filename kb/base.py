@@ -58,6 +58,7 @@ class KnowledgeBase:
         tracker: str | None = None,
         *,
         format: str | None = None,
+        encoding: str | None = None,
         git: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] = (),
         include_private: bool = False,
         progress: Progress | None = None,
@@ -71,7 +72,7 @@ class KnowledgeBase:
         from kb.intake.run import Run
 
         with Run(self._database, tracker=tracker, include_private=include_private) as run:
-            run.take(read_paths(several(paths), format=format, progress=progress))
+            run.take(read_paths(several(paths), format=format, encoding=encoding, progress=progress))
             for repository in [git] if isinstance(git, str | os.PathLike) else git:
                 run.take(_history(repository))
         return run.report()

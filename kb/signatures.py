@@ -21,3 +21,12 @@ def read_signatures(
 
     request = read_request(text, "", Hints(), several(files), progress=progress)
     return SignatureReport(request.signatures, request.files.problems)
+
+
+def as_text(data: bytes) -> str | None:
+    """Bytes as text, in whichever usual encoding; None for an archive or other binary data."""
+    if data.isascii() and b"\0" not in data:  # Spares the usual lookup a slow import.
+        return data.decode()
+    from ingest.files import encoding
+
+    return encoding.as_text(data)
