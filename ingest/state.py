@@ -1,6 +1,7 @@
 """The one definition of open, closed, fixed and duplicate, in every tracker's words."""
 
 import re
+from collections.abc import Callable
 from enum import StrEnum, auto
 from functools import lru_cache
 
@@ -83,5 +84,5 @@ def is_plainly_open(status: str | None) -> bool:
     return _PLAINLY_OPEN.fullmatch(_letters(status)) is not None
 
 
-SQL_FUNCTIONS = {"bug_state": state_of, "bug_closed": is_closed}
+SQL_FUNCTIONS: dict[str, Callable[..., str | bool]] = {"bug_state": state_of, "bug_closed": is_closed}
 """What queries call these, as in `bug_state(status, resolution) = 'fixed'`."""
