@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import mmap
-import re
 import struct
 import tarfile
 import zipfile
@@ -20,7 +19,6 @@ Members = Iterator[tuple[str, Pull | None]]
 
 ZIP_STARTS = (b"PK\3\4", b"PK\5\6")
 _ZIP_HEADER = struct.Struct("<6xHH8xI4xHH")
-_ZIP_DESCRIPTOR = re.compile(rb"PK\x07\x08....(....)", re.DOTALL)
 _ENCRYPTED, _SIZE_FOLLOWS, _UTF8_NAME = 0x1, 0x8, 0x800
 _TAR_EXTENSIONS = b"xXgLK"
 
@@ -134,8 +132,7 @@ def _zip_without_directory(file: IO[bytes]) -> Members:
             name_at = at + _ZIP_HEADER.size
             start = name_at + name_size + extra_size
             if flags & _SIZE_FOLLOWS or size == 2**32 - 1:
-                ends = ((end.start() - start, end[1]) for end in _ZIP_DESCRIPTOR.finditer(data, start))
-                size = next((n for n, stated in ends if n == int.from_bytes(stated, "little")), len(data))
+                size = _size_in_descriptor(data, start)
             member = zipfile.ZipInfo(data[name_at : name_at + name_size].decode(errors="replace"))
             member.flag_bits, member.compress_type = flags | _UTF8_NAME, method
             member.compress_size, member.file_size = size, 2**63
@@ -145,3 +142,11 @@ def _zip_without_directory(file: IO[bytes]) -> Members:
                 return  # Reading that member has reported the cut.
             at = data.find(ZIP_STARTS[0], start + size)
     raise InputError(CUT_OFF)
+
+
+def _size_in_descriptor(data: mmap.mmap, start: int) -> int:
+    at = start - 1
+    while (at := data.find(b"PK\7\x08", at + 1)) >= 0:
+        if int.from_bytes(data[at + 8 : at + 12], "little") == at - start:
+            return at - start
+    return len(data)

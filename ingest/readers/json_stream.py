@@ -33,6 +33,7 @@ _SAMPLE_CHARS = 1024 * 1024
 _FIRST_TRY_CHARS = 32 * 1024
 _LONGEST_LITERAL = 12
 _LONGEST_PATH = 1000
+_FIELD_COST = 32
 _PART_STARTS = "{[,"
 _REMARKS = ("```", "//", "#")
 
@@ -163,10 +164,10 @@ def _values(window: TextWindow) -> Iterator[tuple[Any, int]]:
                     window.position += 1
                     if len(entered) > limits.NESTING_DEPTH:
                         raise values.too_deep()
-                elif (value := _value(window)) and key == "faults":
-                    yield {key: value}, document
-                elif not entered or (wraps and opener == "{"):
-                    yield value, document
+                elif wraps and opener == "{":
+                    yield _lone_record(window), document
+                elif ((value := _value(window)) and key == "faults") or not entered:
+                    yield {key: value} if entered else value, document
         except InputError as error:
             yield error, document
             entered = []
@@ -185,6 +186,22 @@ def _is_envelope(window: TextWindow) -> bool:
             if path.lower() in _ENVELOPES and event in ("start_array", "start_map"):
                 return True
     return False
+
+
+def _lone_record(window: TextWindow) -> dict[str, Any]:
+    """Read field by field, because people type these, with a comma too many or too few."""
+    record, size = {}, 0
+    window.position += 1
+    while (mark := _peek(window)) != "}":
+        if mark == ",":
+            window.position += 1
+            continue
+        key = _key(window)
+        record[key] = _value(window)
+        if (size := size + len(key) + len(str(record[key])) + _FIELD_COST) > limits.RECORD_BYTES:
+            raise values.too_large()
+    window.position += 1
+    return record
 
 
 def _element(window: TextWindow) -> Any:

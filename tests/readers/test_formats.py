@@ -230,3 +230,11 @@ def test_any_text_is_a_report_on_request():
 def test_the_sample_folder_is_read_whole():
     records = list(read_paths([Path(__file__).parents[2] / "data"]))
     assert [type(record) for record in records] == [Bug] * 39
+
+
+def test_a_typed_record_may_have_a_comma_too_many_or_too_few():
+    assert read_bug('{"id": 1\n "title": "Gear slips",\n}').title == "Gear slips"
+
+
+def test_a_number_of_thousands_of_digits_before_the_bugs_is_refused():
+    assert "thousands of digits" in outline(read('{"total": ' + "9" * 6000 + ', "bugs": []}'))[0]
