@@ -21,6 +21,7 @@ _private_option = click.option(
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("--tracker", metavar="NAME", help="The tracker of these bugs, if not the one that they name.")
 @click.option("--format", metavar="NAME", help="json, csv, bugzilla-xml, jira-xml, html or text.")
+@click.option("--encoding", metavar="NAME", help="The files' encoding, such as cp1251. Default: detected.")
 @click.option("--git", multiple=True, metavar="REPO", help="A clone whose history names fixes.")
 @_private_option
 @json_option
@@ -29,6 +30,7 @@ def ingest(
     paths: tuple[str, ...],
     tracker: str | None,
     format: str | None,
+    encoding: str | None,
     git: tuple[str, ...],
     include_private: bool,
     as_json: bool,
@@ -43,7 +45,13 @@ def ingest(
     sources = paths or (() if git else ("-",))
     with opened(db, create=True) as base, progress_bar("Ingesting", in_bytes=True) as progress:
         report = base.ingest(
-            sources, tracker, format=format, git=git, include_private=include_private, progress=progress
+            sources,
+            tracker,
+            format=format,
+            encoding=encoding,
+            git=git,
+            include_private=include_private,
+            progress=progress,
         )
     return _report(report, as_json)
 

@@ -4,6 +4,7 @@ import io
 import sys
 from typing import TYPE_CHECKING, BinaryIO
 
+from kb import as_text
 from kb.cli.terminal import warn
 
 if TYPE_CHECKING:
@@ -23,19 +24,9 @@ def read() -> tuple[str, list[BinaryIO]]:
     if not is_piped():
         warn("paste the error or report, then press Ctrl-D on an empty line")
     head = sys.stdin.buffer.read(_PASTE_BYTES)
-    if len(head) < _PASTE_BYTES and (text := _as_text(head)) is not None:
+    if len(head) < _PASTE_BYTES and (text := as_text(head)) is not None:
         return text, []
     return "", [io.BufferedReader(_Rejoined(head, sys.stdin.buffer if len(head) == _PASTE_BYTES else None))]
-
-
-def _as_text(data: bytes) -> str | None:
-    if b"\0" not in data and "\ufffd" not in (text := data.decode("utf-8-sig", "replace")):
-        return text
-    from ingest.files.encoding import decode, detect_encoding  # Too slow an import for every lookup.
-
-    is_tar = data[257:262] == b"ustar"
-    encoding = None if is_tar else detect_encoding(data)
-    return decode(data, encoding) if encoding else None
 
 
 class _Rejoined(io.RawIOBase):
