@@ -25,6 +25,7 @@ from kb.results import (
     TrainReport,
     Verdict,
 )
+from kb.results.explanation import Explanation
 from kb.signatures import SignatureReport, as_text, read_signatures
 from kb.store.corrections import Correction
 from kb.store.family_facts import FamilyFacts
@@ -44,6 +45,7 @@ __all__ = [
     "DatabaseError",
     "Evaluation",
     "Evidence",
+    "Explanation",
     "FamilyChange",
     "FamilyFacts",
     "FamilyWorkaround",

@@ -167,14 +167,22 @@ class KnowledgeBase:
             return Answer(**vars(answer(view, request, corrections, _checked(limit), explain)))
 
     def similar(
-        self, ref: Ref, *, version: str | None = None, before: datetime | str | None = None, limit: int = 10
+        self,
+        ref: Ref,
+        *,
+        version: str | None = None,
+        before: datetime | str | None = None,
+        limit: int = 10,
+        explain: bool = False,
     ) -> Answer:
         """Look up a stored bug's own report, leaving that bug out."""
         from kb.search.answer import answer_for_bug
 
         with self._database.reading() as connection:
             bug_id = _row_id(connection, ref)
-            found = answer_for_bug(connection, self._index, bug_id, _checked(limit), as_utc(before), version)
+            found = answer_for_bug(
+                connection, self._index, bug_id, _checked(limit), as_utc(before), version, explain
+            )
         return Answer(**vars(found))
 
     def triage(self, *, progress: Progress | None = None) -> int:

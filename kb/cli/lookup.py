@@ -33,6 +33,7 @@ _LISTED_ON_TERMINAL, _LISTED_AS_DATA = 5, 10
 )
 @json_option
 @click.option("--markdown", is_flag=True, help="Print a comment that is ready to post.")
+@click.option("--explain", is_flag=True, help="Also show how the answer came about.")
 @click.option("--exit-code", is_flag=True, help="Exit with 3 for `known` or `regression`.")
 @db_option
 def lookup(
@@ -49,6 +50,7 @@ def lookup(
     limit: int | None,
     as_json: bool,
     markdown: bool,
+    explain: bool,
     exit_code: bool,
     db: str,
 ) -> Status:
@@ -56,20 +58,21 @@ def lookup(
 
     Without TEXT or --file, or with "-" as TEXT, it reads standard input.
     """
-    if as_json and markdown:
-        raise click.UsageError("Choose one of --json and --markdown.")
+    if markdown and (as_json or explain):
+        raise click.UsageError(f"Choose one of {'--json' if as_json else '--explain'} and --markdown.")
     if bug is not None and any((words, title, files, baseline, product, component, exclude)):
         raise click.UsageError("--bug is the whole query; only --version, --before and --limit refine it.")
     limit = limit or (_LISTED_AS_DATA if as_json or markdown else _LISTED_ON_TERMINAL)
     with opened(db) as base:
         if bug is not None:
-            answer = base.similar(bug, version=version, before=before, limit=limit)
+            answer = base.similar(bug, version=version, before=before, limit=limit, explain=explain)
         else:
             text, sources = _query(words, title, files)
             with progress_bar("Reading logs", in_bytes=True) as progress:
                 answer = base.lookup(
                     *(text, title, sources, product, component, version, before, exclude, limit),
                     baseline=baseline,
+                    explain=explain,
                     progress=progress,
                 )
     _print(answer, as_json, markdown)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from kb.render.terminal import labelled, one_line, place, styled, width, wrapped
+from kb.render.terminal_explanation import explanation_lines
 from kb.results import Evidence, LookupResult, Match
 
 _COLOURS = {"known": "green", "regression": "red", "related": "yellow", "generic": "yellow", "new": "blue"}
@@ -32,6 +33,8 @@ def answer_lines(answer: LookupResult) -> Iterator[str]:
             title, outcome = one_line(match.bug.title or "(no title)", 120), one_line(match.outcome)
             yield f"{match.confidence:>6.0%}  {styled(match.bug.key)}  {title}  {styled(outcome, dim=True)}"
     yield from _unmatched_lines(answer)
+    if answer.explanation:
+        yield from explanation_lines(answer.explanation)
 
 
 def _match_lines(rank: int, match: Match) -> Iterator[str]:

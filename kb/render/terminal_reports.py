@@ -41,6 +41,8 @@ def check_lines(report: CheckReport, db: str) -> Iterator[str]:
     yield from (f"  {plain(fault)}" for fault in report.faults)
     if report.outdated_rules:
         yield "  made with other extraction rules than today's; run `bugkb reindex`"
+    if report.outdated_ranker:
+        yield "  its trained ranker no longer fits, so the shipped one is used; run `bugkb train`"
     for source in report.sources:
         yield f"  {one_line(source.label)}: {_age(source.age_hours)}"
 

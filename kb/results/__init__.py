@@ -8,8 +8,6 @@ from kb.results.lookup import LookupResult, QueryError
 from kb.results.matches import Evidence, FamilyChange, FamilyWorkaround, Match, Verdict
 from kb.results.reports import CheckReport, Evaluation, IngestReport, Scores, SourceStatus, TrainReport
 
-Answer = LookupResult
-
 File = str | os.PathLike[str] | BinaryIO
 
 Progress = Callable[[int, int | None], None]

@@ -139,3 +139,13 @@ def test_bad_usage_names_the_cause(bugkb, arguments, cause):
     status, out, err = bugkb("lookup", *arguments)
     assert (status, out) == (2, "")
     assert cause in err
+
+
+@pytest.mark.parametrize("query", [[ERROR], ["--bug", "7210"]])
+def test_explain_prints_what_its_json_holds(bugkb, filled, query):
+    explanation = bugkb("lookup", *query, "--explain", "--json").json["explanation"]
+    out = bugkb("lookup", *query, "--explain").out
+    assert out.startswith(bugkb("lookup", *query).out)
+    assert f"Read as {explanation['queries'][0]['kind']}" in out
+    assert explanation["matches"][0]["ranking"][0]["feature"] in out
+    assert all(rule["name"] in out for rule in explanation["rules"][:1])
