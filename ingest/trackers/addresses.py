@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, urlsplit
 from ingest.errors import InputError
 from ingest.keys import host_of
 from ingest.redact import redact
-from ingest.trackers.client import Client, Overloaded, Refused
+from ingest.trackers.client import Client, Overloaded, Query, Refused
 from ingest.trackers.credentials import token_variable
 from ingest.trackers.source import KINDS, Source
 
@@ -24,8 +24,6 @@ _NOT_A_BUGZILLA_FILTER = re.compile(
     re.IGNORECASE,
 )
 _JQL_ORDER = re.compile(r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|(\border\s+by\b)""", re.IGNORECASE)
-
-_Query = list[tuple[str, str]]
 
 
 def parse_source(
@@ -100,9 +98,7 @@ def _probe(site: str, path: str) -> str:
             try:
                 data = client.get(address).data
             except Refused as error:
-                if kind == "bugzilla" and error.code in (102, 410):
-                    return kind
-                if kind == "jira" and error.status == 410:
+                if (kind == "bugzilla" and error.code in (102, 410)) or (kind, error.status) == ("jira", 410):
                     return kind
                 trouble = trouble or (f" ({error})" if error.status in (401, 403) else "")
             except Overloaded as error:
@@ -120,17 +116,12 @@ def _github(host: str, site: str, path: str) -> Source:
     if not found:
         raise InputError(f"give a repository's address, such as {site}/OWNER/REPO")
     name = found[3].lower()
-    api = (
-        "https://api.github.com"
-        if host == "github.com"
-        else site
-        if found[2] and not found[1]
-        else f"{site}/api/v3"
-    )
+    api = site if found[2] and not found[1] else f"{site}/api/v3"
+    api = "https://api.github.com" if host == "github.com" else api
     return Source("github", f"{host}/{name}", f"{api}/repos/{name}", use_default_token=True)
 
 
-def _bugzilla_filters(query: _Query, product: str | None) -> _Query:
+def _bugzilla_filters(query: Query, product: str | None) -> Query:
     filters = [(name, value) for name, value in query if not _NOT_A_BUGZILLA_FILTER.fullmatch(name)]
     if "namedcmd" in dict(query) or ("list_id" in dict(query) and not filters and not product):
         raise InputError(
@@ -141,7 +132,7 @@ def _bugzilla_filters(query: _Query, product: str | None) -> _Query:
     return filters
 
 
-def _jira_filters(path: str, query: dict[str, str], product: str | None, jql: str | None) -> _Query:
+def _jira_filters(path: str, query: dict[str, str], product: str | None, jql: str | None) -> Query:
     saved = query.get("filter") or query.get("requestId") or ""
     key = _JIRA_KEY.search(path)
     terms = [f"project = {_jql_string(product)}"] if product else []

@@ -106,7 +106,8 @@ class Client:
                 failure = SyncError(self._about(f"the connection failed: {error}"))
             else:
                 data = _json(body)
-                if response.is_success and data is not None and not _is_error(data):
+                is_error = isinstance(data, dict) and data.get("error") is True  # Some Bugzillas say 200.
+                if response.is_success and data is not None and not is_error:
                     link = response.links.get("next", {}).get("url")
                     return Reply(data, response.headers, str(response.url.join(link)) if link else None)
                 failure, pause = self._judge(response, body, data, pause)
@@ -199,11 +200,6 @@ def _json(body: str) -> Any:
         return json.loads(body)
     except (ValueError, RecursionError):
         return None
-
-
-def _is_error(data: Any) -> bool:
-    """Some Bugzillas report errors with status 200."""
-    return isinstance(data, dict) and data.get("error") is True
 
 
 def _explanation(data: Any, response: httpx.Response) -> str:

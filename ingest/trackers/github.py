@@ -45,9 +45,8 @@ class GitHubFeed(Feed):
                 return self.page(since, None)
             except Refused:
                 raise error from None
-        return Page(
-            [make_row(item, "number", "updated_at") for item in self.objects(reply.data)], reply.next_url
-        )
+        rows = [make_row(item, "number", "updated_at") for item in self.objects(reply.data)]
+        return Page(rows, reply.next_url)
 
     def read(self, row: Row) -> Iterator[Record]:
         item = row.data

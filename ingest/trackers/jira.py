@@ -1,5 +1,6 @@
 """Jira's REST API: Cloud and Data Center."""
 
+import re
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
@@ -20,29 +21,26 @@ class JiraFeed(Feed):
 
     def page(self, since: datetime, following: str | None) -> Page:
         # A date would be read in the account's time zone, and only to the minute.
-        terms = [
-            *(f"({jql})" for _, jql in self.source.filters),
-            f"updated >= {int(since.timestamp() * 1000)}",
-        ]
-        jql = " AND ".join(terms) + " ORDER BY updated ASC, key ASC"
+        terms = "".join(f"({jql}) AND " for _, jql in self.source.filters)
+        jql = f"{terms}updated >= {int(since.timestamp() * 1000)} ORDER BY updated ASC, key ASC"
         query = [("jql", jql), ("fields", "*all"), ("expand", "names"), ("maxResults", _PAGE_SIZE)]
-        if self._cloud:
-            data = self._search(
-                "/rest/api/3/search/jql", [*query, *[("nextPageToken", following or "")] * bool(following)]
+        path = "/rest/api/3/search/jql" if self._cloud else "/rest/api/2/search"
+        if following or not self._cloud:
+            query.append(("nextPageToken" if self._cloud else "startAt", following or "0"))
+        try:
+            data, headers, _ = self.client.get(path, query)
+        except Refused as error:
+            if error.status not in (404, 410) or following or self._cloud:
+                raise
+            self._cloud = True  # Cloud has retired that route.
+            return self.page(since, None)
+        # Jira answers a bad token with what the public may see, which is often nothing.
+        if self.client.is_signed_in and re.search("FAILED|DENIED", headers.get("x-seraph-loginreason", "")):
+            raise SyncError(
+                f"{self.source.tracker} rejected the credentials; Cloud needs a user with the token"
             )
-        else:
-            try:
-                data = self._search("/rest/api/2/search", [*query, ("startAt", following or "0")])
-            except Refused as error:
-                if error.status not in (404, 410) or following:
-                    raise
-                self._cloud = True  # Cloud has retired that route.
-                return self.page(since, None)
-        issues = self.objects(dig(data, "issues"))
-        rows = [
-            make_row({"names": data.get("names") or {}, **issue}, "key", "fields", "updated")
-            for issue in issues
-        ]
+        issues, names = self.objects(dig(data, "issues")), dig(data, "names") or {}
+        rows = [make_row({"names": names, **issue}, "key", "fields", "updated") for issue in issues]
         if self._cloud:
             return Page(rows, data.get("nextPageToken") or None)
         offset, total = int(following or 0), data.get("total")
@@ -63,16 +61,6 @@ class JiraFeed(Feed):
             found = self.client.find(f"{path}/remotelink", (401, 403, 404))  # Sites can switch linking off.
             links = None if found is None else self.objects(found)
         yield read_issue(issue, self.source.tracker, self.source.url, links)
-
-    def _search(self, path: str, query: list[tuple[str, str]]) -> Any:
-        reply = self.client.get(path, query)
-        # Jira answers a bad token with what the public may see, which is often nothing.
-        reason = reply.headers.get("x-seraph-loginreason", "")
-        if self.client.is_signed_in and ("FAILED" in reason or "DENIED" in reason):
-            raise SyncError(
-                f"{self.source.tracker} rejected the credentials; Cloud needs a user with the token"
-            )
-        return reply.data
 
     def _comments(self, path: str) -> list[dict[str, Any]]:
         comments: list[dict[str, Any]] = []

@@ -27,32 +27,21 @@ def sync(
     failures = []
     with Run(database, tracker=None, include_private=include_private) as run:
         for each in wanted:
+            name = each.to_json()
+            with database.reading() as connection:
+                cursor = sources.cursor(connection, name)
             try:
-                _fetch(database, run, each, since, include_private, progress)
+                for batch in fetch(each, cursor, since=since, include_private=include_private):
+                    run.take(batch.records)
+                    with database.writing() as connection:
+                        sources.advance(connection, name, each.label, batch.cursor)
+                    if progress:
+                        progress(run.read, None)
+                with database.writing() as connection:
+                    sources.finish(connection, name)
             except SyncError as error:
                 failures.append(Problem(each.label, None, str(error)))
         run.take(failures)
     if len(failures) == len(wanted) and not run.read:
         raise SyncError("; ".join(failure.cause for failure in failures))
     return run.report()
-
-
-def _fetch(
-    database: Database,
-    run: Run,
-    source: Source,
-    since: datetime | None,
-    include_private: bool,
-    progress: Progress | None,
-) -> None:
-    name = source.to_json()
-    with database.reading() as connection:
-        cursor = sources.cursor(connection, name)
-    for batch in fetch(source, cursor, since=since, include_private=include_private):
-        run.take(batch.records)
-        with database.writing() as connection:
-            sources.advance(connection, name, source.label, batch.cursor)
-        if progress:
-            progress(run.read, None)
-    with database.writing() as connection:
-        sources.finish(connection, name, source.label)

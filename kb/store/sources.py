@@ -16,16 +16,15 @@ def cursor(connection: Connection, source: str) -> str | None:
     return next(iter(column(connection, "SELECT cursor FROM sources WHERE source = ?", source)), None)
 
 
-def advance(connection: Connection, source: str, label: str, position: str | None) -> None:
+def advance(connection: Connection, source: str, label: str, position: str) -> None:
     connection.execute(
         "INSERT INTO sources (source, label, cursor) VALUES (?, ?, ?)"
-        " ON CONFLICT DO UPDATE SET cursor = coalesce(excluded.cursor, cursor)",
+        " ON CONFLICT DO UPDATE SET cursor = excluded.cursor",
         (source, label, position),
     )
 
 
-def finish(connection: Connection, source: str, label: str) -> None:
-    advance(connection, source, label, None)
+def finish(connection: Connection, source: str) -> None:
     connection.execute(
         "UPDATE sources SET synced = ? WHERE source = ?", (iso_time(datetime.now(UTC)), source)
     )
