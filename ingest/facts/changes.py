@@ -108,7 +108,7 @@ def _is_reverted(sentence: Sentence) -> bool:
     if _WAS_REVERTED.match(sentence.after):
         return True
     found = _REVERTS.search(sentence.before)
-    if found is None or sentence.asks or doubted(sentence.before) or denied(sentence.before):
+    if found is None or sentence.unsure or denied(sentence.before):
         return False
     # "Revert: URL" names the change that reverts, and a local experiment undoes nothing.
     return not found[0].startswith(("revert:", "revert ")) and not re.search(
@@ -124,11 +124,7 @@ def _last_undoing(thread: Thread) -> int:
         said = _ENDS_IN_FIX.search(sentence.before) or re.match(
             r"(?:ut)? (?:the|this|my) (?:fix|patch)| ?(?:ut )?changeset", sentence.after
         )
-        if (
-            said
-            and sentence.own
-            and not (denied(sentence.before) or doubted(sentence.before) or sentence.asks)
-        ):
+        if said and not (sentence.copied or sentence.unsure or denied(sentence.before)):
             place = sentence.place
     return place
 

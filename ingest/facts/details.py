@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ingest.facts.thread import Thread
-from ingest.facts.wording import denied, doubted
+from ingest.facts.wording import denied
 from ingest.model import Attachment, Inference
 
 _CREATED = re.compile(
@@ -52,7 +52,7 @@ def find_product_and_component(thread: Thread) -> Iterator[Inference]:
     moves = thread.matches(_MOVED, "reassign", "re-assign", "moving", "moved", "sending", "transferring")
     for found in reversed(list(moves)):
         sentence = thread.sentence(*found.span())
-        unsure = sentence.asks or denied(sentence.before) or doubted(sentence.before)
-        if sentence.own and not unsure and not _NO_NAME.search(found["name"]):
+        unsure = sentence.copied or sentence.unsure or denied(sentence.before)
+        if not unsure and not _NO_NAME.search(found["name"]):
             yield sentence.infer("components", thread.text[found.start("name") : found.end("name")])
             return

@@ -81,9 +81,7 @@ def _is_done(sentence: Sentence) -> bool:
     clause = last_clause(sentence.before)
     planned = _NOT_YET.search(clause) and not re.search(r"\bi(?: will|'ll| am going to) $", clause)
     elsewhere = ANOTHER_BUG.search(clause) or re.search(r"\d{4}|\bwhich\b", clause)
-    return sentence.own and not (
-        sentence.asks or planned or elsewhere or denied(clause) or doubted(sentence.before)
-    )
+    return not (sentence.copied or sentence.unsure or planned or elsewhere or denied(clause))
 
 
 def find_advisories(thread: Thread, state: State) -> Iterator[Inference]:

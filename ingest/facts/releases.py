@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ingest.facts.thread import Sentence, Thread
-from ingest.facts.wording import ANOTHER_BUG, denied, doubted, last_clause
+from ingest.facts.wording import ANOTHER_BUG, denied, last_clause
 from ingest.model import Inference
 from ingest.state import State
 from ingest.versions import parse_version
@@ -115,11 +115,7 @@ def _is_products(thread: Thread, left: str) -> bool | None:
     if _SURROUNDINGS.fullmatch(owner[1]) and owner[1] not in thread.bug.tracker:
         return False
     product = (thread.bug.product or "").lower()
-    if (
-        owner[1] == product
-        or owner[1] == product.rpartition(" ")[2]
-        or thread.bug.tracker.endswith(f"/{owner[1]}")
-    ):
+    if owner[1] in (product, product.rpartition(" ")[2]) or thread.bug.tracker.endswith(f"/{owner[1]}"):
         return True
     return _OPENSHIFT.fullmatch(owner[1]) is not None and (not product or "openshift" in product)
 
@@ -174,19 +170,8 @@ def _fits(version: str, ours: bool | None, known: list[str]) -> bool:
 def _told_versions(thread: Thread, known: list[str]) -> Iterator[Inference]:
     """From sentences such as "also seen on 4.6"."""
     read_to = 0
-    words = (
-        "reproduc",
-        "seen",
-        "seeing",
-        "hit",
-        "happen",
-        "occur",
-        "observed",
-        "encounter",
-        "same ",
-        "affect",
-    )
-    for position in thread.find(*words, "nightly", "ocp", "openshift 3", "openshift 4"):
+    words = ("reproduc", "seen", "seeing", "hit", "happen", "occur", "observed", "encounter", "affect")
+    for position in thread.find(*words, "same ", "nightly", "ocp", "openshift 3", "openshift 4"):
         if position < read_to or not _VERSION.search(thread.lower, max(position - 100, 0), position + 100):
             continue
         around = thread.sentence(position, position + 1)
@@ -196,18 +181,9 @@ def _told_versions(thread: Thread, known: list[str]) -> Iterator[Inference]:
                 continue
             sentence = thread.sentence(*found.span())
             clause = last_clause(sentence.before)
-            spared = (
-                denied(clause)
-                or _GOOD.search(clause)
-                or re.search(r"fix|verif|upgrad\w+ from|target", clause[-45:])
-            )
-            if (
-                spared
-                or sentence.quoted
-                or sentence.asks
-                or doubted(sentence.before)
-                or ANOTHER_BUG.search(clause)
-            ):
+            if sentence.unsure or denied(clause) or _GOOD.search(clause) or ANOTHER_BUG.search(clause):
+                continue
+            if re.search(r"fix|verif|upgrad\w+ from|target", clause[-45:]):
                 continue
             ahead = re.split(r"[(;]| but ", sentence.after)[0]
             opening = ours and sentence.place == 0 and not known and not re.search(r"work|fine|\bok\b", ahead)
@@ -230,7 +206,7 @@ def _good_versions(thread: Thread, known: list[str], settled: bool) -> Iterator[
                 continue
             sentence = thread.sentence(claim.start(), found.end())
             clause = last_clause(sentence.before)
-            if sentence.quoted or sentence.asks or denied(clause) or doubted(sentence.before):
+            if sentence.unsure or denied(clause):
                 continue
             if clause.endswith("will ") or sentence.after.startswith(" onward"):
                 continue
@@ -244,7 +220,7 @@ def _fixed_in(thread: Thread, state: State) -> Iterator[Inference]:
     for found in thread.matches(_FIXED, "fix", "resolved", "addressed", "patch ", "verified"):
         sentence = thread.sentence(*found.span())
         before = sentence.before
-        if not sentence.own or sentence.asks or denied(last_clause(before)) or doubted(before):
+        if sentence.copied or sentence.unsure or denied(last_clause(before)):
             continue
         if ANOTHER_BUG.search(before) or re.search(r"\d{4}\W* (?:\w+ ){1,3}$|\b(?:should|to) be $", before):
             continue
@@ -252,11 +228,8 @@ def _fixed_in(thread: Thread, state: State) -> Iterator[Inference]:
             continue
         # QA also "verifies" that a bug is there.
         still_there = re.search(r"\b(?:but|still|fail\w*|reproduc\w+|exists?|not fixed)\b", sentence.after)
-        if (
-            still_there
-            or sentence.place == 0
-            or (found["verified"] and "-0." not in found["version"] and found["owner"])
-        ):
+        others_build = found["verified"] and "-0." not in found["version"] and found["owner"]
+        if still_there or others_build or sentence.place == 0:
             continue
         if "-0." in found["version"] or _is_products(thread, found["owner"]) is not False:
             yield _fact(thread, "fixed_in", found, sentence)

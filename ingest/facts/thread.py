@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from ingest.facts.wording import doubted
 from ingest.model import Bug, Inference
 from ingest.word_sieve import WordSieve
 
@@ -51,6 +52,10 @@ class Sentence:
     @property
     def asks(self) -> bool:
         return self.after.rstrip("\"')!. ").endswith("?")
+
+    @property
+    def unsure(self) -> bool:
+        return self.quoted or self.asks or doubted(self.before)
 
     def infer(self, field: str, value: str) -> Inference:
         return Inference(field, value, self.text, self.place)

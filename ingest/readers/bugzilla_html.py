@@ -113,16 +113,8 @@ def _take_comment(element: Element, page: _Page) -> None:
     else:
         return
     moment = TIME.search(head)
-    private = "bz_private" in classes(parent)
-    page.comments.append(
-        {
-            "count": number,
-            "text": text,
-            "creator": author,
-            "time": moment and moment[0],
-            "is_private": private,
-        }
-    )
+    comment = {"count": number, "text": text, "creator": author, "time": moment and moment[0]}
+    page.comments.append(comment | {"is_private": "bz_private" in classes(parent)})
 
 
 def _is_small(element: Element) -> bool:

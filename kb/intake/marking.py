@@ -1,7 +1,6 @@
 """Making and undoing corrections, and bringing the bugs that they touch into line."""
 
 from dataclasses import replace
-from sqlite3 import Connection
 from typing import get_args
 
 from ingest.errors import InputError
@@ -16,15 +15,9 @@ from kb.intake.admission import tracker_name
 from kb.intake.prepare import Job
 from kb.store import copies, corrections, identity, reading, repair
 from kb.store.corrections import Correction, CorrectionKind, Corrections
+from kb.store.database import Connection
 
-_RIVALS: dict[str, CorrectionKind] = {
-    "duplicate": "not-duplicate",
-    "not-duplicate": "duplicate",
-    "fix": "not-fix",
-    "not-fix": "fix",
-    "noise": "means",
-    "means": "noise",
-}
+_OPPOSITES = [{"duplicate", "not-duplicate"}, {"fix", "not-fix"}, {"noise", "means"}]
 _ARGUMENTS = {
     "duplicate": "a bug and the bug that it duplicates",
     "not-duplicate": "two bugs",
@@ -64,7 +57,7 @@ def mark(connection: Connection, kind: str, arguments: tuple[str, ...]) -> Corre
     else:
         signature = line_signature(value)
     replaced = []
-    for old in current.of_kind(known, _RIVALS[kind]):
+    for old in current.of_kind(*next(pair for pair in _OPPOSITES if kind in pair)):
         if (old.kind, old.subject, old.signature or old.value) == (kind, subject, signature or value):
             return old
         same_pair = {current.key(old.subject or ""), old.value} == {subject, value}

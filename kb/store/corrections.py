@@ -76,7 +76,7 @@ class Corrections:
             frozenset((self.key(c.subject or ""), self.key(c.value))) for c in self.of_kind("not-duplicate")
         }
 
-    def of_kind(self, *kinds: CorrectionKind) -> list[Correction]:
+    def of_kind(self, *kinds: str) -> list[Correction]:
         return [correction for correction in self.all if correction.kind in kinds]
 
     def of_bug(self, key: str) -> list[Correction]:

@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from sqlite3 import Connection
-from typing import Literal
+from typing import Literal, TypeVar
 
-from ingest.model import Bug, JsonRecord, Role
+from ingest.model import Bug, JsonRecord
 from ingest.state import is_fixed, is_reopened
 from ingest.versions import has_fix, same_release
 from kb.results import FamilyChange, FamilyWorkaround
 from kb.store import families, reading
 from kb.store.sql import IN_LIST, as_list
+
+T = TypeVar("T")
+_URL, _TEXT = attrgetter("url"), attrgetter("text")
 
 
 @dataclass(frozen=True)
@@ -35,47 +39,23 @@ class Family:
     masters: dict[int, str]
     stubs: list[str]
 
-    @property
-    def keys(self) -> list[str]:
-        return list(dict.fromkeys([*(bug.key for bug in self.members.values()), *self.stubs]))
-
     def facts(self, bug_id: int, version: str | None) -> FamilyFacts:
         """The one account that a lookup and a bug's page both give. The bug's own fixes come first."""
+        bugs = self.members.values()
+        changes = [FamilyChange(**vars(c), bug=bug.key) for bug in bugs for c in bug.changes]
+        workarounds = (FamilyWorkaround(**vars(w), bug=bug.key) for bug in bugs for w in bug.workarounds)
+        fixes = _distinct((change for change in changes if change.role == "fix"), _URL)
         return FamilyFacts(
             master=self.masters[bug_id],
-            family=self.keys,
+            family=_distinct([*(bug.key for bug in bugs), *self.stubs]),
             outcome=self.outcome(bug_id),
-            fixes=sorted(self.fixes, key=lambda fix: fix.bug != self.members[bug_id].key),
-            caused_by=self._changes("cause"),
-            workarounds=self.workarounds,
-            advisories=self.advisories,
+            fixes=sorted(fixes, key=lambda fix: fix.bug != self.members[bug_id].key),
+            caused_by=_distinct((change for change in changes if change.role == "cause"), _URL),
+            workarounds=_distinct(workarounds, _TEXT),
+            advisories=_distinct(advisory for bug in bugs for advisory in bug.advisories),
             fixed_in=self.fixed_in,
             has_fix=self.has_fix(version),
         )
-
-    @property
-    def fixes(self) -> list[FamilyChange]:
-        return self._changes("fix")
-
-    def _changes(self, role: Role) -> list[FamilyChange]:
-        found: dict[str, FamilyChange] = {}
-        for bug in self.members.values():
-            for change in bug.changes:
-                if change.role == role:
-                    found.setdefault(change.url, FamilyChange(**vars(change), bug=bug.key))
-        return list(found.values())
-
-    @property
-    def workarounds(self) -> list[FamilyWorkaround]:
-        found: dict[str, FamilyWorkaround] = {}
-        for bug in self.members.values():
-            for workaround in bug.workarounds:
-                found.setdefault(workaround.text, FamilyWorkaround(**vars(workaround), bug=bug.key))
-        return list(found.values())
-
-    @property
-    def advisories(self) -> list[str]:
-        return _distinct(advisory for bug in self.members.values() for advisory in bug.advisories)
 
     @property
     def fixed_in(self) -> list[str]:
@@ -154,5 +134,8 @@ def _targets(bug: Bug, version: str) -> bool:
     )
 
 
-def _distinct(values: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(values))
+def _distinct(items: Iterable[T], name: Callable[[T], str] = str) -> list[T]:
+    first: dict[str, T] = {}
+    for item in items:
+        first.setdefault(name(item), item)
+    return list(first.values())
