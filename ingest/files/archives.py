@@ -1,9 +1,8 @@
 """The regular files of tar and zip archives, as names and contents. Folders and links have no content."""
 
-from __future__ import annotations
-
 import mmap
 import struct
+import sys
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterator
@@ -13,7 +12,7 @@ from typing import IO, Any, Self
 
 from ingest import limits
 from ingest.errors import InputError, LimitError
-from ingest.files.streams import BUFFER_BYTES, CUT_OFF, Pull, Stream
+from ingest.files.streams import CUT_OFF, Pull, Stream
 
 Members = Iterator[tuple[str, Pull | None]]
 
@@ -33,14 +32,13 @@ class _TarHeader(tarfile.TarInfo):
     """`tarfile` takes a damaged header for the archive's end, and reads an extended one of any size."""
 
     @classmethod
-    def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
+    def fromtarfile(cls, archive: Any) -> Self:
         try:
             return super().fromtarfile(archive)
-        except InputError:
-            raise
         except (tarfile.TarError, ValueError, IndexError, RecursionError) as error:
-            if str(error) == "end of file header":
+            if isinstance(error, InputError) or str(error) == "end of file header":
                 raise
+            archive.fileobj.peek()  # Raises if the header was only cut off.
             raise InputError("the tar archive is damaged: a member's header is not valid") from None
 
     def _proc_member(self, archive: tarfile.TarFile) -> Any:
@@ -49,42 +47,24 @@ class _TarHeader(tarfile.TarInfo):
         return super()._proc_member(archive)  # type: ignore[misc]
 
 
-class _Forward:
-    """A stream as the file that `tarfile` wants. Its own stream mode loses what precedes a cut."""
-
-    def __init__(self, stream: Stream) -> None:
-        self._stream, self._position = stream, 0
-        self._cut_off = InputError(CUT_OFF)  # One error for member and archive, so that it is reported once.
-
-    def up_to(self, end: int, size: int = BUFFER_BYTES) -> bytes:
-        if end <= self._position:
-            return b""
-        if not (data := self._stream.read1(min(size, end - self._position))):
-            raise self._cut_off
-        self._position += len(data)
-        return data
-
-    def read(self, size: int) -> bytes:
-        return b"".join(iter(partial(self.up_to, self._position + size), b""))
-
-    def seek(self, position: int) -> None:
-        while self.up_to(position):
-            pass
-
-    def tell(self) -> int:
-        return self._position
-
-
 def tar_members(stream: Stream) -> Members:
-    """A sparse file comes without its holes."""
-    file: Any = _Forward(stream)
+    """Contents bypass `tarfile`, which loses what precedes a cut. A sparse file comes without its holes."""
+
+    def pull_unless_ended(size: int) -> bytes:
+        if not stream.peek():
+            raise EOFError
+        return stream.read1(size)
+
+    def pull_member(size: int) -> bytes:
+        return file.read1(min(size, end - file.tell())) if file.tell() < end else b""
+
+    file: Any = Stream(pull_unless_ended)
     archive: Any = tarfile.TarFile(fileobj=file, tarinfo=_TarHeader, encoding="utf-8", errors="replace")
     while member := archive.next():
         archive.members.clear()
         end = member.offset_data + sum(size for _, size in member.sparse or [(0, member.size)])
-        yield member.name, partial(file.up_to, min(end, archive.offset)) if member.isreg() else None
-    while stream.read1():  # An enclosing gzip checks its sum only at the end.
-        pass
+        yield member.name, pull_member if member.isreg() else None
+    stream.seek(sys.maxsize)  # An enclosing gzip checks its sum only at the end.
 
 
 def zip_members(file: IO[bytes]) -> Members:

@@ -51,7 +51,7 @@ def checked_encoding(name: str) -> str:
     return "utf-8-sig" if (name := codecs.lookup(name).name) == "utf-8" else name
 
 
-def open_text(stream: io.BufferedReader, encoding: str) -> io.TextIOWrapper:
+def open_text(stream: Any, encoding: str) -> io.TextIOWrapper:
     """The stream as text, with every kind of line end as "\\n"."""
     return io.TextIOWrapper(stream, encoding, _error_handler(encoding))
 

@@ -1,19 +1,14 @@
 """Buffered streams that give all that can be read before they report damage."""
 
-from __future__ import annotations
-
 import io
 import lzma
 import tempfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
 from ingest.errors import InputError
-
-if TYPE_CHECKING:
-    from _typeshed import WriteableBuffer
 
 BUFFER_BYTES = 128 * 1024
 CUT_OFF = "the data is cut off; download or copy the file again"
@@ -22,74 +17,67 @@ Pull = Callable[[int], bytes]
 """Gives at most so many bytes, and none only at the end."""
 
 
-class _Raw(io.RawIOBase):
+class Stream(io.BufferedIOBase):
+    """Once the readable part is used up, every read raises the same InputError."""
+
     def __init__(self, pull: Pull) -> None:
-        self._pull = pull
-        self._ended = False
+        self._pull: Pull | None = pull
+        self._buffer, self._position = b"", 0
         self._failure: InputError | None = None
+        self.raised: InputError | None = None
+        """The error that a reader of this stream has been given."""
 
     def readable(self) -> bool:
         return True
 
-    def readinto(self, buffer: WriteableBuffer) -> int:
-        """Fill the buffer, so that the first peek sees a whole head, even from a pipe."""
-        view, filled = memoryview(buffer), 0
-        while filled < len(view) and not self._ended:
-            data = self._next(len(view) - filled)
-            view[filled : filled + len(data)] = data
-            filled += len(data)
-            self._ended = not data
-        if self._failure and not filled:
+    def peek(self, size: int = 0) -> bytes:
+        """What comes next. The first call sees a whole head, even from a pipe."""
+        if not self._fill() and self._failure:
+            self.raised = self._failure
             raise self._failure
-        return filled
-
-    def _next(self, size: int) -> bytes:
-        try:
-            return self._pull(size)
-        except InputError as error:
-            self._failure = error
-        except EOFError:
-            self._failure = InputError(CUT_OFF)
-        except MemoryError:
-            self._failure = InputError("unpacking it needs more memory than there is")
-        except (OSError, zlib.error, lzma.LZMAError) as error:
-            reason = getattr(error, "strerror", None)
-            self._failure = InputError(f"cannot be read: {reason}" if reason else f"damaged data ({error})")
-        return b""
-
-
-class Stream(io.BufferedReader):
-    """Once the readable part is used up, every read raises the same InputError."""
-
-    def __init__(self, pull: Pull) -> None:
-        super().__init__(_Raw(pull), BUFFER_BYTES)
-        self.raised: InputError | None = None
-        """The error that a reader of this stream has been given."""
+        return self._buffer
 
     def read1(self, size: int = -1, /) -> bytes:
-        try:
-            return super().read1(size)
-        except InputError as error:
-            self.raised = error
-            raise
+        data = self.peek() if size < 0 else self.peek()[:size]
+        self._buffer, self._position = self._buffer[len(data) :], self._position + len(data)
+        return data
 
     def read(self, size: int | None = -1, /) -> bytes:
         if size is None or size < 0:
             return b"".join(iter(self.read1, b""))
-        parts: list[bytes] = []
-        while size:
-            try:
-                part = self.read1(min(size, 8 * BUFFER_BYTES))
-            except InputError:
-                if not parts:
-                    raise
-                self.raised = None  # The next read reports it.
-                break
-            if not part:
-                break
-            parts.append(part)
-            size -= len(part)
+        end, parts = self._position + size, [self.read1(size)]
+        while self._position < end and self._fill():
+            parts.append(self.read1(end - self._position))
         return b"".join(parts)
+
+    def tell(self) -> int:
+        return self._position
+
+    def seek(self, position: int, whence: int = 0, /) -> int:
+        """Forwards only, which is all that `tarfile` needs."""
+        while self._position < position and self.read1(position - self._position):
+            pass
+        return self._position
+
+    def _fill(self) -> bool:
+        parts, room = [self._buffer], 0 if self._buffer else BUFFER_BYTES
+        try:
+            while self._pull and room > 0:
+                parts.append(data := self._pull(room))
+                room, self._pull = room - len(data), self._pull if data else None
+        except (InputError, EOFError, MemoryError, OSError, zlib.error, lzma.LZMAError) as error:
+            self._failure, self._pull = _explained(error), None
+        self._buffer = b"".join(parts)
+        return bool(self._buffer)
+
+
+def _explained(error: Exception) -> InputError:
+    if isinstance(error, InputError):
+        return error
+    if isinstance(error, EOFError | MemoryError):
+        return InputError(CUT_OFF if isinstance(error, EOFError) else "unpacking it needs too much memory")
+    reason = getattr(error, "strerror", None)
+    return InputError(f"cannot be read: {reason}" if reason else f"damaged data ({error})")
 
 
 @contextmanager

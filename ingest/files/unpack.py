@@ -7,6 +7,7 @@ import lzma
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import IO, Any
 
 from ingest import limits
 from ingest.errors import InputError, LimitError
@@ -14,7 +15,7 @@ from ingest.files import archives
 from ingest.files.streams import Pull, Stream, spooled
 from ingest.model import Problem
 
-_DECOMPRESSORS: dict[re.Pattern[bytes], Callable[[Stream], io.BufferedIOBase]] = {
+_DECOMPRESSORS: dict[re.Pattern[bytes], Callable[[Any], io.BufferedIOBase]] = {
     re.compile(rb"\x1f\x8b"): gzip.open,
     re.compile(rb"\xfd7zXZ\x00"): lzma.open,
     re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P)"): bz2.open,
@@ -41,9 +42,9 @@ def is_junk(name: str) -> bool:
 class Unpacker:
     """Unpacks one given file, keeping count of how far it expands."""
 
-    def __init__(self, pull: Pull) -> None:
-        self._pull = pull
-        self._packed = self._unpacked = 0
+    def __init__(self, file: IO[bytes], reach: Callable[[int], None]) -> None:
+        self._file, self._reach = file, reach
+        self.packed = self._unpacked = 0
         self._reported: InputError | None = None
         self._overflow: LimitError | None = None
 
@@ -94,8 +95,9 @@ class Unpacker:
                 yield from self._open("/".join((archive, *parts)), content, depth + 1)
 
     def _pull_packed(self, size: int) -> bytes:
-        data = self._pull(size)
-        self._packed += len(data)
+        data = self._file.read(size) or b""
+        self.packed += len(data)
+        self._reach(self.packed)
         return data
 
     def _counted(self, pull: Pull) -> Pull:
@@ -108,7 +110,7 @@ class Unpacker:
 
     def _spend(self, size: int) -> None:
         self._unpacked += size
-        if self._unpacked > max(limits.EXPANSION_FREE_BYTES, limits.EXPANSION_RATIO * self._packed):
+        if self._unpacked > max(limits.EXPANSION_FREE_BYTES, limits.EXPANSION_RATIO * self.packed):
             self._overflow = self._overflow or LimitError(
                 f"expands to more than {limits.EXPANSION_RATIO} times its size; unpack it first"
             )

@@ -4,6 +4,7 @@ import os
 import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
@@ -11,8 +12,6 @@ from typing import BinaryIO
 
 from ingest.files.unpack import InputFile, Unpacker, is_junk
 from ingest.model import Problem
-
-__all__ = ["InputFile", "Progress", "Source", "walk"]
 
 _IGNORE_FILE = ".bugkbignore"
 
@@ -34,41 +33,25 @@ def walk(paths: Iterable[Source], progress: Progress | None = None) -> Iterator[
         paths = [paths]
     found = [item for path in paths for item in _find(path)]
     sizes = [item.size for item in found if isinstance(item, _Given)]
-    meter = _Meter(progress, None if None in sizes else sum(filter(None, sizes)))
+    total, done = None if None in sizes else sum(filter(None, sizes)), 0
+
+    def reach(position: int) -> None:
+        if progress:
+            progress(done + position if total is None else min(done + position, total), total)
+
     for item in found:
         if isinstance(item, Problem):
             yield item
-        elif not isinstance(item.source, Path):
-            yield from meter.unpack(item, item.source)
-        else:
-            try:
-                file = item.source.open("rb", buffering=0)
-            except OSError as error:
-                yield _unreadable(item.name, error)
-                continue
-            with file:
-                yield from meter.unpack(item, file)
-
-
-class _Meter:
-    def __init__(self, progress: Progress | None, total: int | None) -> None:
-        self._progress, self._total = progress, total
-        self._done = 0
-
-    def unpack(self, given: _Given, file: BinaryIO) -> Iterator[InputFile | Problem]:
-        def pull(size: int) -> bytes:
-            data = file.read(size) or b""
-            self._reach(self._done + len(data))
-            return data
-
-        end = self._done + (given.size or 0)
-        yield from Unpacker(pull).files(given.name)
-        self._reach(max(end, self._done))
-
-    def _reach(self, done: int) -> None:
-        self._done = done
-        if self._progress:
-            self._progress(done if self._total is None else min(done, self._total), self._total)
+            continue
+        try:
+            opened = item.source.open("rb", 0) if isinstance(item.source, Path) else nullcontext(item.source)
+        except OSError as error:
+            yield _unreadable(item.name, error)
+            continue
+        with opened as file:
+            yield from (unpacker := Unpacker(file, reach)).files(item.name)
+        done += max(item.size or 0, unpacker.packed)
+        reach(0)
 
 
 def _find(source: Source) -> Iterator[_Given | Problem]:

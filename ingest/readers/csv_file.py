@@ -14,6 +14,7 @@ from ingest.readers import columns, values
 from ingest.readers.rows import Row, RowReader
 from ingest.readers.text_window import TextWindow
 
+NO_COLUMNS = "is not a table of bugs: no row names the columns, such as id, title and description"
 _SEPARATORS = ",;\t|"
 _TITLE_ROWS = 10
 _FOOTER = re.compile(r"(?:generated|exported) (?:at|on|by|from) .*|(?:grand )?totals?:?|```", re.IGNORECASE)

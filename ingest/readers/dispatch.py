@@ -1,7 +1,5 @@
 """Recognises a file's format by its content and runs that format's reader."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 
@@ -11,6 +9,12 @@ from ingest.files import InputFile, Progress, Source, walk
 from ingest.files.encoding import checked_encoding, detect_encoding, open_text
 from ingest.model import Problem, Record
 from ingest.readers import values
+from ingest.readers.bugzilla_html import read_page
+from ingest.readers.bugzilla_xml import read_bugzilla_xml
+from ingest.readers.csv_file import NO_COLUMNS, find_layout, read_table
+from ingest.readers.jira_xml import read_jira_xml
+from ingest.readers.json_file import JiraKeys, JsonFile
+from ingest.readers.text import looks_like_report, read_text
 from ingest.readers.text_window import TextWindow
 
 FORMATS = ("json", "csv", "bugzilla-xml", "jira-xml", "html", "text")
@@ -42,8 +46,6 @@ def read_paths(
 
 class _Run:
     def __init__(self, format: str | None, encoding: str | None) -> None:
-        from ingest.readers.json_file import JiraKeys
-
         self._format, self._encoding = format, encoding
         self._jira_keys = JiraKeys()
 
@@ -84,40 +86,25 @@ class _Run:
             raise InputError("holds no bugs")
 
     def _reader(self, window: TextWindow, head: str, name: str) -> Iterator[Record]:
-        from ingest.readers.csv_file import find_layout, read_table
-        from ingest.readers.json_file import JsonFile
-
         format = self._format or _marked_format(head.lstrip("\ufeff \t\n"), name)
         if format == "json":
             return JsonFile(name, self._jira_keys).read(window)
         if format == "bugzilla-xml":
-            from ingest.readers.bugzilla_xml import read_bugzilla_xml
-
             return read_bugzilla_xml(window, name)
         if format == "jira-xml":
-            from ingest.readers.jira_xml import read_jira_xml
-
             return read_jira_xml(window, name)
         if format == "html":
-            from ingest.readers.bugzilla_html import read_page
-
             return read_page(_whole(window), name)
         if format != "text" and (layout := find_layout(head)):
             return read_table(window, layout, name)
-        no_columns = "no row names the columns, such as id, title and description"
-        if format == "csv":
-            raise InputError(f"is not a table of bugs: {no_columns}")
-
-        from ingest.readers.text import looks_like_report, read_text
-
-        if format == "text" or looks_like_report(head):
+        if format == "text" or (format is None and looks_like_report(head)):
             text = _whole(window)
             values.check_size(text, "\n")
             return read_text(text, name)
-        if name.lower().endswith(_JSON_NAMES):
+        if format is None and name.lower().endswith(_JSON_NAMES):
             return JsonFile(name, self._jira_keys).read(window)
-        if name.lower().endswith((".csv", ".tsv")):
-            raise InputError(f"is not a table of bugs: {no_columns}")
+        if format == "csv" or name.lower().endswith((".csv", ".tsv")):
+            raise InputError(NO_COLUMNS)
         raise window.failure or InputError(
             "shows no sign of being a bug report or export; if it is a report, use --format text, "
             "and if it is a log, use `bugkb lookup --file`"

@@ -80,24 +80,15 @@ def _lines(window: TextWindow) -> Iterator[Item]:
 
 
 def _unwrap(value: Any) -> Iterator[Any]:
-    if isinstance(value, list):
-        inner = value
-    elif isinstance(value, dict) and _RECORD_FIELDS.isdisjoint(value) and (keys := _envelope_keys(value)):
-        inner = [value[key] for key in keys]
-    else:
+    inner = value if isinstance(value, list) else None
+    if isinstance(value, dict) and _RECORD_FIELDS.isdisjoint(value):
+        # Under "bugs", an object holds comments or attachments by bug id, and is one record.
+        wrapped = ((key, item) for key, item in value.items() if key.lower() in _ENVELOPES)
+        inner = [v for key, v in wrapped if isinstance(v, list if key == "bugs" else list | dict)] or None
+    if inner is None:
         yield value
-        return
-    for item in inner:
+    for item in inner or ():
         yield from _unwrap(item)
-
-
-def _envelope_keys(value: dict[str, Any]) -> list[str]:
-    # Under "bugs", an object holds comments or attachments by bug id, and is one record.
-    return [
-        key
-        for key, inner in value.items()
-        if key.lower() in _ENVELOPES and isinstance(inner, list if key == "bugs" else list | dict)
-    ]
 
 
 def _decode(text: str) -> tuple[Any, int]:
