@@ -20,11 +20,8 @@ def index_faults(connection: Connection, progress: Progress | None, *, recompute
     ids = reading.row_ids(connection)
     try:
         family = FAMILY.read(connection)
-        if (
-            not ids
-            == column(connection, "SELECT bug_id FROM kb_documents")
-            == np.flatnonzero(family).tolist()
-        ):
+        documents = column(connection, "SELECT bug_id FROM kb_documents")
+        if not ids == documents == np.flatnonzero(family).tolist():
             yield "the search index does not hold the same bugs as the bugs table"
             return
         query = "SELECT id, min(id) OVER (PARTITION BY family) FROM bugs"

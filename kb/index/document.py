@@ -76,14 +76,11 @@ def document(bug: Bug) -> Document:
     trait_payloads = np.fromiter(traits.values(), "<u4", len(traits))
     fetches = (trait_payloads & (2**KIND_BITS - 1)) < Trait.PRODUCT
     talk, talk_minutes = _thread_words(bug, minutes, text.words)
+    impacts = np.concatenate((_impacts(text.counts), fetches * FULL_IMPACT, np.full(len(talk), FULL_IMPACT)))
     return Document(
         hashes=text.words.tobytes() + np.fromiter(traits, "<i8", len(traits)).tobytes() + talk.tobytes(),
         payloads=text.counts.tobytes() + trait_payloads.tobytes() + talk_minutes.tobytes(),
-        impacts=np.concatenate(
-            (_impacts(text.counts), fetches * FULL_IMPACT, np.full(len(talk), FULL_IMPACT))
-        )
-        .astype("<u2")
-        .tobytes(),
+        impacts=impacts.astype("<u2").tobytes(),
         word_count=len(text.words),
         trait_count=len(traits),
         pairs=text.pairs.tobytes(),
@@ -98,11 +95,9 @@ def _impacts(counts: NDArray[np.uint8]) -> NDArray[np.float32]:
     """Length-normalised without IDF, so that a posting never goes stale as other bugs arrive."""
     title = SUBLINEAR[counts[:, TITLE]]
     whole = SUBLINEAR[counts[:, TITLE].astype(np.intp) + counts[:, PROSE] + counts[:, LOG]]
-    weights = whole / np.sqrt(whole @ whole + _SHORT_TEXT_PIVOT) + _TITLE_SHARE * title / np.sqrt(
-        title @ title + 1
-    )
-    impacts: NDArray[np.float32] = np.ceil(weights * FULL_IMPACT)
-    return impacts
+    weights = whole / np.sqrt(whole @ whole + _SHORT_TEXT_PIVOT)
+    weights += _TITLE_SHARE * title / np.sqrt(title @ title + 1)
+    return np.asarray(np.ceil(weights * FULL_IMPACT), np.float32)
 
 
 def _thread_words(bug: Bug, minutes: list[int], reported: Hashes) -> tuple[Hashes, NDArray[np.uint32]]:

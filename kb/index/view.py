@@ -116,6 +116,7 @@ class View:
         self.count = snapshot.count - (hidden if hidden <= EXACT_HISTORY_BUGS else 0)
         if exclude is not None and self.visible[exclude]:
             self._leave_out(exclude)
+        self._segments = len(range(0, len(self.visible), _SEGMENT))
         moment = before or now
         # The end of today, so that the same request gets the same answer all day.
         self.now = moment.timestamp() if moment else (time.time() // DAY + 1) * DAY
@@ -146,10 +147,7 @@ class View:
 
     def idf_of_count(self, counts: NDArray[np.number]) -> NDArray[np.float32]:
         """Smoothed as scikit-learn does."""
-        idf: NDArray[np.float32] = np.float32(np.log(1 + self.count) + 1) - np.log1p(
-            counts.astype(np.float32)
-        )
-        return idf
+        return np.float32(np.log(1 + self.count) + 1) - np.log1p(counts.astype(np.float32))
 
     @cached_property
     def recency(self) -> NDArray[np.float32]:
@@ -184,10 +182,6 @@ class View:
             rows = np.frombuffer(blob, "<u2").reshape(-1, 2) + np.array([segment * _SEGMENT, 0])
             parts.setdefault(term, []).append(rows[self.visible[rows[:, 0]]])
         return {term: np.concatenate(rows) for term, rows in parts.items()}
-
-    @property
-    def _segments(self) -> int:
-        return len(range(0, len(self.visible), _SEGMENT))
 
     def _postings(self, terms: Integers) -> Iterator[tuple[int, int, bytes]]:
         segments = [n for n in range(self._segments) if self.visible[n * _SEGMENT : (n + 1) * _SEGMENT].any()]

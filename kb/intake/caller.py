@@ -3,23 +3,11 @@
 from dataclasses import fields, replace
 from typing import Any, get_args
 
-from ingest import limits
+from ingest import limits, model
 from ingest.errors import InputError, LimitError
 from ingest.facts import strip_facts
 from ingest.keys import LOCAL, make_key, split_key
-from ingest.model import (
-    LIST_FIELDS,
-    Attachment,
-    Bug,
-    Change,
-    ChangeState,
-    Comment,
-    Inference,
-    Link,
-    LinkKind,
-    Role,
-    Workaround,
-)
+from ingest.model import LIST_FIELDS, Attachment, Bug, Change, Comment, Inference, Link, Workaround
 from ingest.references import key_from_url
 from kb.intake.admission import check_record, tracker_name
 from kb.store import copies, reading
@@ -36,11 +24,8 @@ _ITEM_TYPES: dict[str, type] = {
     "inferred": Inference,
 }
 _FIELD_TYPES: dict[str, Any] = {"str": str, "str | None": str | None, "int | None": int | None}
-_CHOICES = {
-    "LinkKind": get_args(LinkKind),
-    "Role": get_args(Role),
-    "ChangeState | None": (*get_args(ChangeState), None),
-}
+_CHOICES = {"LinkKind": get_args(model.LinkKind), "Role": get_args(model.Role)}
+_CHOICES["ChangeState | None"] = (*get_args(model.ChangeState), None)
 
 
 def from_caller(connection: Connection, bug: Bug) -> Bug:
@@ -48,11 +33,12 @@ def from_caller(connection: Connection, bug: Bug) -> Bug:
     if not isinstance(bug, Bug):
         raise InputError(f"expected a Bug, not {type(bug).__name__}")
     tracker = bug.tracker or LOCAL
+    given: Any = bug  # What a caller passed need not be what the annotations say.
     bug = replace(
         bug,
         tracker=tracker_name(tracker) if isinstance(tracker, str) else tracker,
-        comments=[Comment(item) if isinstance(item, str) else item for item in _items(bug.comments)],
-        workarounds=[Workaround(item) if isinstance(item, str) else item for item in _items(bug.workarounds)],
+        comments=[Comment(item) if isinstance(item, str) else item for item in given.comments],
+        workarounds=[Workaround(item) if isinstance(item, str) else item for item in given.workarounds],
         signatures=(),
     )
     _check(bug)
@@ -62,11 +48,6 @@ def from_caller(connection: Connection, bug: Bug) -> Bug:
     links = [_with_full_target(link, bug.tracker) for link in bug.links if _is_stated(link, shown)]
     changes = [change for change in bug.changes if _is_stated(change, shown)]
     return strip_facts(replace(bug, workarounds=own, links=links, changes=changes))
-
-
-def _items(values: Any) -> list[Any]:
-    """What a caller passed need not be what the annotations say."""
-    return list(values)
 
 
 def _check(bug: Bug) -> None:

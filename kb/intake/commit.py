@@ -1,6 +1,7 @@
 """The database's side of a job: what is read before it, and the writing of its result."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
+from itertools import zip_longest
 
 from kb.index.document import Document
 from kb.index.writer import IndexWriter
@@ -52,21 +53,22 @@ def commit(connection: Connection, finished: Sequence[tuple[Job, Prepared]]) -> 
         merged += [(bug_id, digest, job.read_tracker) for digest in prepared.digests]
         done.append((job, prepared))
     if contents:
-        _write(connection, contents, corrections)
+        former_relatives = families.family_keys(connection, contents)
+        writing.write(connection, {bug_id: rows for bug_id, (rows, _) in contents.items()})
+        IndexWriter(connection).put({bug_id: doc for bug_id, (_, doc) in contents.items()})
+        relate(connection, contents, former_relatives, corrections)
     copies.add(connection, merged)
     return done + run_here(connection, again)
 
 
 def run_here(connection: Connection, jobs: Sequence[Job]) -> list[tuple[Job, Prepared]]:
     """Brief, prepare and commit inside the caller's transaction; jobs for one bug go in turn."""
-    rounds: list[list[Job]] = []
-    turns: dict[str, int] = {}
+    turns: dict[str, list[Job]] = {}
     for job in jobs:
-        turn = turns[job.key] = turns.get(job.key, -1) + 1
-        rounds += [[]] if turn == len(rounds) else []
-        rounds[turn].append(job)
+        turns.setdefault(job.key, []).append(job)
     done = []
-    for batch in rounds:
+    for turn in zip_longest(*turns.values()):
+        batch = [job for job in turn if job]
         brief(connection, batch, Corrections(connection))
         possible = [job for job in batch if job.stored or (job.copies and job.origin != "supplement")]
         done += commit(connection, list(zip(possible, prepare_all(possible), strict=True)))
@@ -88,12 +90,3 @@ def relate(
     moved = identity.resolve_links(connection, bug_ids, corrections)
     keys = {*also, *moved, *families.family_keys(connection, bug_ids)}
     IndexWriter(connection).set_families(families.refresh(connection, keys, corrections))
-
-
-def _write(
-    connection: Connection, contents: Mapping[int, tuple[BugRows, Document]], corrections: Corrections
-) -> None:
-    former_relatives = families.family_keys(connection, contents)
-    writing.write(connection, {bug_id: rows for bug_id, (rows, _) in contents.items()})
-    IndexWriter(connection).put({bug_id: doc for bug_id, (_, doc) in contents.items()})
-    relate(connection, contents, former_relatives, corrections)

@@ -50,7 +50,8 @@ def prepare_all(jobs: list[Job]) -> list[Prepared]:
     """Each step is taken for all bugs before the next, which keeps its code in the processor's caches."""
     merged = [_merged(job) for job in jobs]
     due = [(job, result, stated) for job, (result, stated) in zip(jobs, merged, strict=True) if stated]
-    bugs = [_with_facts(stated, job.corrections) for job, _, stated in due]
+    # Corrected before extraction too, which takes fixed-in versions from the changes that are fixes.
+    bugs = [correct(facts.add_facts(correct(bug, job.corrections)), job.corrections) for job, _, bug in due]
     bugs = [_with_signatures(bug, job.corrections) for bug, (job, _, _) in zip(bugs, due, strict=True)]
     documents = [document(bug) for bug in bugs]
     for (_, result, stated), bug, indexed in zip(due, bugs, documents, strict=True):
@@ -82,11 +83,6 @@ def _merged(job: Job) -> tuple[Prepared, Bug | None]:
     if job.copies and job.stored and not changed and stated.complete == job.stored.complete:
         return Prepared(digests, secrets, None, changed=False), None
     return Prepared(digests, secrets, None, changed), stated
-
-
-def _with_facts(stated: Bug, corrections: list[Correction]) -> Bug:
-    # Also before extraction, which takes fixed-in versions from the changes that are fixes.
-    return correct(facts.add_facts(correct(stated, corrections)), corrections)
 
 
 def _digest(bug: Bug) -> int:

@@ -210,13 +210,11 @@ class Database:
         if not tables:
             _initialise(self._connect("mode=rw"))
 
-    def _identify(self, options: str) -> tuple[int, int, int]:
+    def _identify(self, options: str) -> list[int]:
         with closing(self._connect(options)) as connection:
-            found: tuple[int, int, int] = connection.execute(
-                "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
-                " FROM pragma_application_id, pragma_user_version"
-            ).fetchone()
-        return found
+            queries = "PRAGMA application_id", "PRAGMA user_version", "SELECT count(*) FROM sqlite_master"
+            connection.execute("BEGIN")
+            return [connection.execute(query).fetchone()[0] for query in queries]
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
