@@ -2,7 +2,6 @@
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from kb import Bug
@@ -26,18 +25,10 @@ class Node(NamedTuple):
     parent_row: int | None
 
 
-@dataclass(frozen=True)
-class Tree:
-    nodes: list[Node]
-    left_out: int
-
-
-def tree(members: Sequence[Bug], root: str, current: str) -> Tree | None:
-    """None for a bug that stands alone. A large family is cut, but never the way to `current`."""
+def tree(members: Sequence[Bug], root: str, current: str) -> tuple[list[Node], int]:
+    """The nodes, and how many are left out: a large family is cut, but never the way to `current`."""
     held = {bug.key: bug for bug in members}
     parents = _span(members, root)
-    if len(parents) < 2:
-        return None
     shown, key = set[str](), current
     while key in parents and key not in shown:
         shown.add(key)
@@ -45,17 +36,14 @@ def tree(members: Sequence[Bug], root: str, current: str) -> Tree | None:
     for key in parents:  # Nearest to the root first, so that each one's parent is shown.
         if len(shown) < _MOST_NODES:
             shown.add(key)
-    children = defaultdict(list)
-    for key in parents:
-        if key in shown:
-            children[parents[key][0]].append(key)
     nodes: list[Node] = []
     pending: list[tuple[str, int, int | None]] = [(root, 0, None)]
     while pending:
         key, depth, parent_row = pending.pop()
-        pending += [(child, depth + 1, len(nodes)) for child in reversed(children[key])]
+        children = [child for child in parents if child in shown and parents[child][0] == key]
+        pending += [(child, depth + 1, len(nodes)) for child in reversed(children)]
         nodes.append(Node(key, held.get(key), parents[key][1], min(depth, _DEEPEST_INDENT), parent_row))
-    return Tree(nodes, len(parents) - len(nodes))
+    return nodes, len(parents) - len(nodes)
 
 
 def _span(members: Sequence[Bug], root: str) -> dict[str, tuple[str | None, str | None]]:

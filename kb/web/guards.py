@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from datasette.utils import tilde_decode
 from datasette.utils.asgi import Request, Response
+from httpx import Headers
 
 from kb.web import bodies, routes
 from kb.web.replies import Refusal
@@ -84,10 +85,8 @@ def _without_formulas(send: Send) -> Send:
     async def escaping(message: Message) -> None:
         nonlocal is_csv
         if message["type"] == "http.response.start":
-            content_type = {name.lower(): value for name, value in message["headers"]}.get(
-                b"content-type", b""
-            )
-            is_csv = message["status"] == 200 and content_type.startswith((b"text/csv", b"text/plain"))
+            content_type = Headers(message["headers"]).get("content-type", "")
+            is_csv = message["status"] == 200 and content_type.startswith(("text/csv", "text/plain"))
         elif is_csv:  # Datasette sends whole rows.
             message = {**message, "body": _CELL.sub(_as_text, message.get("body", b""))}
         await send(message)

@@ -13,10 +13,9 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 
 def for_databases(names: Iterable[str], *, whole_site: bool) -> dict[str, Any]:
     """A fresh copy each time, since Datasette merges the operator's metadata into it."""
-    databases = {name: json.loads(_parts()[1]) for name in names}
-    if not databases:
-        return {}
-    return {**(json.loads(_parts()[0]) if whole_site else {}), "databases": databases}
+    site, database = _parts()
+    databases = {name: json.loads(database) for name in names}
+    return {**(json.loads(site) if whole_site else {}), "databases": databases} if databases else {}
 
 
 @cache

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from datasette import hookimpl
@@ -50,20 +50,15 @@ def skip_csrf(datasette: Datasette, scope: guards.Scope) -> bool:
 
 
 @hookimpl  # type: ignore[untyped-decorator]
-def menu_links(
-    datasette: Datasette, request: Request | None
-) -> Callable[[], Awaitable[list[dict[str, str]]]]:
-    async def links() -> list[dict[str, str]]:
-        for site in sites_of(datasette).values():
-            if request and await site.admits(request.actor):
-                return [
-                    {"href": site.urls.page("lookup"), "label": "Look up a failure"},
-                    {"href": site.urls.page("triage"), "label": "Triage"},
-                    {"href": site.urls.home(), "label": "Bug overview"},
-                ]
-        return []
-
-    return links
+async def menu_links(datasette: Datasette, request: Request | None) -> list[dict[str, str]]:
+    for site in sites_of(datasette).values():
+        if request and await site.admits(request.actor):
+            return [
+                {"href": site.urls.page("lookup"), "label": "Look up a failure"},
+                {"href": site.urls.page("triage"), "label": "Triage"},
+                {"href": site.urls.home(), "label": "Bug overview"},
+            ]
+    return []
 
 
 @hookimpl  # type: ignore[untyped-decorator]

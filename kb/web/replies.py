@@ -63,33 +63,27 @@ def route(
     def decorate(view: View) -> Route:
         async def respond(datasette: Datasette, request: Request) -> Response:
             sites = sites_of(datasette)
-            default = next(iter(sites.values()))
-            site = sites.get(request.args.get("db") or default.name)
+            named = sites.get(request.args.get("db") or next(iter(sites)))
+            site = named or next(iter(sites.values()))
             try:
-                if not await (site or default).admits(request.actor, tables):
+                if not await site.admits(request.actor, tables):
                     if not json_error:
                         raise Forbidden("view-table")  # Datasette's plugins may offer a way to log in.
                     raise Refusal(403, "you may not read this knowledge base")
-                if site is None:
+                if named is None:
                     raise Refusal(404, f"no knowledge base named {request.args['db']} is served here")
                 if request.method not in methods:
                     raise Refusal(405, f"{request.method} is not allowed here; use {' or '.join(methods)}")
                 response = await view(site, request)
             except (Refusal, BugkbError, queries.DatabaseError) as error:
                 refusal = refusal_of(error)
-                # SQLite's own message, from one of Datasette's threads, does not say why.
-                if (
-                    isinstance(error, queries.DatabaseError)
-                    and not (path := Path((site or default).database.path)).exists()
-                ):
+                if not (path := Path(site.database.path)).exists():  # SQLite's own message does not say so.
                     refusal = Refusal(503, f"{path.name} does not exist")
                 if json_error:
                     response = Response.json(json_error(refusal), refusal.status)
                 else:
                     heading = HTTPStatus(refusal.status).phrase.capitalize()
-                    response = await render(
-                        site or default, "error", refusal.status, heading=heading, error=refusal
-                    )
+                    response = await render(site, "error", refusal.status, heading=heading, error=refusal)
                 if refusal.status == 405:
                     response.headers["allow"] = ", ".join(methods)
             response.headers.update(_HEADERS)

@@ -23,17 +23,13 @@ _CREDENTIALS = {
 }
 """Clients send these with every call. Access is Datasette's business, so they are ignored."""
 
+_NO_SUMMARY = "give a summary or an id"
 _CODES = {403: 102, 404: 101, 405: 32614}
 _MISSING_PARAMETER, _UNCLASSIFIED = 50, 32000
 
 
-class _MissingSummary(Refusal):
-    pass
-
-
 def _error(refusal: Refusal) -> dict[str, Any]:
-    missing = isinstance(refusal, _MissingSummary)
-    code = _MISSING_PARAMETER if missing else _CODES.get(refusal.status, _UNCLASSIFIED)
+    code = _MISSING_PARAMETER if str(refusal) == _NO_SUMMARY else _CODES.get(refusal.status, _UNCLASSIFIED)
     documentation = "https://bmo.readthedocs.io/en/latest/api/"
     return {"error": True, "code": code, "message": str(refusal), "documentation": documentation}
 
@@ -45,7 +41,7 @@ async def possible_duplicates(site: Site, request: Request) -> Response:
         raise Refusal(400, f"unknown parameter {unknown[0][:40]!r}")
     ref, summary = arguments.get("id"), arguments.get("summary")
     if not ref and summary is None:
-        raise _MissingSummary(400, "give a summary or an id")
+        raise Refusal(400, _NO_SUMMARY)
     limit = min(whole_number(arguments.get("limit") or "0", "limit") or _MOST_BUGS, _MOST_BUGS)
     products = {name.casefold() for name in arguments.getlist("product") if name}
     wanted, unwanted = (
@@ -54,15 +50,8 @@ async def possible_duplicates(site: Site, request: Request) -> Response:
     )
     everything = not wanted or wanted & {"_default", "_all"}
     bugs = await in_thread(lambda: _ranked(site.base, ref, summary or "", products, limit))
-    chosen = [
-        {
-            name: value
-            for name, value in bug.items()
-            if (everything or name in wanted) and name not in unwanted
-        }
-        for bug in bugs
-    ]
-    return Response.json({"bugs": chosen})
+    names = [name for name in next(iter(bugs), ()) if (everything or name in wanted) and name not in unwanted]
+    return Response.json({"bugs": [{name: bug[name] for name in names} for bug in bugs]})
 
 
 def _ranked(

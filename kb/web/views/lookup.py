@@ -1,7 +1,5 @@
 """The lookup page, and the candidates shown while a title is typed."""
 
-from contextlib import suppress
-
 from datasette.utils.asgi import Request, Response
 
 from kb import AmbiguousBugError, Answer, Bug, InputError, KnowledgeBase
@@ -28,9 +26,7 @@ async def page(site: Site, request: Request) -> Response:
         async with bodies.read_form(request) as form:
             asked = {name: form.fields.get(name, "") for name in _FIELDS}
             files = [file.name for file in form.files]
-            text, title, product, component, version = (
-                asked[name] for name in ("text", "title", *_FIELDS[2:])
-            )
+            title, text, product, component, version = asked.values()
             if text.strip() or title.strip() or files:
                 answer, named = await in_thread(
                     lambda: (
@@ -62,10 +58,7 @@ def _named(base: KnowledgeBase, query: str) -> list[Bug]:
     """The bugs that a query names outright, by number, key or address."""
     if len(query) > _LONGEST_REF or not 1 <= len(query.split()) <= 2:
         return []
-    found = []
-    with suppress(InputError):
-        try:
-            found = [base.get(query)]
-        except AmbiguousBugError as error:
-            found = [base.get(key) for key in error.keys]
-    return [bug for bug in found if bug]
+    try:
+        return list(filter(None, [base.get(query)]))
+    except AmbiguousBugError as error:
+        return list(filter(None, map(base.get, error.keys)))

@@ -14,12 +14,12 @@ from kb.web.views.lookup import SLOW_CHARS
 MOST_MATCHES = 100
 
 # `files` and `baseline` are paths on the server, and must never be added.
-_ARGUMENTS: dict[str, tuple[type, ...]] = {
-    **dict.fromkeys(("text", "title", "product", "component", "version", "before"), (str,)),
-    "exclude": (str, int),
-    "limit": (int,),
+_TEXT, _NUMBER = {str: "a string"}, {int: "a whole number"}
+_ARGUMENTS: dict[str, dict[Any, str]] = {
+    **dict.fromkeys(("text", "title", "product", "component", "version", "before"), _TEXT),
+    "exclude": {**_TEXT, **_NUMBER},
+    "limit": _NUMBER,
 }
-_TYPE_NAMES = {str: "a string", int: "a whole number"}
 
 
 @route(methods=("GET", "HEAD", "POST"), json_error=Refusal.to_dict)
@@ -48,9 +48,7 @@ def _respond(base: KnowledgeBase, arguments: dict[str, Any]) -> Response:
         if name not in _ARGUMENTS:
             raise Refusal(400, f"unknown key {name[:40]!r}; the keys are {', '.join(_ARGUMENTS)}")
         if value is not None and type(value) not in _ARGUMENTS[name]:
-            raise Refusal(
-                400, f"{name} must be {' or '.join(_TYPE_NAMES[kind] for kind in _ARGUMENTS[name])}"
-            )
+            raise Refusal(400, f"{name} must be {' or '.join(_ARGUMENTS[name].values())}")
     given = {name: value for name, value in arguments.items() if value is not None}
     if "text" not in given and "title" not in given:
         raise Refusal(400, "give text, a title or both")

@@ -1,7 +1,6 @@
 """One signature: the bugs and releases that show it, over time."""
 
 from collections import Counter
-from typing import Any
 
 from datasette.utils.asgi import Request, Response
 
@@ -16,21 +15,11 @@ PAGE_SIZE = 50
 @route()
 async def page(site: Site, request: Request) -> Response:
     signature_id, number = whole_number(request.url_vars["id"], "a signature's id"), page_number(request)
-    context = await site.read(_gather, signature_id, number)
-    return await render(site, "signature", id=signature_id, number=number, size=PAGE_SIZE, **context)
-
-
-def _gather(connection: queries.Connection, signature_id: int, number: int) -> dict[str, Any]:
-    if not (signature := queries.signature(connection, signature_id)):
+    if not (signature := await site.read(queries.signature, signature_id)):
         raise Refusal(404, "no bug in this knowledge base shows that signature")
-    bugs = queries.bugs_showing(connection, signature_id)
+    bugs = await site.read(queries.bugs_showing, signature_id)
+    releases = await site.read(queries.releases_showing, signature_id)
     dates = [bug["created"] for bug in bugs if bug["created"]]
-    return {
-        "signature": signature,
-        "total": len(bugs),
-        "families": len({bug["family"] for bug in bugs}),
-        "dates": dates,
-        "seen": timeline(Counter(date[:7] for date in dates)),
-        "releases": queries.releases_showing(connection, signature_id),
-        "bugs": bugs[(number - 1) * PAGE_SIZE : number * PAGE_SIZE],
-    }
+    context = {"signature": signature, "bugs": bugs, "releases": releases, "dates": dates}
+    context |= {"seen": timeline(Counter(date[:7] for date in dates)), "number": number, "size": PAGE_SIZE}
+    return await render(site, "signature", id=signature_id, **context)
