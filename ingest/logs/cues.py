@@ -2,8 +2,8 @@
 
 import re
 from functools import cache
-from itertools import compress, count, repeat
-from operator import is_, not_
+from itertools import compress, count
+from operator import not_
 from string import ascii_letters, digits
 
 from ingest.logs.joining import WIDTH
@@ -95,14 +95,7 @@ class CueCache:
     def pick(self, shapes: list[bytes]) -> list[int]:
         if self._size > CACHE_BYTES:
             self._cued, self._size = {}, 0
-        cued = list(map(self._cued.get, shapes))
-        if None in cued:
-            unknown = list(compress(count(), map(is_, cued, repeat(None))))
-            novel = dict.fromkeys(map(shapes.__getitem__, unknown), False)
-            listed = list(novel)
-            novel.update((listed[index], True) for index in pick(listed))
-            self._cued.update(novel)
+        if novel := list(set(shapes).difference(self._cued)):
+            self._cued |= dict.fromkeys(novel, False) | {novel[index]: True for index in pick(novel)}
             self._size += sum(map(len, novel)) + ENTRY_BYTES * len(novel)
-            for index in unknown:
-                cued[index] = novel[shapes[index]]
-        return list(compress(count(), cued))
+        return list(compress(count(), map(self._cued.__getitem__, shapes)))

@@ -87,16 +87,14 @@ def exception_in(message: str) -> re.Match[str] | None:
     return EXCEPTION.re.search(message) if named else None
 
 
-def names_failure(message: str) -> bool:
+def _has_failure_words(message: str) -> bool:
     found = plain_words(message)
-    if not words("failure-words").isdisjoint(found) or _has_phrase(found):
-        rest, cleared = _ALL_CLEAR.re.subn(" ", message.lower())
-        if (
-            not cleared
-            or not words("failure-words").isdisjoint(found := plain_words(rest))
-            or _has_phrase(found)
-        ):
-            return True
+    return not words("failure-words").isdisjoint(found) or _has_phrase(found)
+
+
+def names_failure(message: str) -> bool:
+    if _has_failure_words(message) and _has_failure_words(_ALL_CLEAR.re.sub(" ", message.lower())):
+        return True
     return bool(exception_in(message) or _BAD_EXIT.re.search(message))
 
 

@@ -70,11 +70,7 @@ def _stable_name(name: str) -> str:
     if "$$Lambda" in name or "$$ExternalSynthetic" in name:
         return ""
     if not name.startswith(("-[", "+[")):
-        name = (
-            _COMPILER_MADE.re.sub(lambda made: f".{made[1]}" if made[1] else "", name)
-            if "<" in name
-            else name
-        )
+        name = _COMPILER_MADE.re.sub(lambda made: f".{made[1]}" if made[1] else "", name)
         for _ in range(3):
             name = _GENERIC_ARGUMENTS.re.sub("", name)
         name = _GENERATED.re.sub("", name.rpartition("/vendor/")[2])
@@ -95,9 +91,8 @@ def _managed(message: str) -> Frame | None:
     if message.startswith("at (wrapper") or name[0].isdigit():
         return Frame("", "managed")
     # Mono writes nested types with / or +, and the member after : or a dot.
-    return Frame(
-        _meaningful(name.replace(":", ".").replace("/", "+") if "$" not in name else name), "managed"
-    )
+    name = name if "$" in name else name.replace(":", ".").replace("/", "+")
+    return Frame(_meaningful(name), "managed")
 
 
 def read_frame(message: str) -> Frame | None:
@@ -110,9 +105,8 @@ def read_frame(message: str) -> Frame | None:
             if found := pattern.re.match(message):
                 return Frame(_meaningful(found[2] or ""), "native", first=not found[1].strip("0"))
     elif message.startswith('File "') and (found := _PYTHON.re.match(message)):
-        module = (
-            found[1].replace("\\", "/").removesuffix("/__init__.py").rpartition("/")[2].removesuffix(".py")
-        )
+        path = found[1].replace("\\", "/").removesuffix("/__init__.py")
+        module = path.rpartition("/")[2].removesuffix(".py")
         return Frame("" if module.startswith("<") else f"{module}.{found[2] or '<module>'}", "python")
     elif message.endswith(")"):
         if found := _BARE_JAVA.re.match(message):

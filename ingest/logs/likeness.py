@@ -146,10 +146,7 @@ def _differ_in_variable(one: str, other: str) -> bool:
 
 def compare(query_text: str, bug_text: str) -> Likeness:
     """How alike two signature texts are."""
-    from rapidfuzz.distance import (  # slow to import, and extraction does without it
-        Indel,
-        Levenshtein,
-    )
+    from rapidfuzz.distance import Indel, Levenshtein  # slow to import; extraction does without it
 
     query, bug = _prepare(query_text), _prepare(bug_text)
     if query.causes[0] == bug.causes[0]:

@@ -6,8 +6,7 @@ relies on that.
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from ingest.logs.prefixes import MONTH
 from ingest.logs.vocabulary import Lazy, words
@@ -20,17 +19,11 @@ _DIGITS, _ASIDE = "0123456789", "".join(map(chr, range(0xE030, 0xE03A)))
 _SET_ASIDE, _RESTORE = str.maketrans(_DIGITS, _ASIDE), str.maketrans(_ASIDE, _DIGITS)
 
 
-@dataclass(frozen=True)
 class Rule:
-    name: str
-    pattern: Lazy
-    replacement: str | Callable[[re.Match[str]], str]
-    needs: tuple[str, ...]
-    """The rule is skipped unless the text holds one of these, in lower case and with digits as 0."""
-
-
-def _rule(name: str, needs: str, source: str, replacement: str | Callable[[re.Match[str]], str]) -> Rule:
-    return Rule(name, Lazy(source), replacement, tuple(needs.split("|")))
+    def __init__(self, name: str, needs: str, source: str, replacement: str | Callable[[re.Match[str]], str]):
+        self.name, self.pattern, self.replacement = name, Lazy(source), replacement
+        self.needs = needs.split("|")
+        """The rule is skipped unless the text holds one of these, in lower case and with digits as 0."""
 
 
 def _keep(match: re.Match[str]) -> str:
@@ -109,9 +102,9 @@ _LABEL = r"(?![_-])(?:[a-z\d_-]++|<uuid>|<time>|<hex>)++"
 _PATH_REST = r"""[^\s"',;:()\[\]]*+"""
 
 PHRASE_RULES = (
-    _rule("escapes", "\\", r"""\\++(["'])|(?<![\w:\\])\\++[nt]|\\n(?![a-z])|(\\++)""", _unescape),
-    _rule("quoted-url", '"http', r'"(https?://[^\s"]*+)"', r"\1"),
-    _rule(
+    Rule("escapes", "\\", r"""\\++(["'])|(?<![\w:\\])\\++[nt]|\\n(?![a-z])|(\\++)""", _unescape),
+    Rule("quoted-url", '"http', r'"(https?://[^\s"]*+)"', r"\1"),
+    Rule(
         "time",
         "0:00:00",
         rf"\b(?=[\dA-W])(?:{_DAY}(?:\d{{4}}[-/]\d\d[-/]\d\d[T _]|\d\d?/\d\d?/\d{{2,4}} "
@@ -119,7 +112,7 @@ PHRASE_RULES = (
         rf"(?<![\w:]{{2}}:){_CLOCK}(?: \d{{4}}\b| m=\+[\d.]++)?(?!:?\w)",
         "<time>",
     ),
-    _rule(
+    Rule(
         "keep-status",
         "code|status|errno|signal|exit|return|rc|error|http|respon|result",
         r"(?:[Cc]ode|[Ss]tatus|[Ee]rrno|[Ss]ignal|[Ee]xit|returned|rc|[Ee]rror|ERROR|HTTP(?:/[\d.]{1,3})?"
@@ -128,7 +121,7 @@ PHRASE_RULES = (
         r"(?:-?\d{1,5}|0x[\da-fA-F]{1,8})(?!\w|[.:/-]\d| (?:ms|bytes|seconds|times)\b)",
         _keep_status,
     ),
-    _rule(
+    Rule(
         "keep-status",
         "000 |000)|000:|(0",
         r"\d(?<![\w.:]\d)\d\d\)?:? \(?(?i:bad |unauth|forbid|not |conflict|internal s|service un|gateway"
@@ -136,7 +129,7 @@ PHRASE_RULES = (
         r"|curl: \(\d\d?\)|\(\d{1,3}: [A-Z]",
         _keep,
     ),
-    _rule(
+    Rule(
         "keep-status",
         " 000|(000| -0|(-0|0x",
         rf"(?:\b(?:got|received|with|answered|replied) |(?:{_NO_QUANTITY}: |(?<!\w)\())"
@@ -144,30 +137,30 @@ PHRASE_RULES = (
         r"|failed(?: with |: | \()-\d{1,4}\b|(?:with |Exception \()0x[\da-fA-F]{8}\b",
         _keep,
     ),
-    _rule(
+    Rule(
         "duration",
         "0 m|0 s|0 h|0 d",
         r"(?<![\w.])\d++(?:\.\d++)? "
         r"(?:ms|msecs?|millis|(?:milli)?seconds?|secs?|s|min(?:ute)?s?|hours?|days?)\b",
         "<duration>",
     ),
-    _rule("size", "0 b|0 k|0 m|0 g|0 t", r"(?<![\w.])\d++(?:\.\d++)? (?:[kKMGT]i?B|bytes?)\b", "<size>"),
-    _rule(
+    Rule("size", "0 b|0 k|0 m|0 g|0 t", r"(?<![\w.])\d++(?:\.\d++)? (?:[kKMGT]i?B|bytes?)\b", "<size>"),
+    Rule(
         "named-host",
         "node|host|lookup |machine",
         r"""((?:[Nn]odes?|[Hh]ost(?:[Nn]ame)?|[Mm]achine)(?:=|:? (?=["']))["']?|/nodes/|tcp: lookup )"""
         r"[A-Za-z0-9][\w.-]*+(?<![.])(?![/<])",
         r"\1<host>",
     ),
-    _rule(
+    Rule(
         "peer",
         "connect|host|node|server",
         rf"((?:[Cc]onnect(?:ion|ing|ed)? (?:to|from)|[Hh]ost:?|[Nn]ode|[Ss]erver:?) {_QUOTE})"
         r"(?=[a-z-]{1,63}+(?:\d|\.[a-z][\w-]{0,62}+\.))[a-z][a-z\d.-]*+(?<![.])(?![\w</])(?::\d{1,5}\b)?",
         r"\1<host>",
     ),
-    _rule("build-project", "proj]|0) (", r" \[\S{1,300}proj\]$| \([A-Z]{2,7}\d{4}\) \([\w. ]{1,80}\)$", ""),
-    _rule(
+    Rule("build-project", "proj]|0) (", r" \[\S{1,300}proj\]$| \([A-Z]{2,7}\d{4}\) \([\w. ]{1,80}\)$", ""),
+    Rule(
         "spaced-folder",
         "/|\\",
         r"[/\\][\w-]++(?: (?:[A-Z][a-z]++|and \w++|\d++|\(x86\))){1,3}(?=[/\\][A-Za-z\[])",
@@ -177,18 +170,18 @@ PHRASE_RULES = (
 """Rules that look at several words."""
 
 WORD_RULES = (
-    _rule("uuid", "-|_", rf"(?i){_START}[\da-f]{{8}}(?:[-_][\da-f]{{4}}){{3}}[-_][\da-f]{{12}}", "<uuid>"),
-    _rule(
+    Rule("uuid", "-|_", rf"(?i){_START}[\da-f]{{8}}(?:[-_][\da-f]{{4}}){{3}}[-_][\da-f]{{12}}", "<uuid>"),
+    Rule(
         "url-host",
         "://",
         r"""://(?:\[[\w:.%]{2,60}\](?::\d++)?|[^/\s"',;)\[\]?]{0,300}[^/\s"',;)\[\]?:.])""",
         "://<host>",
     ),
-    _rule("url-query", "?", r"""\?[\w.-]{1,60}=[^\s"']*[^\s"':,.)]""", ""),
-    _rule("email", "@", r"(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[a-z][\w-]*+)++(?<!\.service)", "<email>"),
-    _rule("date", "0000-00-00", r"(?<!\d)\d{4}-\d\d-\d\d(?:-\d{6})?(?!\d)", "<time>"),
-    _rule("mac", ":", r"(?<![\w:])[\da-fA-F]{2}(?::[\da-fA-F]{2}){5,31}(?!\w)", "<mac>"),
-    _rule(
+    Rule("url-query", "?", r"""\?[\w.-]{1,60}=[^\s"']*[^\s"':,.)]""", ""),
+    Rule("email", "@", r"(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[a-z][\w-]*+)++(?<!\.service)", "<email>"),
+    Rule("date", "0000-00-00", r"(?<!\d)\d{4}-\d\d-\d\d(?:-\d{6})?(?!\d)", "<time>"),
+    Rule("mac", ":", r"(?<![\w:])[\da-fA-F]{2}(?::[\da-fA-F]{2}){5,31}(?!\w)", "<mac>"),
+    Rule(
         "ip",
         "0.0",
         # Java writes name/address.
@@ -196,66 +189,66 @@ WORD_RULES = (
         r"(?!\.?\d)(?:[:/]\d{1,5}\b)?",
         "<ip>",
     ),
-    _rule(
+    Rule(
         "ipv6",
         ":",
         rf"(?<![\w:])\[?(?=[a-f:]{{0,40}}\d|::\])(?:(?:{_HEX_GROUP}:){{7}}{_HEX_GROUP}"
         rf"|{_HEX_GROUPS}::{_HEX_GROUPS})(?!\w)(?:%\w++)?(?:\](?::\d{{1,5}})?)?",
         "<ip>",
     ),
-    _rule("address", "0x|@", rf"{_START}0x[\da-fA-F]++|(?<=\w@)[\da-f]{{5,8}}\b", "<hex>"),
-    _rule(
+    Rule("address", "0x|@", rf"{_START}0x[\da-fA-F]++|(?<=\w@)[\da-f]{{5,8}}\b", "<hex>"),
+    Rule(
         "private-path",
         "/|\\",
         r"(?<![\w>./-])(?:/private)?/(?:home|Users|root|tmp|var/tmp|var/folders|Volumes|var/mobile)"
         rf"/{_PATH_REST}|\b[A-Za-z]:[\\/](?!/){_PATH_REST}",
         _private_path,
     ),
-    _rule(
+    Rule(
         "host",
         ".",
         rf"(?<![\w.<>-])({_LABEL}(?:\.{_LABEL})++)(:\d{{2,5}}\b)?(?![\w(<])",
         _host,
     ),
-    _rule(
+    Rule(
         "host",
         "localhost|ip-0",
         r"(?<![\w.-])(?:localhost|ip(?:-\d{1,3}){4})(?![\w-])(?::\d{1,5}\b)?",
         "<host>",
     ),
-    _rule("digest", "", rf"{_START}(?!ed\d{{5}}\b)(?:[\da-f]{{7,}}+|[\dA-F]{{8,}}+){_END}", _digest),
-    _rule("digest", "0", r"(?<=[-+])(?=[a-f]*+\d++[a-f])[\da-f]{5,6}(?![A-Za-z0-9])", "<id>"),
-    _rule(
+    Rule("digest", "", rf"{_START}(?!ed\d{{5}}\b)(?:[\da-f]{{7,}}+|[\dA-F]{{8,}}+){_END}", _digest),
+    Rule("digest", "0", r"(?<=[-+])(?=[a-f]*+\d++[a-f])[\da-f]{5,6}(?![A-Za-z0-9])", "<id>"),
+    Rule(
         "pod-suffix",
         "-",
         rf"-(?<=[a-z\d>]-)(?:(?:{_POD_LETTER}{{8,10}}|<hex>)-{_POD_LETTER}{{5}}"
         rf"|(?!https|httpd|xhtml|pkcs|\d{{5}}){_POD_LETTER}{{5}}){_END}",
         "-<id>",
     ),
-    _rule("node-name", _ROLES, r"(?<![\w<>.-])((?:[a-z\d-]|<id>)++)(?:\.[a-z][a-z\d-]*+)*+(?![\w<])", _node),
-    _rule("duration", "0", rf"(?<![\w.])(?:\d++(?:\.\d++)?(?:min|{_UNIT})){{1,4}}{_END}", "<duration>"),
-    _rule("size", "0", rf"(?<![\w.])\d++(?:\.\d++)?(?:[kKMGT]i?B|[KMGT]i?){_END}", "<size>"),
-    _rule(
+    Rule("node-name", _ROLES, r"(?<![\w<>.-])((?:[a-z\d-]|<id>)++)(?:\.[a-z][a-z\d-]*+)*+(?![\w<])", _node),
+    Rule("duration", "0", rf"(?<![\w.])(?:\d++(?:\.\d++)?(?:min|{_UNIT})){{1,4}}{_END}", "<duration>"),
+    Rule("size", "0", rf"(?<![\w.])\d++(?:\.\d++)?(?:[kKMGT]i?B|[KMGT]i?){_END}", "<size>"),
+    Rule(
         "version",
         "0.0",
         r"(?<![A-Za-z\d.])v?\d++(?:\.\d++){2,}+(?:[-.](?:rc|beta|alpha|GA|SNAPSHOT|v)[.\d]*+(?<!\.))?",
         "<version>",
     ),
-    _rule(
+    Rule(
         "changing-value",
         "id=|name=|token=|user=",
         r"""((?:\b(?:[a-z]{0,12}_|[upt])?id|[a-z]I[Dd]|\bU?ID|\buser|[pP]odName|[tT]oken)=["']?)"""
         r"(?=[\w.:/+@-]{0,99}\d)[\w.:/+@-]++(?!<)",
         r"\1<id>",
     ),
-    _rule("random-name", "0", rf"{_START}(?![a-z]\d{{1,2}}(?:alpha|beta)\d)[A-Za-z\d]{{8,}}+", _random_name),
-    _rule(
+    Rule("random-name", "0", rf"{_START}(?![a-z]\d{{1,2}}(?:alpha|beta)\d)[A-Za-z\d]{{8,}}+", _random_name),
+    Rule(
         "keep-name",
         "0",
         r"\b(?:[A-Z]{1,7}\d{3,5}|(?:ORA|TNS|CVE-\d{4}|ITMS|UTF|SHA)-\d{1,6}|x\d\d_\d\d|ed\d{5})\b|v\d\.\d\b",
         _keep,
     ),
-    _rule("number", "0", r"(?<![A-Za-z\d])(?:(?<![\w>])-)?\d++(?:[.,]\d++)*+(?![A-Za-z]\d)|\d{4,}+", "<n>"),
+    Rule("number", "0", r"(?<![A-Za-z\d])(?:(?<![\w>])-)?\d++(?:[.,]\d++)*+(?![A-Za-z]\d)|\d{4,}+", "<n>"),
 )
 """Rules that look at one word, so that their results can be remembered."""
 
@@ -273,9 +266,7 @@ def _apply(rules: tuple[Rule, ...], text: str) -> str:
     return text
 
 
-@lru_cache(maxsize=50_000)
-def _mask_short_word(word: str) -> str:
-    return _apply(WORD_RULES, word)
+_mask_short_word = lru_cache(maxsize=50_000)(partial(_apply, WORD_RULES))
 
 
 def _mask_word(word: str) -> str:

@@ -65,14 +65,8 @@ def _first(fields: dict[str, str], keys: tuple[str, ...]) -> str:
 
 def _compose(message: str, fields: dict[str, str]) -> str:
     """ "message: error", with the fields that tell failures apart. Other fields are changing data."""
-    error = _first(fields, _ERROR_KEYS) or next(
-        (
-            v
-            for k, v in fields.items()
-            if k not in _MESSAGE_KEYS + _TRACE_KEYS and " " in v and names_failure(v)
-        ),
-        "",
-    )
+    others = (value for key, value in fields.items() if key not in _MESSAGE_KEYS + _TRACE_KEYS)
+    error = _first(fields, _ERROR_KEYS) or next((v for v in others if " " in v and names_failure(v)), "")
     telling = [
         f"{key}={fields[key]}" for key in _TELLING_KEYS + _NAMING_KEYS if fields.get(key, error) != error
     ]
@@ -81,9 +75,7 @@ def _compose(message: str, fields: dict[str, str]) -> str:
 
 
 def _logfmt(message: str, level: Level) -> Payload | None:
-    if not message.startswith(("time=", "level=", "ts=", "t=", "lvl=")) or not (
-        head := _LOGFMT.re.match(message)
-    ):
+    if not (head := _LOGFMT.re.match(message)):
         return None
     level = level_named(head[1])
     _, found, text = message.partition(" msg=")

@@ -186,8 +186,8 @@ def _read_message(message: str, level: Level, depth: int) -> Iterator[tuple[Reco
 
 
 @lru_cache(maxsize=10_000)
-def _read_short_message(message: str, level: Level) -> tuple[tuple[Record, str], ...]:
-    return tuple(_read_message(message, level, 0))
+def _read_short_message(message: str, level: Level, depth: int) -> tuple[tuple[Record, str], ...]:
+    return tuple(_read_message(message, level, depth))
 
 
 def read_line(raw: bytes) -> tuple[Record, ...]:
@@ -202,10 +202,8 @@ def _read_line(raw: bytes) -> tuple[Record, ...]:
     records = []
     for start, end, message, level in _split_records(line):
         if message:
-            short = len(message) < 1000
-            for record, quotation in (
-                _read_short_message(message, level) if short else _read_message(message, level, 0)
-            ):
+            read = _read_short_message if len(message) < 1000 else _read_message
+            for record, quotation in read(message, level, 0):
                 first = line.find(quotation, start) if quotation else start
                 records.append(Record(*record[:6], first, first + len(quotation) if quotation else end))
     return tuple(records)

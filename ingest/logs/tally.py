@@ -19,6 +19,10 @@ class Entry:
     """None for an error that is no trace."""
     count: int = 1
 
+    def signature(self, text: str) -> Signature:
+        place = Signature(text, self.sample, file=self.file, line=self.line, count=self.count)
+        return place if self.frames is None else replace(place, kind="trace", frames=self.frames)
+
 
 class Tally:
     def __init__(self) -> None:
@@ -50,31 +54,13 @@ class Tally:
         by_file: dict[str | None, list[str]] = {}
         for text, entry in self._entries.items():
             by_file.setdefault(entry.file, []).append(text)
-        ranked = [
-            (min(place, len(texts) - 1 - place), text)
-            for texts in by_file.values()
-            for place, text in enumerate(texts)
-        ]
-        ranked.sort(key=lambda item: item[0])
-        for _, text in ranked[MAX_SIGNATURES * 3 // 4 :]:
+        depth = {text: min(n, len(own) - 1 - n) for own in by_file.values() for n, text in enumerate(own)}
+        for text in sorted(depth, key=depth.__getitem__)[MAX_SIGNATURES * 3 // 4 :]:
             del self._entries[text]
 
     def signatures(self) -> list[Signature]:
         """In order of first appearance."""
-        return _fold_quotations(
-            [
-                Signature(
-                    text,
-                    entry.sample,
-                    "error" if entry.frames is None else "trace",
-                    entry.frames or (),
-                    file=entry.file,
-                    line=entry.line,
-                    count=entry.count,
-                )
-                for text, entry in self._entries.items()
-            ]
-        )
+        return _fold_quotations([entry.signature(text) for text, entry in self._entries.items()])
 
 
 def _is_quotation(signature: Signature) -> bool:
