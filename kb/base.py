@@ -12,11 +12,11 @@ from ingest.model import Bug, Problem, Record, as_utc
 from kb.answer import Answer
 from kb.errors import UnknownBugError
 from kb.results import CheckReport, Evaluation, File, IngestReport, Progress, TrainReport, several
-from kb.store import families, identity, reading
+from kb.store import identity, reading
 from kb.store.bug_list import BugList
 from kb.store.corrections import Correction, Corrections
 from kb.store.database import Connection, Database
-from kb.store.family_facts import FamilyFacts, facts_of
+from kb.store.family_facts import FamilyFacts, facts_of, load_families
 
 if TYPE_CHECKING:
     from kb.index.view import Index
@@ -123,10 +123,8 @@ class KnowledgeBase:
     def family(self, ref: Ref) -> list[Bug]:
         """The bug with its duplicates and clones that are held, oldest first, without their comments."""
         with self._database.reading() as connection:
-            name = families.family_of(connection, _row_id(connection, ref))
-            ids = [bug_id for bug_id, _ in families.members(connection, [name])[name]]
-            bugs = reading.load(connection, ids, comments=False)
-        return [bugs[bug_id] for bug_id in ids]
+            bug_id = _row_id(connection, ref)
+            return list(load_families(connection, [bug_id])[bug_id].members.values())
 
     def family_facts(self, ref: Ref, *, version: str | None = None) -> FamilyFacts:
         """The fixes, workarounds and releases of the bug's whole family, as a lookup gives them."""
