@@ -59,7 +59,7 @@ def main():
         weights = fit_weights(duplicates, models["text"] if kind == "log" else None, STIFFNESS[kind])
         models[kind] = calibrated(Model(weights, {}, 1.0), duplicates, fresh)
         print(f"{kind}: {len(duplicates)} duplicates, {len(fresh)} fresh, known from {models[kind].known}")
-    text = json.dumps({kind: model.to_dict() for kind, model in models.items()}, indent=1)
+    text = json.dumps({kind: vars(model) for kind, model in models.items()}, indent=1)
     args.out.write_text(re.sub(r"\[\s+(\S+)\s+(\S+)\s+\]", r"[\1 \2]", text) + "\n")
 
 

@@ -174,13 +174,14 @@ class KnowledgeBase:
         explain: bool = False,
     ) -> Answer:
         """Look up a stored bug's own report, leaving that bug out."""
-        from kb.search.answer import answer_for_bug
+        from kb.search.answer import answer, as_request
 
         with self._database.reading() as connection:
             bug_id = _row_id(connection, ref)
-            found = answer_for_bug(
-                connection, self._index, bug_id, _checked(limit), as_utc(before), version, explain
-            )
+            bug = reading.load(connection, [bug_id], comments=False)[bug_id]
+            # Ages count from when the bug was filed, since that is when its twins were.
+            view = self._index.view(connection, before=as_utc(before), exclude=bug_id, now=bug.created)
+            found = answer(view, as_request(bug, version), Corrections(connection), _checked(limit), explain)
         return Answer(**vars(found))
 
     def triage(self, *, progress: Progress | None = None) -> int:

@@ -1,5 +1,7 @@
 """The command that fills a database from files, and its report."""
 
+from typing import Any
+
 import click
 
 from kb import IngestReport
@@ -26,16 +28,7 @@ _private_option = click.option(
 @_private_option
 @json_option
 @db_option
-def ingest(
-    paths: tuple[str, ...],
-    tracker: str | None,
-    format: str | None,
-    encoding: str | None,
-    git: tuple[str, ...],
-    include_private: bool,
-    as_json: bool,
-    db: str,
-) -> Status:
+def ingest(paths: tuple[str, ...], git: tuple[str, ...], as_json: bool, db: str, **options: Any) -> Status:
     """Store the bugs in files, folders and archives.
 
     Formats are recognised by content. "-", or no PATH, reads standard input.
@@ -44,15 +37,7 @@ def ingest(
         raise click.UsageError("Nothing to ingest: give a PATH, --git or standard input.")
     sources = paths or (() if git else ("-",))
     with opened(db, create=True) as base, progress_bar("Ingesting", in_bytes=True) as progress:
-        report = base.ingest(
-            sources,
-            tracker,
-            format=format,
-            encoding=encoding,
-            git=git,
-            include_private=include_private,
-            progress=progress,
-        )
+        report = base.ingest(sources, git=git, progress=progress, **options)
     return _report(report, as_json)
 
 

@@ -41,7 +41,7 @@ def train(database: Database, index: Index, progress: Progress | None) -> TrainR
     }
     kept = {kind: model for kind, (model, before, after) in trials.items() if after > before}
     with database.writing() as connection:
-        set_setting(connection, TRAINED, {kind: model.to_dict() for kind, model in kept.items()})
+        set_setting(connection, TRAINED, {kind: vars(model) for kind, model in kept.items()})
     database.checkpoint()
     _, before, after = next(iter(trials.values()), (None, None, None))
     reason = (

@@ -1,10 +1,9 @@
 """Stage 5: a request in, an answer out."""
 
 from collections.abc import Sequence
-from datetime import datetime
 
 from ingest.model import Bug
-from kb.index.view import Index, View
+from kb.index.view import View
 from kb.results import LookupResult, Match, QueryError
 from kb.search.answer.explain import explanation
 from kb.search.answer.reasons import conclude
@@ -16,9 +15,7 @@ from kb.search.read.noise import without_noise
 from kb.search.read.query import Hints
 from kb.search.read.request import Request, read_request
 from kb.search.retrieve.queries import queries_of
-from kb.store import reading
 from kb.store.corrections import Corrections
-from kb.store.database import Connection
 from kb.store.family_facts import release_label
 
 MOST_ERRORS = 200
@@ -42,21 +39,6 @@ def judged(view: View, request: Request, corrections: Corrections, limit: int) -
     case = Case(view, request, fitted, queries, [rank(c, fitted[c.terms.query.kind]) for c in comparisons])
     judge(case, corrections, limit)
     return case
-
-
-def answer_for_bug(
-    connection: Connection,
-    index: Index,
-    bug_id: int,
-    limit: int,
-    before: datetime | None,
-    version: str | None,
-    explain: bool = False,
-) -> LookupResult:
-    """Ages count from when the bug was filed, since that is when its twins were."""
-    bug = reading.load(connection, [bug_id], comments=False)[bug_id]
-    view = index.view(connection, before=before, exclude=bug_id, now=bug.created)
-    return answer(view, as_request(bug, version), Corrections(connection), limit, explain)
 
 
 def as_request(bug: Bug, version: str | None = None) -> Request:
@@ -85,9 +67,6 @@ def _errors(case: Case, matches: Sequence[Match]) -> list[QueryError]:
     errors = []
     for seen in case.errors:
         shown_by = next((key for family, key in keys.items() if family in seen.families), None)
-        counts = [
-            len(seen.families),
-            *(map(len, seen.cause_families.values()) if seen.is_generic else ()),
-        ]
+        counts = [len(seen.families), *(map(len, seen.cause_families.values()) if seen.is_generic else ())]
         errors.append(QueryError(**vars(seen.signature), bug=shown_by, families=max(counts)))
     return sorted(errors, key=lambda error: (error.families > 1, error.bug is None))[:MOST_ERRORS]

@@ -1,12 +1,9 @@
 """Stage 4: how sure to be of each family."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from kb.results import Verdict
 from kb.results.explanation import FiredRule
 from kb.search.judge.case import Case
-from kb.search.judge.rules import RULES, Rule
+from kb.search.judge.rules import RULES
 from kb.search.judge.seen_errors import find_errors
 from kb.search.rank.ranking import Candidate
 from kb.store import search_queries
@@ -37,21 +34,14 @@ def judge(case: Case, corrections: Corrections, limit: int) -> None:
 
 
 def apply_rules(case: Case, stage: str) -> None:
-    for rule in RULES:
-        if rule.stage == stage:
-            with _traced(case, rule):
-                rule.apply(case)
-
-
-@contextmanager
-def _traced(case: Case, rule: Rule) -> Iterator[None]:
     def state() -> list[tuple[int, float, Verdict]]:
         held = case.candidates or [c for ranking in case.rankings for c in ranking.candidates(1)]
         return [(c.bug_id, round(float(c.confidence), 4), c.verdict) for c in held]
 
-    before = state()
-    yield
-    for bug_id, confidence, verdict in (now for now in state() if now not in before):
-        _, was, said = next((old for old in before if old[0] == bug_id), (0, 0.0, "new"))
-        key = search_queries.keys(case.view.connection, [bug_id])[bug_id]
-        case.fired.append(FiredRule(rule.name, rule.reason, key, was, confidence, said, verdict))
+    for rule in (rule for rule in RULES if rule.stage == stage):
+        before = state()
+        rule.apply(case)
+        for bug_id, confidence, verdict in (now for now in state() if now not in before):
+            _, was, said = next((old for old in before if old[0] == bug_id), (0, 0.0, "new"))
+            key = search_queries.keys(case.view.connection, [bug_id])[bug_id]
+            case.fired.append(FiredRule(rule.name, rule.reason, key, was, confidence, said, verdict))

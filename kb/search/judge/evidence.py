@@ -23,46 +23,24 @@ def of(case: Case, candidate: Candidate) -> list[Evidence]:
     bug, members = case.bug(candidate), case.families[candidate.bug_id].members
     keys = {bug_id: member.key for bug_id, member in members.items()}
     lines = candidate.query.lines if candidate.query else ()
-    found = of_errors(candidate.family, case.errors, keys) or of_lines(lines, bug)
+    found = list(of_errors(candidate.family, case.errors, keys)) or of_lines(lines, bug)
     return [*found, *of_words(candidate, bug), *of_fields(case.request.hints, bug)]
 
 
-def of_errors(family: int, errors_seen: Sequence[SeenError], keys: dict[int, str]) -> list[Evidence]:
+def of_errors(family: int, errors: Sequence[SeenError], keys: dict[int, str]) -> Iterator[Evidence]:
     """The family's closest line for each error of the query, the most telling first."""
     found: list[tuple[SeenError, Lookalike]] = []
-    for seen in errors_seen:
-        lookalikes = [
-            lookalike for lookalike in seen.lookalikes if lookalike.family == family and _is_close(lookalike)
-        ]
-        if lookalikes:
-            found.append(
-                (
-                    seen,
-                    max(
-                        lookalikes, key=lambda lookalike: (lookalike.likeness.same, lookalike.likeness.score)
-                    ),
-                )
-            )
+    for error in errors:
+        if close := [other for other in error.lookalikes if other.family == family and _is_close(other)]:
+            found.append((error, max(close, key=lambda other: (other.likeness.same, other.likeness.score))))
     found.sort(key=lambda pair: (not pair[1].likeness.same, pair[0].is_generic, -pair[1].likeness.score))
-    return [
-        Evidence(
-            "signature",
-            seen.signature.sample,
-            lookalike.sample,
-            seen.signature.file,
-            seen.signature.line,
-            keys[lookalike.bug_id],
-            lookalike.comment,
-            round(lookalike.likeness.score, 3),
-        )
-        for seen, lookalike in found[:_MOST_ERRORS]
-    ]
+    for error, other in found[:_MOST_ERRORS]:
+        own, key, alike = error.signature, keys[other.bug_id], round(other.likeness.score, 3)
+        yield Evidence("signature", own.sample, other.sample, own.file, own.line, key, other.comment, alike)
 
 
-def _is_close(lookalike: Lookalike) -> bool:
-    return (
-        lookalike.likeness.same or bool(lookalike.likeness.shared) or lookalike.likeness.score >= _ALIKE_ERROR
-    )
+def _is_close(other: Lookalike) -> bool:
+    return other.likeness.same or bool(other.likeness.shared) or other.likeness.score >= _ALIKE_ERROR
 
 
 def of_lines(lines: Sequence[Line], bug: Bug) -> list[Evidence]:

@@ -70,14 +70,10 @@ class SeenError:
     @property
     def only_holder(self) -> Lookalike | None:
         """The one family that shows this error."""
-        same = [lookalike for lookalike in self.lookalikes if lookalike.likeness.same]
+        same = [other for other in self.lookalikes if other.likeness.same]
         if self.marked is not None:
-            return next((lookalike for lookalike in same if lookalike.bug_id == self.marked), None)
-        return (
-            max(same, key=lambda lookalike: lookalike.likeness.score)
-            if same and len(self.families) == 1
-            else None
-        )
+            return next((other for other in same if other.bug_id == self.marked), None)
+        return max(same, key=lambda other: other.likeness.score) if same and len(self.families) == 1 else None
 
     @property
     def is_telling(self) -> bool:
@@ -93,28 +89,28 @@ def find_errors(
     corrections: Corrections,
 ) -> list[SeenError]:
     """`ranked` bugs are compared with every error; any other is found by the index or by fuzzy matching."""
-    errors_seen = [SeenError(signature) for signature in signatures]
-    if not errors_seen:
+    errors = [SeenError(signature) for signature in signatures]
+    if not errors:
         return []
-    wanted = {*ranked, *_by_index(view, errors_seen)}
+    wanted = {*ranked, *_by_index(view, errors)}
     for comparison in comparisons:
         owners, ratios = comparison.error_ratios
         for row in ratios:
             near = np.argsort(-row, kind="stable")[:_NEAR_BUGS]
             wanted.update(comparison.ids[owners[near[row[near] >= _NEAR_RATIO]]].tolist())
-    _add_lookalikes(view, errors_seen, wanted)
+    _add_lookalikes(view, errors, wanted)
     meanings = {identity(text): key for text, key in corrections.meanings.items() if text}
-    for seen in errors_seen if meanings else ():
+    for seen in errors if meanings else ():
         key = meanings.get(identity(seen.signature.text))
         found = references.find(view.connection, key, corrections) if key else None
         if found and view.visible[found[0]]:
             seen.marked = found[0]
-    return errors_seen
+    return errors
 
 
-def _by_index(view: View, errors_seen: list[SeenError]) -> set[int]:
+def _by_index(view: View, errors: list[SeenError]) -> set[int]:
     """Count the families behind each cause. Gives the bugs of the errors that few show."""
-    parts = [(seen, n, cause) for seen in errors_seen for n, cause in enumerate(causes(seen.signature.text))]
+    parts = [(seen, n, cause) for seen in errors for n, cause in enumerate(causes(seen.signature.text))]
     terms = view.terms(np.array([trait_hash(Trait.CAUSE, cause) for _, _, cause in parts], np.int64))
     holders = view.holders(terms[terms > 0])
     few: set[int] = set()
@@ -128,7 +124,7 @@ def _by_index(view: View, errors_seen: list[SeenError]) -> set[int]:
     return few
 
 
-def _add_lookalikes(view: View, errors_seen: list[SeenError], bug_ids: set[int]) -> None:
+def _add_lookalikes(view: View, errors: list[SeenError], bug_ids: set[int]) -> None:
     rows = search_queries.signatures_before(view.connection, bug_ids, view.cutoff)
     holders: dict[str, list[tuple[int, str, int | None]]] = {}
     shown: Counter[int] = Counter()
@@ -141,23 +137,21 @@ def _add_lookalikes(view: View, errors_seen: list[SeenError], bug_ids: set[int])
         for cause in causes(text):
             by_cause.setdefault(cause, []).append(place)
     ratios = process.cdist(
-        [seen.signature.text[:ERROR_CHARS] for seen in errors_seen[:_COMPARED_SIGNATURES]],
+        [seen.signature.text[:ERROR_CHARS] for seen in errors[:_COMPARED_SIGNATURES]],
         [text[:ERROR_CHARS] for text in texts],
         scorer=fuzz.ratio,
         score_cutoff=_ALIKE_RATIO,
     )
-    for number, seen in enumerate(errors_seen):
+    for number, seen in enumerate(errors):
         places = {place for cause in seen.cause_families for place in by_cause.get(cause, ())}
         places.update(np.flatnonzero(ratios[number]).tolist() if number < len(ratios) else ())
         for place in sorted(places):
             likeness = _widened(compare(seen.signature.text, texts[place]), seen)
             for bug_id, sample, comment in holders[texts[place]]:
-                lookalike = Lookalike(
-                    bug_id, int(view.family[bug_id]), sample, comment, shown[bug_id], likeness
-                )
-                seen.lookalikes.append(lookalike)
-                if lookalike.likeness.same:
-                    seen.families.add(lookalike.family)
+                other = Lookalike(bug_id, int(view.family[bug_id]), sample, comment, shown[bug_id], likeness)
+                seen.lookalikes.append(other)
+                if other.likeness.same:
+                    seen.families.add(other.family)
 
 
 def _widened(likeness: Likeness, seen: SeenError) -> Likeness:

@@ -2,10 +2,9 @@
 
 import json
 import logging
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +19,7 @@ from kb.store.sql import get_setting
 DEFAULTS_FILE = Path(__file__).with_name("weights.json")
 TRAINED = "ranker"
 """The setting in which `train` keeps the models that it has fitted, by kind."""
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -41,9 +41,6 @@ class Model:
         logit = sum(weight * signals.get(name, 0.0) for name, weight in self.calibration.items())
         return float(1 / (1 + np.exp(-logit)))
 
-    def to_dict(self) -> dict[str, object]:
-        return asdict(self)
-
 
 Models = dict[Kind, Model]
 
@@ -58,31 +55,16 @@ def defaults() -> Models:
 
 
 def models(connection: Connection) -> Models:
-    stored = get_setting(connection, TRAINED, {})
-    if not _fits(stored):
-        _warn_once()
+    if is_outdated(connection):
+        _log.warning("the stored ranker fits other features, so the shipped one is used; run `bugkb train`")
         return defaults()
-    return defaults() | {kind: Model(**fitted) for kind, fitted in stored.items()}
+    return defaults() | {kind: Model(**m) for kind, m in get_setting(connection, TRAINED, {}).items()}
 
 
 def is_outdated(connection: Connection) -> bool:
     """Whether `train` fitted the stored ranker to other features than today's."""
-    return not _fits(get_setting(connection, TRAINED, {}))
-
-
-def _fits(stored: dict[Kind, dict[str, Any]]) -> bool:
     known = {name for model in defaults().values() for name in model.weights}
-    return all(
-        fitted.keys() == vars(defaults()["report"]).keys() and fitted["weights"].keys() <= known
-        for fitted in stored.values()
-    )
-
-
-@cache
-def _warn_once() -> None:
-    logging.getLogger(__name__).warning(
-        "the stored ranker was fitted to other features, so the shipped one is used; `bugkb train` refits it"
-    )
+    return any(m["weights"].keys() - known for m in get_setting(connection, TRAINED, {}).values())
 
 
 def by_family(scores: Floats, families: NDArray[np.integer]) -> tuple[Integers, Floats]:

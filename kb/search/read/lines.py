@@ -1,7 +1,7 @@
 """A log as its distinct lines."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ingest.logs import messages
 from ingest.model import Signature
@@ -35,12 +35,5 @@ def distinct_lines(texts: Iterable[tuple[str | None, str]]) -> list[Line]:
 
 
 def signature_lines(signature: Signature) -> list[Line]:
-    return [
-        Line(
-            signature.file,
-            signature.line and signature.line + (line.number or 1) - 1,
-            line.text,
-            line.message,
-        )
-        for line in distinct_lines([(None, signature.sample)])
-    ]
+    file, first, lines = signature.file, signature.line, distinct_lines([(None, signature.sample)])
+    return [replace(line, file=file, number=first and first + (line.number or 1) - 1) for line in lines]
