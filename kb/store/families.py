@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kb.store.corrections import BY_CORRECTION, Corrections
 from kb.store.reading import FAMILY_KINDS, INVERSE
-from kb.store.sql import IN_LIST, as_list, column
+from kb.store.sql import IN_LIST, as_list
 
 
 class _Member(NamedTuple):
@@ -44,15 +44,6 @@ def family_keys(connection: Connection, bug_ids: Collection[int]) -> list[str]:
     links = f"SELECT key, target FROM links JOIN bugs ON bugs.id = bug_id WHERE read_kind IN {FAMILY_KINDS}"
     query = f"{links} AND bug_id {IN_LIST} UNION {links} AND target_id {IN_LIST}"
     return [key for ends in connection.execute(query, (as_list(bug_ids),) * 2) for key in ends]
-
-
-def members(connection: Connection, families: Iterable[str]) -> dict[str, list[tuple[int, str]]]:
-    """Row id and key of the bugs held in each family, oldest first."""
-    found: dict[str, list[tuple[int, str]]] = {}
-    query = f"SELECT family, id, key FROM bugs WHERE family {IN_LIST} ORDER BY created, key"
-    for family, bug_id, key in connection.execute(query, (as_list(families),)):
-        found.setdefault(family, []).append((bug_id, key))
-    return found
 
 
 def stubs(connection: Connection, bug_ids: Iterable[int]) -> list[tuple[int, str]]:
@@ -173,7 +164,3 @@ def _chain_end(key: str, originals: dict[str, str]) -> list[str]:
         seen[key] = len(seen)
         key = originals[key]
     return list(seen)[seen[key] :] if key in seen else [key]
-
-
-def family_of(connection: Connection, bug_id: int) -> str:
-    return str(column(connection, "SELECT family FROM bugs WHERE id = ?", bug_id)[0])
