@@ -203,11 +203,7 @@ class KnowledgeBase:
         return evaluate(self._database, self._index, _checked(limit), progress)
 
     def mark(self, kind: str, *arguments: Ref) -> Correction:
-        """Correct what was extracted. The kinds and their arguments:
-
-        `duplicate` and `not-duplicate` REF REF; `fix` and `not-fix` REF URL; `noise` LINE;
-        `means` REF LINE; `same-tracker` OLD NEW.
-        """
+        """Correct what was extracted. docs/upkeep.md lists the kinds and their arguments."""
         from kb.intake.marking import mark
 
         with self._database.writing() as connection:

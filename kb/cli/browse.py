@@ -3,15 +3,14 @@
 import click
 
 from kb import UnknownBugError, web
-from kb.cli.options import db_option, json_option, opened
+from kb.cli.options import db_option, opened, shared_options
 from kb.cli.terminal import say_either
 from kb.render.terminal_bug import bug_lines
 
 
 @click.command()
 @click.argument("ref")
-@json_option
-@db_option
+@shared_options
 def show(ref: str, as_json: bool, db: str) -> None:
     """Print one bug, by its id, key or address."""
     with opened(db) as base:

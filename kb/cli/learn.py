@@ -2,7 +2,7 @@
 
 import click
 
-from kb.cli.options import db_option, json_option, opened
+from kb.cli.options import opened, shared_options
 from kb.cli.progress import progress_bar
 from kb.cli.terminal import say_either
 from kb.render.terminal import counted
@@ -11,8 +11,7 @@ from kb.render.terminal_reports import evaluation_lines, training_lines
 
 @click.command("eval")
 @click.option("--limit", default=1000, type=click.IntRange(1), metavar="N", help="Most duplicates: 1000.")
-@json_option
-@db_option
+@shared_options
 def evaluate(limit: int, as_json: bool, db: str) -> None:
     """Replay your duplicates in time order, beside plain TF-IDF."""
     with opened(db) as base, progress_bar("Replaying") as progress:
@@ -21,8 +20,7 @@ def evaluate(limit: int, as_json: bool, db: str) -> None:
 
 
 @click.command()
-@json_option
-@db_option
+@shared_options
 def train(as_json: bool, db: str) -> None:
     """Refit the ranker to your duplicates, if that ranks better."""
     with opened(db, write=True) as base, progress_bar("Training") as progress:
@@ -31,8 +29,7 @@ def train(as_json: bool, db: str) -> None:
 
 
 @click.command()
-@json_option
-@db_option
+@shared_options
 def triage(as_json: bool, db: str) -> None:
     """Find open bugs that are probably duplicates of each other."""
     with opened(db, write=True) as base, progress_bar("Comparing") as progress:

@@ -2,15 +2,16 @@
 
 import os
 from collections.abc import Sequence
+from typing import Any
 
 import click
 
-from kb import Answer, File
+from kb import File
 from kb.cli import stdin
 from kb.cli.options import TextCommand, db_option, file_option, json_option, opened
 from kb.cli.progress import progress_bar
 from kb.cli.status import Status
-from kb.cli.terminal import say, say_either, warn
+from kb.cli.terminal import say_either, warn
 from kb.render.terminal import plain
 from kb.render.terminal_answer import answer_lines
 
@@ -38,44 +39,34 @@ _LISTED_ON_TERMINAL, _LISTED_AS_DATA = 5, 10
 @db_option
 def lookup(
     words: tuple[str, ...],
-    title: str,
-    files: tuple[str, ...],
-    baseline: tuple[str, ...],
     bug: str | None,
-    product: str | None,
-    component: str | None,
-    version: str | None,
-    before: str | None,
-    exclude: str | None,
-    limit: int | None,
     as_json: bool,
     markdown: bool,
-    explain: bool,
     exit_code: bool,
     db: str,
+    **asked: Any,
 ) -> Status:
     """Find the known bugs behind an error, a report or a log bundle.
 
     Without TEXT or --file, or with "-" as TEXT, it reads standard input.
     """
-    if markdown and (as_json or explain):
+    if markdown and (as_json or asked["explain"]):
         raise click.UsageError(f"Choose one of {'--json' if as_json else '--explain'} and --markdown.")
-    if bug is not None and any((words, title, files, baseline, product, component, exclude)):
+    asked["limit"] = asked["limit"] or (_LISTED_AS_DATA if as_json or markdown else _LISTED_ON_TERMINAL)
+    refining = {name: asked.pop(name) for name in ("version", "before", "limit", "explain")}
+    if bug is not None and (words or any(asked.values())):
         raise click.UsageError("--bug is the whole query; only --version, --before and --limit refine it.")
-    limit = limit or (_LISTED_AS_DATA if as_json or markdown else _LISTED_ON_TERMINAL)
-    with opened(db) as base:
+    with opened(db) as base, progress_bar("Reading logs", in_bytes=True) as progress:
         if bug is not None:
-            answer = base.similar(bug, version=version, before=before, limit=limit, explain=explain)
+            answer = base.similar(bug, **refining)
         else:
-            text, sources = _query(words, title, files)
-            with progress_bar("Reading logs", in_bytes=True) as progress:
-                answer = base.lookup(
-                    *(text, title, sources, product, component, version, before, exclude, limit),
-                    baseline=baseline,
-                    explain=explain,
-                    progress=progress,
-                )
-    _print(answer, as_json, markdown)
+            text, asked["files"] = _query(words, asked["title"], asked["files"])
+            answer = base.lookup(text, **asked, **refining, progress=progress)
+    for problem in answer.problems:
+        warn(problem)
+    say_either(
+        as_json, answer, plain(answer.to_markdown()).rstrip("\n") if markdown else answer_lines(answer)
+    )
     if exit_code and answer.verdict in ("known", "regression"):
         return Status.KNOWN
     return Status.PARTLY if answer.problems else Status.DONE
@@ -92,12 +83,3 @@ def _query(words: Sequence[str], title: str, files: Sequence[str]) -> tuple[str,
     if not (text.strip() or title.strip() or files or streams):
         raise click.UsageError("Nothing to look up: give TEXT, --title, --file or standard input.")
     return text, [*streams, *files]
-
-
-def _print(answer: Answer, as_json: bool, markdown: bool) -> None:
-    for problem in answer.problems:
-        warn(problem)
-    if markdown:
-        say(plain(answer.to_markdown()).rstrip("\n"))
-    else:
-        say_either(as_json, answer, answer_lines(answer))

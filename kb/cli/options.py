@@ -1,7 +1,8 @@
 """What the commands share: flags, and opening the database."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import click
 
@@ -15,6 +16,10 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 file_option = click.option(
     "--file", "files", multiple=True, metavar="PATH", help="A log, folder or archive; may be repeated."
 )
+
+
+def shared_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    return json_option(db_option(command))
 
 
 class TextCommand(click.Command):

@@ -32,16 +32,9 @@ def progress_bar(label: str, *, in_bytes: bool = False) -> Iterator[Progress | N
 def _start(label: str, in_bytes: bool, stack: ExitStack) -> Progress:
     from rich import console, progress  # Slower to import than most lookups are to run.
 
-    bar = progress.Progress(
-        progress.TextColumn(label),
-        progress.BarColumn(),
-        progress.DownloadColumn() if in_bytes else progress.MofNCompleteColumn(),
-        progress.TimeElapsedColumn(),
-        progress.TimeRemainingColumn(),
-        console=console.Console(stderr=True),
-        transient=True,
-        refresh_per_second=4,
-    )
+    done = progress.DownloadColumn() if in_bytes else progress.MofNCompleteColumn()
+    columns = label, progress.BarColumn(), done, progress.TimeElapsedColumn(), progress.TimeRemainingColumn()
+    bar = progress.Progress(*columns, console=console.Console(stderr=True), transient=True)
     task = bar.add_task(label, total=None)
     stack.enter_context(bar)
     return lambda done, total: bar.update(task, completed=done, total=total)

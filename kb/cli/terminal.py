@@ -41,14 +41,11 @@ def say(lines: str | Iterable[str]) -> None:
 
 
 def say_json(value: object) -> None:
-    say(json.dumps(value, indent=2, default=lambda result: result.to_dict()))
+    say_either(True, value, "")
 
 
 def say_either(as_json: bool, value: object, lines: str | Iterable[str]) -> None:
-    if as_json:
-        say_json(value)
-    else:
-        say(lines)
+    say(json.dumps(value, indent=2, default=lambda result: result.to_dict()) if as_json else lines)
 
 
 def warn(message: object) -> None:

@@ -3,7 +3,7 @@
 import click
 
 from kb import Correction, KnowledgeBase
-from kb.cli.options import TextCommand, db_option, json_option, opened
+from kb.cli.options import TextCommand, opened, shared_options
 from kb.cli.progress import progress_bar
 from kb.cli.status import Status
 from kb.cli.terminal import say_either
@@ -25,8 +25,7 @@ _SENTENCES = {
 @click.command(cls=TextCommand)
 @click.argument("kind")
 @click.argument("arguments", nargs=-1)
-@json_option
-@db_option
+@shared_options
 def mark(kind: str, arguments: tuple[str, ...], as_json: bool, db: str) -> None:
     """Correct what was extracted. Corrections survive ingest, sync and reindex.
 
@@ -42,7 +41,12 @@ def mark(kind: str, arguments: tuple[str, ...], as_json: bool, db: str) -> None:
     mark undo NUMBER            take one back
     """
     if kind == "list":
-        _list(arguments, as_json, db)
+        if arguments:
+            raise click.UsageError("list takes no arguments.")
+        with opened(db) as base:
+            corrections = base.corrections()
+        lines = [f"{c.id:>4}  {c.created:%Y-%m-%d}  {c.kind:<13}  {_sentence(c)}" for c in corrections]
+        say_either(as_json, corrections, lines or "No corrections")
         return
     if kind == "undo" and not (len(arguments) == 1 and arguments[0].isdecimal() and len(arguments[0]) < 20):
         raise click.UsageError("undo takes one number, as `bugkb mark list` shows them.")
@@ -53,8 +57,7 @@ def mark(kind: str, arguments: tuple[str, ...], as_json: bool, db: str) -> None:
 
 @click.command()
 @click.argument("ref")
-@json_option
-@db_option
+@shared_options
 def forget(ref: str, as_json: bool, db: str) -> None:
     """Remove a bug from the file for good, and keep it out."""
     with opened(db, write=True) as base:
@@ -62,8 +65,7 @@ def forget(ref: str, as_json: bool, db: str) -> None:
 
 
 @click.command()
-@json_option
-@db_option
+@shared_options
 def reindex(as_json: bool, db: str) -> None:
     """Apply today's extraction rules to the stored text."""
     with KnowledgeBase(db, create=False) as base, progress_bar("Reindexing") as progress:
@@ -72,23 +74,13 @@ def reindex(as_json: bool, db: str) -> None:
 
 
 @click.command()
-@json_option
-@db_option
+@shared_options
 def check(as_json: bool, db: str) -> Status:
     """Verify the file and its index, and show each source's age."""
     with KnowledgeBase(db, read_only=True) as base, progress_bar("Checking") as progress:
         report = base.check(progress=progress)
     say_either(as_json, report, check_lines(report, db))
     return Status.DONE if report.ok else Status.PARTLY
-
-
-def _list(arguments: tuple[str, ...], as_json: bool, db: str) -> None:
-    if arguments:
-        raise click.UsageError("list takes no arguments.")
-    with opened(db) as base:
-        corrections = base.corrections()
-    lines = [f"{c.id:>4}  {c.created:%Y-%m-%d}  {c.kind:<13}  {_sentence(c)}" for c in corrections]
-    say_either(as_json, corrections, lines or "No corrections")
 
 
 def _sentence(correction: Correction) -> str:

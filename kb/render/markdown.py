@@ -74,10 +74,7 @@ def _match(match: Match) -> Iterator[str]:
     if match.master != match.bug.key:
         facts.append(f"Duplicate of: {_code(match.master)}")
     for label, values in (
-        (
-            "Fix",
-            [_link(_code(change_name(fix.url)), fix.url) for fix in match.fixes[:_MOST_FACTS]],
-        ),
+        ("Fix", [_link(_code(change_name(fix.url)), fix.url) for fix in match.fixes[:_MOST_FACTS]]),
         ("Fixed in", [_code(release) for release in match.fixed_in[:_MOST_FACTS]]),
         ("Advisory", [_code(name) for name in match.advisories[:_MOST_FACTS]]),
     ):

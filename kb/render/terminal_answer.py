@@ -46,7 +46,7 @@ def _match_lines(rank: int, match: Match) -> Iterator[str]:
         yield " " * _INDENT + styled(line, bold=True)
     for label, text in _facts(match):
         yield from labelled(label, text, _INDENT)
-    for evidence in [item for item in match.evidence if _is_line(item)][:_MOST_FACTS]:
+    for evidence in [e for e in match.evidence if e.kind in ("signature", "line")][:_MOST_FACTS]:
         yield from _pair_lines(evidence, bug.key)
 
 
@@ -81,10 +81,6 @@ def _release(match: Match) -> str:
     if match.has_fix is not None:
         notes.append(f"your version {'already has' if match.has_fix else 'lacks'} the fix")
     return one_line("; ".join(notes).replace(" ()", ""))
-
-
-def _is_line(evidence: Evidence) -> bool:
-    return evidence.kind in ("signature", "line")
 
 
 def _pair_lines(evidence: Evidence, key: str) -> Iterator[str]:
