@@ -1,10 +1,8 @@
 """What must hold around Datasette's own views too: bounded bodies, and CSV without formulas."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from datasette.utils import tilde_decode
 from datasette.utils.asgi import Request, Response
@@ -12,10 +10,7 @@ from httpx import Headers
 
 from kb.web import bodies, routes
 from kb.web.replies import Refusal
-from kb.web.site import serves_one_base, sites_of
-
-if TYPE_CHECKING:
-    from datasette.app import Datasette
+from kb.web.site import Datasette, serves_one_base, sites_of
 
 Scope = dict[str, Any]
 Message = dict[str, Any]

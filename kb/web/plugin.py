@@ -1,9 +1,7 @@
 """Datasette's hooks. They act on the databases that are knowledge bases, and on no other."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from datasette import hookimpl
 from datasette.utils.asgi import Request
@@ -11,10 +9,7 @@ from markupsafe import Markup
 
 from kb.store.site import Connection, add_functions
 from kb.web import guards, metadata, routes
-from kb.web.site import serves_one_base, sites_of
-
-if TYPE_CHECKING:  # Datasette loads its plugins while `datasette.app` is still being imported.
-    from datasette.app import Datasette
+from kb.web.site import Datasette, serves_one_base, sites_of
 
 _KEY_COLUMNS = {"key", "family", "master", "target", "bug"}
 

@@ -1,12 +1,10 @@
 """What every view shares: finding its knowledge base, permissions, rendering and errors."""
 
-from __future__ import annotations
-
 from collections.abc import Awaitable, Callable, Sequence
 from functools import cache
 from http import HTTPStatus
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from datasette.utils import add_cors_headers
 from datasette.utils.asgi import Base400, Forbidden, Request, Response
@@ -16,13 +14,10 @@ from kb import AmbiguousBugError, BugkbError, InputError, LimitError, UnknownBug
 from kb.render.markdown import HEADLINES
 from kb.store import site as queries
 from kb.web import filters
-from kb.web.site import BUG_TABLES, Site, in_thread, sites_of
-
-if TYPE_CHECKING:
-    from datasette.app import Datasette
+from kb.web.site import BUG_TABLES, Datasette, Site, in_thread, sites_of
 
 View = Callable[[Site, Request], Awaitable[Response]]
-Route = Callable[["Datasette", Request], Awaitable[Response]]
+Route = Callable[[Datasette, Request], Awaitable[Response]]
 
 _HEADERS = {
     "content-security-policy": "default-src 'self'; base-uri 'none'; object-src 'none'; form-action 'self'",

@@ -1,13 +1,11 @@
 """One knowledge base as Datasette serves it."""
 
-from __future__ import annotations
-
 import asyncio
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from datasette.database import Database
 from datasette.utils.asgi import Forbidden
@@ -16,10 +14,8 @@ from kb import KnowledgeBase
 from kb.store import site as queries
 from kb.web.urls import Urls
 
-if TYPE_CHECKING:
-    from datasette.app import Datasette
-
 T = TypeVar("T")
+Datasette = Any  # It has no types, and loads its plugins while `datasette.app` is still being imported.
 Actor = dict[str, Any] | None
 
 BUG_TABLES = (

@@ -1,17 +1,12 @@
 """The overview: what the knowledge base holds, and how fresh it is."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from datasette.utils.asgi import Request, Response
 
 from kb.store import site as queries
 from kb.web.replies import render, route
-from kb.web.site import Site, sites_of
-
-if TYPE_CHECKING:
-    from datasette.app import Datasette
+from kb.web.site import Datasette, Site, sites_of
 
 
 async def index(datasette: Datasette, request: Request, send: Any) -> Response:
