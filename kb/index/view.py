@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import cached_property
 from itertools import groupby
 from sqlite3 import Connection
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,7 @@ from kb.index.arrays import CREATED, FAMILY, FREQUENCY
 from kb.index.document import FULL_IMPACT, SEGMENT_BITS
 from kb.index.terms import Hashes
 from kb.index.writer import Integers, stored_terms, term_ids
-from kb.store.sql import as_list, get_setting
+from kb.store.sql import IN_LIST, as_list, get_setting
 
 Floats = NDArray[np.float64]
 
@@ -191,4 +192,11 @@ class View:
             " CROSS JOIN json_each(?) term CROSS JOIN kb_postings"
             " WHERE segment_term = (segment.value << 32) + term.value",
             (as_list(segments), as_list(dict.fromkeys(terms.tolist()))),
+        )
+
+    def documents(self, ids: Integers) -> Iterator[tuple[Any, ...]]:
+        return self.connection.execute(
+            "SELECT closed, errors, words, pairs, grams, clues, thread FROM kb_documents"
+            f" WHERE bug_id {IN_LIST} ORDER BY bug_id",
+            (as_list(ids.tolist()),),
         )

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kb.index.profile import FLAGS, LEADS, PROSE, TITLE, Trait
-from kb.index.shortlist_rows import documents
 from kb.index.view import Floats, View
 from kb.index.writer import Integers
 from kb.search.retrieve.query_terms import Terms
@@ -74,7 +73,7 @@ def shortlist(terms: Terms) -> Shortlist | None:
     ids = np.unique(np.concatenate([chosen for chosen, _ in sources.values()]))
     if not len(ids):
         return None
-    closed, errors, words, pairs, grams, traits, thread = zip(*documents(view.connection, ids), strict=True)
+    closed, errors, words, pairs, grams, traits, thread = zip(*view.documents(ids), strict=True)
     columns = _column(words, 2), _column(pairs, 1), _column(grams, 1), _column(traits, 2), _column(thread, 2)
     return Shortlist(ids, scores[ids], np.array(closed, float), *columns, errors, sources)
 
