@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from sqlite3 import Connection
 
-from kb.store.sql import column
+from kb.store.sql import IN_LIST, as_list, column
 
 
 def format_of(connection: Connection) -> int:
@@ -47,5 +47,13 @@ def full_text(connection: Connection, command: str) -> None:
         connection.execute(f"INSERT INTO {table} ({table}) VALUES (?)", (command,))
 
 
-def set_signature(connection: Connection, correction_id: int, signature: str) -> None:
-    connection.execute("UPDATE corrections SET signature = ? WHERE id = ?", (signature, correction_id))
+def restate(connection: Connection, correction_id: int, value: str, signature: str | None) -> None:
+    query = "UPDATE corrections SET value = ?, signature = ? WHERE id = ?"
+    connection.execute(query, (value, signature, correction_id))
+
+
+def drop_traces(connection: Connection, bug_ids: list[int]) -> None:
+    """Of the former text of these bugs: the pairs of triage, which quote it, and its full-text entries."""
+    query = f"DELETE FROM triage WHERE bug_id {IN_LIST} OR other_id {IN_LIST}"
+    connection.execute(query, (as_list(bug_ids),) * 2)
+    full_text(connection, "optimize")

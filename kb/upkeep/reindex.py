@@ -4,14 +4,17 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 
 from ingest.errors import InputError
+from ingest.keys import UNNUMBERED
+from ingest.redact import redact
 from kb.index.writer import IndexWriter
 from kb.intake import commit, rules
+from kb.intake.admission import storage_key
 from kb.intake.marking import line_signature
 from kb.intake.prepare import Job, Prepared
 from kb.intake.workers import Workers
 from kb.results import Progress
-from kb.store import reading, repair
-from kb.store.corrections import Corrections
+from kb.store import copies, reading, repair
+from kb.store.corrections import Corrections, rekey
 from kb.store.database import Connection
 
 _CHUNK_BUGS, _BATCH_BUGS = 128, 2048
@@ -20,22 +23,43 @@ _CHUNK_BUGS, _BATCH_BUGS = 128, 2048
 def reindex(connection: Connection, progress: Progress | None) -> int:
     """In the caller's one transaction, so that readers never see half an index."""
     repair.reset(connection)
-    for correction in Corrections(connection).of_kind("noise", "means"):
+    for correction in Corrections(connection).of_kind("noise", "means", "fix", "not-fix"):
+        value, signature = (
+            redact(correction.value)[0],
+            correction.signature and redact(correction.signature)[0],
+        )
         with suppress(InputError):  # Newer rules may see several errors in the line; it keeps its old one.
-            repair.set_signature(connection, correction.id, line_signature(correction.value))
+            signature = signature and line_signature(value)
+        repair.restate(connection, correction.id, value, signature)
     IndexWriter(connection).clear()
+    _rename_redacted(connection)
     keys = reading.keys(connection)
+    cleaned: list[int] = []
     batch: list[tuple[Job, Prepared]] = []
     with closing(Workers()) as workers:
-        for done, result in enumerate(_reworked(connection, workers, keys), 1):
-            batch.append(result)
+        for done, (job, prepared) in enumerate(_reworked(connection, workers, keys), 1):
+            batch.append((job, prepared))
+            if prepared.secrets and job.bug_id:
+                cleaned.append(job.bug_id)
             if len(batch) == _BATCH_BUGS or done == len(keys):
                 commit.commit(connection, batch)
                 batch = []
                 if progress:
                     progress(done, len(keys))
+    repair.drop_traces(connection, cleaned)
     rules.record(connection, everything_reworked=True)
     return len(keys)
+
+
+def _rename_redacted(connection: Connection) -> None:
+    """Text stands in for a missing id, so a report's key changes with its text, and may become another's."""
+    doubtful = [key for key in reading.keys(connection) if UNNUMBERED in key or redact(key)[1]]
+    for key, (bug_id, _) in copies.revisions(connection, doubtful).items():
+        bug = reading.load_stated(connection, [bug_id])[bug_id]
+        if (new_key := storage_key(bug)) != key:
+            commit.remove(connection, [bug_id])
+            rekey(connection, key, new_key)
+            commit.run_here(connection, [Job(new_key, [bug], read_tracker=bug.tracker)])
 
 
 def _reworked(connection: Connection, workers: Workers, keys: list[str]) -> Iterator[tuple[Job, Prepared]]:

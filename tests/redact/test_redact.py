@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from ingest.model import Attachment, Bug, Change, Comment, Link
 from ingest.redact import redact, redact_bug
+from tests.redact.table import leaks, rows
 
 
 def b64(text):
@@ -120,7 +121,39 @@ def test_the_surroundings_stay():
     )
 
 
-@given(st.lists(st.sampled_from([text for text, _ in SECRETS] + [*" \n\r\"'=:@\\", "token", BEGIN, END])))
+@pytest.mark.parametrize(
+    ("text", "values"), [row[1:] for row in rows("forms")], ids=lambda value: str(value)[:30]
+)
+def test_every_form_loses_its_values_and_keeps_its_lines(text, values):
+    clean, count = redact(f"before\n{text}\n\nafter this")
+    assert values and count
+    assert not leaks(values, clean)
+    assert clean.startswith("before\n") and clean.endswith("\nafter this")
+    assert clean.count("\n") == text.count("\n") + 3
+
+
+@pytest.mark.parametrize("text", [text for _, text, _ in rows("innocent")], ids=lambda text: text[:30])
+def test_every_innocent_line_stays(text):
+    assert redact(text) == (text, 0)
+
+
+def test_the_table_holds_with_other_values():
+    found = [
+        leaks(values, redact(text)[0]) for seed in range(1, 9) for _, text, values in rows("forms", seed)
+    ]
+    assert sum(found) <= 0.005 * len(found)
+
+
+def test_a_secret_across_the_edge_of_a_window_is_found():
+    for padding in range(99_990, 100_002):
+        assert redact("\n" * padding + "password=" + "opensesame")[1] == 1
+
+
+PIECES = [text for text, _ in SECRETS] + [text for name in ("forms", "innocent") for _, text, _ in rows(name)]
+GLUE = [*" \n\r\"'=:@\\|,<>", "token", "password", "REDACTED", "RED", "-p", BEGIN, END]
+
+
+@given(st.lists(st.sampled_from(PIECES) | st.sampled_from(GLUE) | st.text(max_size=3)))
 def test_any_mixture_is_settled_in_one_call(pieces):
     text = "".join(pieces)
     clean, _ = redact(text)

@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 
 from kb import Bug, BusyError, KnowledgeBase, UnknownBugError
+from tests.redact.table import rows
 from tests.store.making import ERROR, family, invented_tracker, record, thread
 
 TOKEN = "ghp_" + "a1B2" * 9
@@ -37,6 +38,48 @@ def test_secrets_are_counted_and_never_reach_the_file(base, load):
     assert base.add(Bug(id=TOKEN, title="An id can be a secret too")).unchanged == 1
     base.forget(base.bugs()[1].key)
     assert b"a1b2a1b2" not in stored_bytes(base.path)
+
+
+def left_in(path, values):
+    """The full-text index holds words in lower case, and shares their first letters with a neighbour."""
+    stored = stored_bytes(path)
+    return [value for value in values if len(value) >= 10 and value[2:10].lower().encode() in stored]
+
+
+def test_no_form_reaches_the_file_or_an_answer(base, load):
+    table = [*rows("forms")]
+    load(
+        *(
+            record(n, comments=thread(f"error: login failed: \n{text}"))
+            for n, (_, text, _) in enumerate(table, 1)
+        )
+    )
+    values = [value for _, _, invented in table for value in invented]
+    assert left_in(base.path, values) == []
+    answer = str(base.lookup("\n\n".join(f"error: refused\n{text}" for _, text, _ in table)).to_dict())
+    assert [value for value in values if value in answer] == []
+
+
+def test_reindex_leaves_no_trace_of_what_earlier_rules_let_in(base, load, monkeypatch):
+    values = [word + "7Zr2Lx9Vb4" for word in ("qa", "wb", "ec", "rd", "tf", "yg", "uh")]
+    lines = [f"error: cannot run mysql -uroot -p{value} shop" for value in values]
+    with monkeypatch.context() as earlier:
+        earlier.setattr("ingest.redact._spans", lambda text: ())
+        for number in (1, 2):
+            comments = thread(lines[0], f"Workaround: run mysql -p{values[1]} again.")
+            fields = {"summary": lines[2], "comments": comments, "attachments": [attachment(lines[3])]}
+            load(record(number, description=None, **fields))
+        for line in lines[4:6]:
+            base.add(Bug(title="No id", description=line))
+        base.mark("duplicate", base.bugs()[2].key, 1)
+        base.mark("noise", lines[6])
+        assert base.triage()
+    assert left_in(base.path, values) == values
+    assert base.reindex() == 3
+    assert left_in(base.path, values) == []
+    assert base.check().faults == []
+    assert base.add(Bug(title="No id", description=lines[4])).unchanged == 1
+    assert len(base.family(1)) == 2
 
 
 def test_private_parts_are_left_out_unless_asked_for(base, load):

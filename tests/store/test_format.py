@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from ingest import facts, logs
+from ingest import facts, logs, redact
 from kb import Bug, KnowledgeBase
 from kb.index.document import INDEX_VERSION
 from kb.intake import rules
@@ -42,4 +42,4 @@ def test_a_database_of_every_format_opens_whole(tmp_path, version):
 
 def test_the_recorded_rule_versions_are_those_of_the_rules():
     today = {"facts": facts.RULES_VERSION, "signatures": logs.RULES_VERSION, "index": INDEX_VERSION}
-    assert today == rules.TODAY
+    assert today | {"secrets": redact.RULES_VERSION} == rules.TODAY

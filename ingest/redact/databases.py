@@ -1,0 +1,99 @@
+"""Passwords in SQL, and in the files that hold accounts."""
+
+import re
+from collections.abc import Iterator
+
+from ingest.redact.names import holds
+from ingest.redact.rule import QUOTE, Found, Rule, Span, before, where
+from ingest.redact.settings import VALUE, is_secret, value_of
+from ingest.redact.values import is_made_up, is_password
+
+_CELL = re.compile(
+    r"""\s*+(?:\w*+\(?'((?:[^']|'')*+)'\)?|"([^"]*+)"|[^,'")]*+(?:(?<=\()\))?)\s*+(?:,|\)\s*,\s*\(|\)|$)"""
+)
+
+
+def _stated(found: Found) -> Iterator[Span]:
+    value, span = value_of(found)
+    is_sql = (
+        found["quoted"]
+        or found[0].startswith("IDENTIFIED")
+        or re.search(r"(?i)\b(?:create|alter|grant) ", before(found, 200))
+    )
+    if is_sql and is_password(value):
+        yield span
+
+
+def _inserted(found: Found) -> Iterator[Span]:
+    names = [name.strip(' \n`"[]') for name in found["names"].split(",")]
+    for place, cell in enumerate(_CELL.finditer(found.string, *found.span("rows"))):
+        name, group = names[place % len(names)], cell.lastindex
+        if group and (kind := holds(name)) and is_secret(kind, name, cell[group]):
+            yield cell.span(group)
+
+
+def _column(found: Found) -> Iterator[Span]:
+    """The cells under a heading, in CSV or in a table drawn with bars."""
+    sign, text = found["sign"], found.string
+    heads = (before(found, 300) + found["heading"]).split(sign)
+    if len(heads) < 2 or not all(re.fullmatch(r'[\w "*.-]{0,30}', head.strip()) for head in heads):
+        return
+    for row in re.compile(r"[^\r\n]++").finditer(text, *found.span("rows")):
+        start, cells = row.start(), row[0].split(sign)
+        for head, cell in zip(heads, cells, strict=True) if len(cells) == len(heads) else ():
+            value, name = cell.strip(' "`'), head.strip(' "*')
+            if (kind := holds(name)) and is_secret(kind, name, value) and is_made_up(value):
+                yield start + cell.index(value), start + cell.index(value) + len(value)
+            start += len(cell) + 1
+
+
+def _before_address(found: Found) -> Iterator[Span]:
+    pair = re.search(r"""[\w.-]:([^\s"':]{3,100})$""", before(found, 120))
+    if pair and is_password(pair[1]):
+        yield found.start() - len(pair[1]), found.start()
+
+
+RULES = (
+    Rule(
+        ("identified ",),
+        rf"""(?i:identified\ (?:(?:with|via)\ \S++\ )?(?:by|as|using)\ (?:password[\ (]|values\ )?){VALUE}""",
+        _stated,
+    ),
+    Rule(("password for ",), rf"(?i:password\ for\ \S++\ ?=\ ?(?:password\()?)(?={QUOTE}){VALUE}", _stated),
+    Rule(
+        ("insert into ",),
+        r"(?i:insert\ into)\ \S{1,100}?\s?\((?P<names>[^()]{1,600})\)"
+        r"\s*+(?i:values)\s*+\((?P<rows>[^\n]{1,4000})",
+        _inserted,
+    ),
+    Rule(
+        ("password", "secret access key", "secret key", "token"),
+        r"""(?P<heading>[\w\ "*]{5,30}+(?:[,|\t][\w\ "*,|\t.-]{0,200}+)?)\r?\n
+            (?:[-+]++\r?\n)?(?=[^,|\t\n]{0,200}+(?P<sign>[,|\t]))(?P<rows>(?:[^\r\n]{1,400}+\r?\n?){1,100}+)""",
+        _column,
+    ),
+    Rule(("@tcp(", "@unix("), r"@", _before_address),
+    Rule(
+        (":5432:", ":5433:", ":6432:", ":*:"),
+        r":(?:[56]43\d|\*):[\w*-]++:[\w*@.-]++:(?P<secret>\S++)(?![^\r\n])",
+        where(is_password),
+    ),
+    Rule(
+        (
+            "$1$",
+            "$2a$",
+            "$2b$",
+            "$2y$",
+            "$5$",
+            "$6$",
+            "$y$",
+            "$apr1$",
+            "$argon2",
+            "$pbkdf2",
+            "pbkdf2_sha",
+            "{ssha",
+            "{sha}",
+        ),
+        r"(?<!\w)(?:\$[\w-]++\$|pbkdf2_sha\d++\$|\{S?SHA\d*+\})(?P<secret>[\w./+=$,]{20,}+)",
+    ),
+)

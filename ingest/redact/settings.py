@@ -1,0 +1,195 @@
+"""Values that only their name gives away, in any syntax of settings, code or prose."""
+
+import re
+from collections.abc import Iterator
+
+from ingest.redact import values
+from ingest.redact.names import STEMS, Holds, holds, is_name_end
+from ingest.redact.rule import NEW_LINE, QUOTE, Found, Rule, Span, before, where
+
+VALUE = rf"""(?:
+      [ubrN@]?(?P<quote>{QUOTE})(?P<quoted>(?:(?!(?P=quote)|[”’])(?:\\{{1,7}}["']|[^\r\n])){{1,4096}}+)
+    | (?P<braced>\{{[^{{}}\s"']{{1,200}}\}}(?=;))
+    | (?P<bare>(?:[^\s"'`<\\&;,%]++ | [&;,](?![\w.-]{{1,40}}[=:]|quot;|\#34;) | %(?!2[267])
+                  | (?<=\w)<(?![/!]|br) | \\(?![nrtu"'\\\s]))++))"""
+
+_NAME_END = r"(?P<end>[\w.-]{2,60}+(?:ña|\ \d(?=:))?)"
+_GAP = r"[ \t\xa0]{0,40}+"
+_ASSIGNED = rf"""{_NAME_END}
+    (?:{QUOTE}|\*\*?(?=[:=\ ]))? (?:\]|\}}\}}|%(?==)|\x1b\[0?m)?    # what closes the name
+    (?: (?::\ ?(?i:str|string|&str)|\ string(?=\ =)|\[\])? {_GAP}    # a type
+        (?P<sign>=>|[:?]=|->|<-|={{1,3}}(?=\ {QUOTE})|=(?!=)|:(?!:)|：|%3[DA]|\\u003d)
+        (?:\*\*?(?=\ )|\x1b\[[\d;]{{0,9}}m|\ (?:!!?|&)[a-z]++(?=\ \S))? {_GAP}    # bold, colour, a YAML tag
+        (?:(?P<below>(?:[|>][-+]?)?{NEW_LINE})[ \t]{{1,40}}+)?
+      | (?:\ [^<>\n]{{1,80}})?(?P<element>>)\s{{0,40}}+(?:<!\[CDATA\[|<value>)?
+      | (?P<call>(?:,\ ?|\ ?\(\ ?)(?=[ubN@]?{QUOTE}))
+      | (?P<loose>(?:\ (?:for|of)\ (?:user\ |the\ )?\S{{1,60}}(?=\ is|:))?
+          (?: \ (?:is|was|to|as)(?:\ now|\ set\ to)?:?\  | \ (?:set|changed|reset)\ to\  | :\  | \ *+\|\ *+
+            | \ [057]\  | [ \t]{{1,40}}+(?!-) | {QUOTE}?\r?\n\ ++-\ (?!-)))
+    ) {VALUE}"""
+
+# Between the name and the value, where each is a field of its own.
+_SECOND_FIELD = rf"""{_NAME_END} (?:{QUOTE}|</[\w:-]{{1,20}}>)?
+    (?:(?:[\s,;{{]|\\{{1,4}}n){{1,60}}+{QUOTE}?(?i:type|description|sensitive|masked)
+        {QUOTE}?\ ?[:=]\ ?(?:"[^"\n]{{0,200}}"|[\w\\"]{{1,30}})){{0,3}}
+    (?:[\s,;{{]|\\{{1,4}}n){{0,80}}+
+    (?: (?:{QUOTE}|--)?(?i:(?:parameter|default|string)?_?val(?:ue)?|default|content)
+        {QUOTE}?(?:{_GAP}[:=]|\ ){_GAP}
+      | <(?i:[\w-]{{0,10}}value|string)>\s{{0,40}}+(?:<!\[CDATA\[)? ) {VALUE}"""
+
+
+def value_of(found: Found) -> tuple[str, Span]:
+    """What `VALUE` matched, without the punctuation of the text around it."""
+    group = next(name for name in ("quoted", "braced", "bare") if found[name])
+    value, start = found[group], found.start(group)
+    if group == "bare":
+        value = re.sub(r";[A-Za-z]{3,20}$|\]\]>$", "", value).rstrip(",;.:)]}|")
+    return value, (start, start + len(value))
+
+
+def is_secret(kind: Holds, name: str, value: str) -> bool:
+    if kind is Holds.PASSWORD:
+        return values.is_password(value)
+    if kind is Holds.TOKEN:
+        return values.is_token(value) or (
+            name.lower().endswith("pin") and bool(re.fullmatch(r"\d{6,8}", value))
+        )
+    if values.is_evidence(value) or values.is_code(value):
+        return False
+    if "secret" in name.lower():
+        # Kubernetes says `secret="namespace/name"` all day.
+        is_object = re.fullmatch(r"[a-z0-9]{1,15}(?:[-./:]+[a-z0-9]{1,15})+", value)
+        return bool(re.fullmatch(values.UUID, value)) or (not is_object and values.is_token(value))
+    if re.fullmatch(r"(?i)keys?|session|sid", name):  # Of a map or a connection, more often than not.
+        return values.is_random(value, 16) and not re.fullmatch(r"[a-z0-9_./:-]+|[0-9A-F]+|.*[:.].*", value)
+    return values.is_random(value, 10) and not re.fullmatch(
+        rf"{values.UUID}|.*[-_]\d+[-_].*|[\w.]+=[^=].*", value
+    )
+
+
+def _name(found: Found) -> tuple[str, str]:
+    """The whole name around the trigger, and what stands before it on its line."""
+    line = re.sub(r"\\+[nt]|%[0-9A-F]{2}", " ", before(found, 120))
+    lead = line.rstrip("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-")
+    return line[len(lead) :] + found["end"], lead
+
+
+def _assigned(found: Found) -> Iterator[Span]:
+    if not is_name_end(found["end"]):
+        return
+    name, lead = _name(found)
+    # As in "API key" or "Unexpected token".
+    said = re.search(r"(?i)(?:public )?[a-z]+ $", lead) if name.rstrip(" 0123456789").isalpha() else None
+    if (
+        said
+        and holds(said[0] + name) is not Holds.PERHAPS
+        and (
+            values.words(name)[0] in ("key", "token")
+            or holds(said[0] + name) is Holds.PASSWORD is not holds(name)
+        )
+    ):
+        name = said[0] + name if name.lower() != "pass" else name
+    kind = holds(name)
+    if not kind or (lead.endswith(("/", "\\")) and name in ("passwd", "password") and found["sign"] != "="):
+        return
+    value, span = value_of(found)
+    text, is_quoted = found.string, bool(found["quoted"])
+    ends_line = bool(re.compile(rf"[ \t]*+(?:{NEW_LINE}|\Z|\#)").match(text, found.end()))
+    if is_quoted and (value[0] in " ,;)+" or (" " in value and kind is not Holds.PASSWORD)):
+        return  # In `"password: " + x` the quote closes a string.
+    if found["element"]:
+        is_firm = bool(re.search(r"<[^/<>][^<>]*$|<$|<\w+:$", lead)) and "</" in text[span[1] : span[1] + 50]
+    elif found["call"]:
+        is_firm = "(" in found["call"] and bool(re.match(r"(?i:(?:.*\.)?(?:set|with))|PASSWORD$", name))
+    elif found["loose"]:
+        is_firm = not found["loose"].strip(" \t\r\n-") and _takes_argument(found, name, lead, ends_line)
+        if "\n" in found["loose"] and not is_firm:
+            return
+    elif found["below"]:
+        if not ends_line or text[found.end() - 1] == ":":
+            return
+        is_firm = found["below"][0] in "|>"
+    else:
+        # A plain word after a colon is prose, and after a spaced sign a variable, unless it ends a setting.
+        is_tight = found["sign"] != ":" and not text[span[0] - 1].isspace()
+        is_setting = (
+            ends_line and text[found.end() - 1] not in ";,(" and re.fullmatch(r"[\s>#*-]*|.*export ", lead)
+        )
+        is_firm = is_quoted or is_tight or bool(is_setting)
+    if not is_quoted and values.is_code(value):
+        return
+    if (
+        found["sign"]
+        and name.lower().endswith("passphrase")
+        and re.fullmatch(r"[\w .-]*", lead)
+        and not is_quoted
+    ):
+        value = text[span[0] : span[0] + 200].splitlines()[0].rstrip() if value else value
+        span, is_firm = (span[0], span[0] + len(value)), True
+    if is_firm or (found["sign"] and kind is not Holds.PASSWORD):
+        taken = is_secret(kind, name, value)
+    elif kind is Holds.PASSWORD:
+        taken = values.is_made_up(value) or bool(found["sign"] and re.fullmatch(r"\d{6,}", value))
+    else:
+        taken = is_secret(kind, name, value) and values.is_random(value, 16 if "key" in name.lower() else 10)
+        taken = taken and not re.fullmatch(r"[a-z]+_[\w.-]*\d_\d.*|.*[/:].*\..*", value)
+    if taken:
+        yield span
+
+
+def _takes_argument(found: Found, name: str, lead: str, ends_line: bool) -> bool:
+    """Whether a space alone parts this name from its value: a flag, SQL, `.netrc`, or a directive."""
+    if name.startswith("-"):
+        return not re.search(r"(?:^|-)(?:no|ask|prompt|use|stdin|with)(?:-|$)", name)
+    if "\n" in found["loose"]:
+        return False
+    earlier = found.string[max(0, found.start() - 300) : found.start()]
+    if (
+        re.search(r"\b(?:machine\s+\S+|default)\s+(?:(?:login|account)\s+\S+\s+)*$", earlier)
+        and "login" in earlier
+    ):
+        return True
+    if re.search(r"\b(?:machine \S+|ENV|ARG|setenv|setx|set(?: -\w+)?) $", lead):
+        return bool(found["quoted"]) or ends_line or "machine" in lead
+    if found["quoted"]:
+        return name == "PASSWORD" or bool(re.search(r"(?i)\b(?:with|encrypted|login|user \S+) $", lead))
+    return (
+        ends_line and not lead.strip() and name.islower() and name not in ("password", "passwd", "passphrase")
+    )
+
+
+def _second_field(found: Found) -> Iterator[Span]:
+    name, lead = _name(found)
+    value, span = value_of(found)
+    is_named = re.search(rf"(?i)(?:name|key|variable|id){QUOTE}?\s*[:=> ]\s*{QUOTE}?[\w/]*$", lead)
+    if is_named and (kind := holds(name)) and is_secret(kind, name, value):
+        yield span
+
+
+def _value_first(found: Found) -> Iterator[Span]:
+    value, span = value_of(found)
+    if (kind := holds(found["name"])) and is_secret(kind, found["name"], value):
+        yield span
+
+
+RULES = (
+    # Beyond ASCII, triggers see only question marks.
+    Rule(
+        ("?:", "?=", "? ="),
+        rf"(?:(?<=[пП]арол)ь|(?<=密)[码碼]|(?<=パスワー)ド|(?<=비밀번)호)\ ?[:=]\ ?{VALUE}",
+        lambda found: [span for value, span in [value_of(found)] if values.is_made_up(value)],
+    ),
+    Rule(
+        ("login:", "login=", "account:"),
+        r"\w++[:=]\ ?[\w.@-]{1,60}+\ ?/\ ?(?P<secret>[^\s/]++)(?!\S)",
+        where(values.is_made_up),
+    ),
+    Rule(STEMS, _ASSIGNED, _assigned),
+    Rule(STEMS, _SECOND_FIELD, _second_field),
+    Rule(
+        ("value=", 'value"', "value:", "value\\"),
+        rf"""(?i:value){QUOTE}?\ ?[:=]\ ?{VALUE}{QUOTE}?(?:,\ ?|\ |(?<=\S)\n\ ++(?=name))
+            {QUOTE}?(?i:name|key){QUOTE}?\ ?[:=]\ ?{QUOTE}?(?P<name>[\w.-]{{2,80}})""",
+        _value_first,
+    ),
+)

@@ -1,0 +1,77 @@
+"""Headers, cookies, addresses and connection strings."""
+
+import re
+from collections.abc import Iterator
+
+from ingest.redact.rule import QUOTE, Found, Rule, Span, where
+from ingest.redact.values import is_evidence, is_made_up, is_password, is_random, is_token
+
+_COOKIE = re.compile(r"""([\w.$%-]++)=(?:\\*")?([^\s;"'\\]++)""")
+_HARMLESS_COOKIES = (
+    r"(?i)path|domain|expires|max-age|samesite|version|priority|lang\w*|locale|theme|tz|timezone"
+)
+
+
+def _cookies(found: Found) -> Iterator[Span]:
+    for cookie in _COOKIE.finditer(found.string, *found.span("secret")):
+        if not re.fullmatch(_HARMLESS_COOKIES, cookie[1]) and is_token(cookie[2]):
+            yield cookie.span(2)
+
+
+def _is_credential(value: str) -> bool:
+    return not is_evidence(value) and (
+        len(value) >= 20 or not re.fullmatch(r"[A-Za-z][a-z_-]*[.=]?|[A-Z_]+", value)
+    )
+
+
+RULES = (
+    Rule(
+        ("authorization", "authenticate:"),
+        rf"""(?i:authorization|authenticate)(?:{QUOTE}|[]\[\ :=>,]){{1,12}}
+            (?i:bearer|basic|token|negotiate|ntlm|api-?key|key|oauth|ssws|bot|splunk|sharedkey|aws|kerberos|\w+key)
+            (?:\ ++|%20)(?P<secret>[\w+/=.~:|-]{{4,}}+)(?!(?<==){QUOTE}\w)""",
+        where(lambda value: _is_credential(value) and not re.match(r"[A-Za-z_]+=\w", value)),
+    ),
+    Rule(("bearer", "basic "), r"(?i:bearer|basic)(?:\ |%20)(?P<secret>[\w+/=.~-]{16,}+)", where(is_random)),
+    Rule(("response=",), rf"response={QUOTE}(?P<secret>[0-9a-f]{{32,64}}){QUOTE}"),
+    Rule(
+        ("cookie", " -b "),
+        rf"""(?:(?i:cookies?)(?:{QUOTE}?\]?\ ?[:=,>]++[\ \[]*+|\ )|\ -b\ ){QUOTE}?
+            (?P<secret>(?:[\w.$%-]++(?:=(?:\\*"[^"\s]*+"|[^\s;"']*+)(?:\ \d\d[^;\n]{{1,30}})?)?
+                (?:;\ ?|(?![\w=]))){{1,60}})""",
+        _cookies,
+    ),
+    Rule(("\ttrue\t", "\tfalse\t"), r"\t(?:TRUE|FALSE)\t\d++\t\S++\t(?P<secret>\S++)", where(is_token)),
+    Rule(
+        ("://", "proxy"),
+        r"""(?:://|(?i:proxy)["']?[=:\ ]\ ?["']?)
+            (?P<secret>[^\s:/"'<>\[]{0,100}+:(?!\d{1,5}[/?\#,]|//)(?:[^\s/"<>]{1,2000}|[^\s@"<>,:]{1,60}))
+            @(?!sha\d+:)[\w\[]""",
+    ),
+    Rule(("://",), r"://(?P<secret>[\w-]{16,200}+)@[\w\[]", where(lambda user: is_random(user, 16))),
+    Rule(("%3a%2f%2f",), r"(?i:%3a%2f%2f[\w.-]{0,60}%3a)(?P<secret>(?:(?!%2[Ff])[\w%.!*~-]){3,200}?)%40"),
+    Rule(("thin:", "oci:"), r"(?:thin|oci):[\w$\#]{1,60}/(?P<secret>\S{3,100})@", where(is_password)),
+    Rule(
+        ("sig=", "signature=", "signature:", "signature-256", 'signature"'),
+        rf"""(?:(?<=[?&;,\ _-])|(?<=\\u0026))
+            (?:sig|Signature|(?<!\ )signature|signature(?={QUOTE}?=))(?:-256)?
+            {QUOTE}?(?:=|(?:(?<=-Signature)|(?<=-256)):\ )
+            {QUOTE}?(?:sha\d++=)?(?P<secret>[\w%+/=~-]{{16,}}+)""",
+        where(is_random),
+    ),
+    Rule(
+        ("code=", "key=", "ticket=", "otp=", "samlresponse=", "assertion=", "verifier="),
+        r"(?<=[?&;_])(?i:code|(?<!_)key|ticket|otp|samlresponse|assertion|verifier)=(?P<secret>[\w%+/=.~-]{10,}+)",
+        where(lambda value: is_random(value, 10) and is_made_up(value)),
+    ),
+    Rule(
+        ("reset/", "reset-password/", "reset_password/"),
+        r"[\w-]++/(?P<secret>[\w-]{20,}+)",
+        where(lambda value: is_random(value, 16)),
+    ),
+    Rule(
+        ("hooks.slack", "/webhook", "hooks.zapier"),
+        r"""(?:hooks\.(?:slack|zapier)\.com/\w++|/webhook(?:s|b2)?)/(?P<secret>[\w/@-]{20,}+)""",
+        where(lambda path: is_random(path, 12)),
+    ),
+)
