@@ -239,7 +239,7 @@ class KnowledgeBase:
 
         with self._database.writing() as connection:
             count = reindex(connection, progress)
-        self._database.checkpoint()
+        self._database.wipe_free_pages()
         return count
 
     def check(self, *, progress: Progress | None = None) -> CheckReport:
