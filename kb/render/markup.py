@@ -1,0 +1,115 @@
+"""Strangers' text in each tracker's markup, where it can mention nobody, run no command and format nothing."""
+
+import re
+from collections.abc import Iterable
+from urllib.parse import quote, urlsplit
+
+_LINE_CHARS, _BLOCK_CHARS, _BLOCK_LINES, _ADDRESS_CHARS = 300, 800, 12, 600
+
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_PLAIN_WORD = re.compile(r"""[("']*+(?:[^\W_]++(?:[-'’][^\W\d_]++)*+|[\d.]++)[)"'.,;:…]*+""")
+_WEB_ADDRESS = re.compile(r"https?://[^\s\x00-\x1f\x7f/\\?#][^\s\x00-\x1f\x7f]*+", re.IGNORECASE)
+
+
+def web_address(url: str | None) -> str | None:
+    """The address if it is safe to link to: http or https, and nothing else."""
+    try:
+        return url if url and _WEB_ADDRESS.fullmatch(url) and urlsplit(url).hostname else None
+    except ValueError:
+        return None
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(" ", text.replace("\r\n", "\n"))
+
+
+def cut(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+class Markup:
+    """Plain text, as Bugzilla takes it. `code`, `prose` and `block` take any text; the rest, their results."""
+
+    def heading(self, text: str, level: int) -> str:
+        return text
+
+    def bullets(self, items: Iterable[str]) -> str:
+        return "\n".join(f"* {item}" for item in items)
+
+    def code(self, text: str) -> str:
+        return self._literal(cut(" ".join(printable(text).split()), _LINE_CHARS))
+
+    def prose(self, text: str, most: int = 2 * _LINE_CHARS) -> str:
+        """Only words that can be no mention, reference, link or markup are left bare."""
+        words = cut(printable(text), most).split()
+        return " ".join(word if _PLAIN_WORD.fullmatch(word) else self.code(word) for word in words)
+
+    def block(self, text: str, chars: int = _BLOCK_CHARS, most_lines: int = _BLOCK_LINES) -> str:
+        lines = cut(printable(text).strip("\n"), chars).split("\n")
+        return self._quoted([*lines[:most_lines], *(["…"] if lines[most_lines:] else [])])
+
+    def link(self, label: str, url: str | None) -> str:
+        escaped = quote(web_address(url) or "", safe=":/?#&=%+;,", errors="replace")
+        return self._linked(label, escaped) if 0 < len(escaped) <= _ADDRESS_CHARS else label
+
+    def _literal(self, line: str) -> str:
+        """Plain text has no escapes, so the sign of a mention is spelled out."""
+        return re.sub(r"(?<![^\W_])@(?=\w)", "(at)", line)
+
+    def _quoted(self, lines: list[str]) -> str:
+        return "\n".join(f"> {self._literal(line)}" for line in lines)
+
+    def _linked(self, label: str, address: str) -> str:
+        return f"{label} <{address}>"
+
+
+class Markdown(Markup):
+    def heading(self, text: str, level: int) -> str:
+        return f"{'#' * level} {text}"
+
+    def bullets(self, items: Iterable[str]) -> str:
+        return "\n".join(f"- {item}" for item in items)
+
+    def _literal(self, line: str) -> str:
+        line, ticks = self._with_ticks(line or " ", 1)
+        return f"{ticks} {line} {ticks}" if "`" in line else f"{ticks}{line}{ticks}"
+
+    def _quoted(self, lines: list[str]) -> str:
+        """Indented, which changes nothing when rendered, so that no line starts with a bot's `/command`."""
+        text, ticks = self._with_ticks("\n".join(lines), 3)
+        return "\n".join(f"  {line}" for line in (f"{ticks}text", *text.split("\n"), ticks))
+
+    def _linked(self, label: str, address: str) -> str:
+        return f"[{label}]({address})"
+
+    @staticmethod
+    def _with_ticks(text: str, fewest: int) -> tuple[str, str]:
+        """The text without runs of backticks longer than renderers take, and the run that encloses it."""
+        text = re.sub("`{20}(?=`)", r"\g<0> ", text)
+        return text, "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+class JiraWiki(Markup):
+    def heading(self, text: str, level: int) -> str:
+        return f"h{level}. {text}"
+
+    def _literal(self, line: str) -> str:
+        """Jira interprets markup even inside `{{...}}`. A backslash cannot escape itself."""
+        escaped = self._without_mentions(line).replace("&", "&amp;").replace("\\", "&#92;")
+        return re.sub(r"[][{}|!*_+^~?#@-]", r"\\\g<0>", escaped)
+
+    def _quoted(self, lines: list[str]) -> str:
+        text = self._without_mentions("\n".join(f" {line}" for line in lines))
+        return "{noformat}\n" + re.sub(r"(?i)\{(?=noformat)", "{ ", text) + "\n{noformat}"
+
+    def _linked(self, label: str, address: str) -> str:
+        return f"[{label}|{address}]"
+
+    @staticmethod
+    def _without_mentions(text: str) -> str:
+        return re.sub(r"\[(?=[~@])", "[ ", text)
+
+
+MARKDOWN = Markdown()
+MARKUPS = {"github": MARKDOWN, "jira": JiraWiki(), "bugzilla": Markup()}
+"""By kind of tracker."""
