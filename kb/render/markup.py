@@ -1,4 +1,4 @@
-"""Strangers' text in each tracker's markup, where it can mention nobody, run no command and format nothing."""
+"""Strangers' text in each tracker's markup, where it mentions nobody, runs no command and formats nothing."""
 
 import re
 from collections.abc import Iterable
@@ -28,7 +28,7 @@ def cut(text: str, most: int) -> str:
 
 
 class Markup:
-    """Plain text, as Bugzilla takes it. `code`, `prose` and `block` take any text; the rest, their results."""
+    """Plain text, for Bugzilla. `code`, `prose` and `block` take any text; the rest, their results."""
 
     def heading(self, text: str, level: int) -> str:
         return text
