@@ -11,14 +11,15 @@ MAX_CLAUSE_WORDS = 14
 """Without a log prefix, a longer stretch of words with no colon is taken for a sentence."""
 
 EXCEPTION_TYPE = (
-    r"(?:(?:[A-Za-z_][\w$]*+\.){0,15}(?=[A-Z])(?!Test[A-Z]\w*Failure)[\w$+]{1,100}(?:Exception|Error|Throwable|Failure|Fault)"
+    r"(?:(?:[A-Za-z_][\w$]*+\.){0,15}(?=[A-Z])(?!Test[A-Z]\w*Failure)[\w$+]{1,100}(?:Exception|Error"
+    r"|Throwable|Failure|Fault)"
     r"|(?:[A-Za-z_][\w$]*+\.){1,15}(?:Exception|Error|Throwable))(?:\$\w++)?"
 )
 EXCEPTION = Lazy(rf"(?<![\w.$/]){EXCEPTION_TYPE}(?=\s?:|$| \(0x| \[\w++\]:| --->| was thrown)")
 _LEAD_IN = Lazy(
     r"(?i)(?:(?:fatal |unhandled |uncaught )?(?:error|err|exception)|fatal|caused by"
     r"|\w{0,60}(?:failing|degraded)|(?:\{[^{}]{0,80}\}|\S{1,80}) failed with ?)\s?:(?:\s++|$)"
-    r'|exception in thread "[^"]{0,200}" |npm err! |uncaught (?=\w{0,40}error)|unhandled exception\. '
+    r'|exception in thread "[^"]{0,200}" |uncaught (?=\w{0,40}error)|unhandled exception\. '
     r"|(?P<neutral>(?:stderr|warning|suppressed|[\w./@-]{1,200}\.go:\d++):(?:\s++|$)|---> |\*\*\* (?=\w))"
 )
 _DIAGNOSTIC = Lazy(
@@ -26,7 +27,7 @@ _DIAGNOSTIC = Lazy(
     r"|panic: |E: |Assertion\b)|(?:thread|task) '[^']{0,200}' (?:panicked|failed)|\* Assertion|Error Domain="
     r"|Exception Type: |(?:Program|Thread \d++ \S++) (?:received|terminated with) signal|Got a SIG"
     r"|(?:Fatal s|s)ignal \d++ \(SIG|Terminating app due|make(?:\[\d++\])?: \*\*\*|(?:kernel )?BUG[: ]"
-    r"|--- FAIL: |terminate called |The connection to the server \S++ was refused"
+    r"|\w{1,20}Sanitizer: |--- FAIL: |terminate called |The connection to the server \S++ was refused"
     r"|Error (?:from server|response from daemon)|curl: \(\d|.{1,300} <<< (?:ERROR|FAILURE)!"
 )
 _SOURCE_PLACE = Lazy(
@@ -58,6 +59,30 @@ _QUOTATION = Lazy(
     r"|(?<!\w)'([^']{0,600}+)'(?!\w)"
 )
 _BAD_EXIT = Lazy(r"code=(?:killed|dumped)|status=(?!0\b)\d++/|EXC_[A-Z]|\bE(?:NOENT|ACCES|CONNRE)")
+_ERROR_START = rf"(?:Error|ERROR|FATAL|fatal(?: error)?|panic|E|{EXCEPTION_TYPE}): |npm (?:ERR!|error) "
+_OPENING_WORDS = Lazy(
+    r"(?i:(?:(?:hi|hello|hey|help)(?: all| team| folks)?[,!.:]? )?(?:(?:why (?:do|am) |now |then |but )?"
+    r"(?:I|we)(?:'m|'re|'ve| am| are)? )?"
+    r"(?:keep |still |just |always |now )?(?:get(?:ting)?(?<!^get)|got|see(?:ing)?(?<!^see)|hit(?:ting)?"
+    r"|ran into"
+    r"|(?:has )?any(?:one|body) (?:seen|know))(?:(?P<called>(?: this| the following| an| the)? error"
+    r"(?: message)?(?=:| -))| this| the following)?:?(?: -)? )"
+    rf"|(?:(?!failed)[A-Za-z']{{1,20}}+,? ){{1,14}}?(?:(?:with|says|shows|prints|gives|throws|get|got"
+    rf"|getting|see|seeing)(?: me| this)?:? "
+    rf"|(?:does|is|causes|about|fix) )(?={_ERROR_START})"
+)
+_QUESTION = Lazy(
+    r"(?i)[ ,.;(–—-]{1,4}(?:any (?:ideas?|clues?|help|hints?|thoughts|suggestions?|pointers|advice"
+    r"|workarounds?)"
+    r"|(?:has |does |can |could )?(?:any|some)(?:one|body) (?:else |please )?(?:seen|know|help|hit|tell"
+    r"|explain|have)"
+    r"|what (?:does (?:this|that|it) mean|(?:am|do|should|can) (?:I|we)|is (?:wrong|going on)|gives|now)"
+    r"|how (?:do|can|should) (?:I|we)|how to (?:fix|solve)|is (?:this|that|it) (?:a )?(?:known|bug"
+    r"|expected|normal)"
+    r"|please help|help(?: please)?[!?]|thanks\b|thank you|(?:why|ideas|thoughts|mean)\?++$"
+    r"|(?:when(?:ever)?|after|since|every time|and|but) (?:I|we)[ ']|(?:on|in) (?:my|our) )"
+)
+_MAY_ASK = Lazy(r"\?$| (?:I|[Ww]e|my|our|[Aa]ny|help|[Tt]hanks?)\b")
 _PUNCTUATION = str.maketrans(dict.fromkeys(':;,()[]{}!?*"', " "))
 _TWO_WORDS = Lazy(r"[^A-Za-z]*+[A-Za-z]++[^A-Za-z]++[A-Za-z]|.*?[^\x00-\x7f]{4}")
 
@@ -112,6 +137,27 @@ def without_lead_in(message: str) -> tuple[str, bool]:
     return message[at:], announced
 
 
+def without_opening_words(message: str) -> str:
+    """What follows "I get" or "the build stops with". Empty if the message does not begin so."""
+    if not (opening := _OPENING_WORDS.re.match(message)):
+        return ""
+    rest = without_question(message[opening.end() :]).rstrip("?")
+    if rest.startswith(('"', "`", "'", "“", "{{", "error ", "errors ", "exception ")):
+        return ""
+    return f"error: {rest}" if opening["called"] and not reads_as_prose(rest.removeprefix("the ")) else rest
+
+
+def without_question(message: str) -> str:
+    """Without "any idea?", "when I deploy" and the like at its end."""
+    asked = _MAY_ASK.re.search(message) and _QUESTION.re.search(message, 10)
+    return message[: asked.start()] if asked and message.count('"', 0, asked.start()) % 2 == 0 else message
+
+
+def is_exception_group(message: str) -> bool:
+    """Its members are the failures."""
+    return message.endswith((" sub-exception)", " sub-exceptions)"))
+
+
 def reads_as_prose(message: str) -> bool:
     """Judged by the first clause only: further on, programs too say "you" and "should"."""
     found = plain_words(message.partition(": ")[0].partition('"')[0])
@@ -143,6 +189,8 @@ def is_error(message: str, level: Level, announced: bool) -> bool:
     """`message` is free of its prefixes and lead-in."""
     if message.startswith(entries("boilerplate")) or (announced and _NOTHING.re.match(message)):
         return False
+    if is_exception_group(message):
+        return False
     if level != Level.INFO and _POD_STATE.re.match(message):
         return True
     if not _TWO_WORDS.re.match(message):
@@ -155,7 +203,9 @@ def is_error(message: str, level: Level, announced: bool) -> bool:
     if level == Level.ERROR or announced:
         if names_failure(message):
             return True
-        is_data = message.endswith((":", "{", ";")) or sum(map(str.isalpha, plain_words(message))) < 2
+        is_data = message.endswith((":", "{", ";")) or (
+            message.isascii() and sum(map(str.isalpha, plain_words(message))) < 2
+        )
         return not is_data and not _ALL_CLEAR.re.search(message.lower())
     if level:
         return not message.startswith("+ ") and (

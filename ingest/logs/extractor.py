@@ -4,15 +4,19 @@ from bisect import bisect_left
 
 from ingest.limits import LINE_CHARS
 from ingest.logs.cues import CueCache, pick
+from ingest.logs.envelopes import PADDING, without_envelopes
 from ingest.logs.joining import MAX_PIECES, whole_record
-from ingest.logs.records import Kind, Occurrence, Record, read_line
+from ingest.logs.kernel import KernelReports
+from ingest.logs.model import Kind, Occurrence, Record
+from ingest.logs.records import read_line
+from ingest.logs.sections import TASK, Sections
 from ingest.logs.shapes import ShapeCache, shape_of
-from ingest.logs.tally import Entry, Tally
+from ingest.logs.tally import Tally
 from ingest.logs.traces import TraceBuilder
 
 STOP_REACH = 200
 """Lines after a reboot or stop in which a unit's death by SIGTERM is expected."""
-_ERROR = Kind.ERROR  # looking a member up is slow before Python 3.12
+_ERROR, _FRAME = Kind.ERROR, Kind.FRAME  # looking a member up is slow before Python 3.12
 
 
 class Extractor:
@@ -25,6 +29,8 @@ class Extractor:
         self._lines: list[bytes] = []
         self._shapes: list[bytes] = []
         self._traces = TraceBuilder(tally, file)
+        self._kernel = KernelReports(tally, file)
+        self._sections = Sections(tally)
         self._held: list[bytes] = []
         """The last lines of the previous block: a wrapped record may span two blocks."""
         self._offset = 1
@@ -37,10 +43,10 @@ class Extractor:
 
     def feed(self, block: bytes, last: bool) -> None:
         """`block` lacks the line break after its last line."""
-        block = b"\n".join([*self._held, block])
+        block = without_envelopes(b"\n".join([*self._held, block]))
         self._shapes = shape_of(block).split(b"\n")
         picked = self._pick(self._shapes)
-        if last and not picked and not self._traces.open:
+        if last and not picked and self._offset == 1 and not self._held:
             return
         lines = self._lines = block.split(b"\n")
         end = len(lines) if last else max(len(lines) - MAX_PIECES, 0)
@@ -52,6 +58,8 @@ class Extractor:
         self._follow_trace(end)
         if last:
             self._traces.close()
+            self._kernel.close()
+            self._sections.enter("")
         else:
             keep = max(end - MAX_PIECES, 0)
             self._held = [line[:LINE_CHARS] for line in lines[keep:]]
@@ -65,6 +73,11 @@ class Extractor:
     def _read_at(self, index: int) -> None:
         line, shape = self._lines[index], self._shapes[index]
         number = index + self._offset
+        if line == PADDING:
+            self._done = number
+            if self._traces.open:
+                self._traces.open.last_line += 1
+            return
         if joined := whole_record(self._lines, index, self._done + 1 - self._offset):
             line, first, last = joined
             shape = shape_of(line)
@@ -77,10 +90,14 @@ class Extractor:
         if self._traces.open and self._traces.take_line(records, line, number):
             return
         for record in records:
-            if record.frame:
-                self._traces.take_frame(record.frame, Occurrence(record, line, number))
-            elif record.kind is _ERROR:
+            if record.kind is _ERROR:
                 self._take_error(record, line, number)
+            elif record.kind is _FRAME and record.frame:
+                # A kernel's held locks and disassembly look like numbered frames.
+                if not (record.frame.style == "native" and self._kernel.covers(number)):
+                    self._traces.take_frame(record.frame, Occurrence(record, line, number))
+            elif record.frame:
+                self._kernel.take(Occurrence(record, line, number))
             else:
                 self._take_marker(Occurrence(record, line, number))
 
@@ -91,7 +108,7 @@ class Extractor:
         if number - self._stopped_at < STOP_REACH and self._is_expected_death(record.text):
             return
         if not self._tally.count_again(record.text):
-            self._tally.add(record.text, Entry(Occurrence(record, line, number).sample(), number, self._file))
+            self._tally.add(record.text, [Occurrence(record, line, number)], self._file)
 
     def _is_expected_death(self, text: str) -> bool:
         unit = text.rpartition(": ")[0]
@@ -106,9 +123,14 @@ class Extractor:
             self._stopped_at = seen.number
         elif kind is Kind.TASK:
             self._task = seen
+            self._sections.enter(TASK)
         elif kind is Kind.TASK_FAILED:
+            self._sections.enter(TASK, resume=True)
             if task := self._task:
-                self._tally.add(task.record.text, Entry(task.sample().rstrip("* "), task.number, self._file))
+                self._tally.add(task.record.text, [task], self._file)
+        elif kind in (Kind.SECTION, Kind.SECTION_RESUMED, Kind.HARMLESS):
+            self._traces.close()
+            self._sections.take(seen.record)
         elif kind is Kind.EXCEPTION:
             self._traces.take_error(seen)
         else:

@@ -7,7 +7,7 @@ from ingest.logs.vocabulary import Lazy, entries
 
 NAME_CHARS = 200
 
-Style = Literal["managed", "native", "python", "go"]
+Style = Literal["managed", "native", "python", "go", "kernel"]
 
 
 class Frame(NamedTuple):
@@ -16,8 +16,30 @@ class Frame(NamedTuple):
     style: Style
     first: bool = False
     """Whether it is numbered 0, and so begins a stack."""
+    handles_crash: bool = False
+    """Whether it, and all that it called, only reports a fault in the frames below."""
 
 
+_TRANSLATED_AT = (
+    "bei ",
+    "à ",
+    "en ",
+    "em ",
+    "in ",
+    "w ",
+    "v ",
+    "в ",
+    "在 ",
+    "於 ",
+    "場所 ",
+    "위치: ",
+    "konum: ",
+    "bij ",
+    "vid ",
+    "ved ",
+)
+""".NET writes "at" in the language of the machine."""
+_DOTNET_CALL = Lazy(r"\S++ ((?:[A-Z][\w`+<>]*+\.++)++[\w`<>|\[\],]++\([^()]*+\))(?: \S++ .{1,400}\d\.?)?$")
 _AT = Lazy(
     r"at\s++(?:\(wrapper [\w-]++\)\s*+|async |new |[\w.@-]{1,60}+/{1,2}(?=[a-z]\w*+\.[\w.]++[$(]))?"
     r"(?P<name>[\w$<][^\s(]*+)(?P<rest> ?\(| \[as | <0x| \[0x|$)"
@@ -41,16 +63,33 @@ _NUMBERED = (
 )
 _BACKTRACE = Lazy(r"[\w/.+-]++ ?(?:\(([\w.]*+)(?:\+0x[\da-f]++)?\) ?)?\[0x[\da-f]++\]$")
 _BROWSER = Lazy(r"([\w$./<]*+)@(?:[a-z-]++://|/)\S+:\d++:\d++$")
-_KERNEL = Lazy(r"(?:\[<[\da-f]++>\] )?(\? )?([\w.]++)\+0x[\da-f]++/0x[\da-f]++")
+_SIGNAL_FRAME = Lazy(r"#\d++\s++<signal handler called>")
+_CRASH_HANDLER = Lazy(
+    r"(?i)(?:crash|signal|sig[a-z]{0,4}|segv|fault(?<!default)|fatal|abort|terminate)_?handler"
+    r"|handle_?(?:native_|fatal_?|posix_?)?(?:crash|sig(?:nal|segv|abrt)|segv|segfault)"
+    r"|(?:print|dump|log)_?(?:stack|back)_?trace|^_sigtramp|^__restore_rt|rt_sigreturn"
+    r"|^KiUserExceptionDispatch"
+    r"|^(?:panic|runtime\.gopanic|(?:__GI_)?abort)$"
+)
 _GO = Lazy(
-    r"((?:[\w.~%-]++/)*+[\w%-]++(?:\.\(\*?[\w.\[\]]++\))?(?:\.[\w-]*+(?:\[\.\.\.\])?)*+)\((?:0x|\{|\.\.\.|\)|_)"
+    r"((?:[\w.~%-]++/)*+[\w%-]++(?:\.\(\*?[\w.\[\]]++\))?(?:\.[\w-]*+(?:\[\.\.\.\])?)*+)\((?:0x|\{|\.\.\."
+    r"|\)|_)"
 )
 
 _GENERIC_ARGUMENTS = Lazy(r"`\d++|\[[^\[\]]*+\]|(?<=\w)<[^<>]*+>")
 _COMPILER_MADE = Lazy(r"[+/.]<(\w++)>[a-z]__[\w|]++(?:\.MoveNext|\.<>m__\w++)?|[+/.]<>c(?:__\w++)?")
+GENERATED_CLASS = (
+    r"\$\$[A-Z_]\w++(?:\$\$?\w++|/\w++)*+|_\$\$_(?:jvst|javassist)\w++"
+    r"|\$(?:HibernateProxy|MockitoMock|ByteBuddy|auxiliary|SpringCGLIB)\$\w++"
+    r"|(?<=\$Proxy)\d++|(?<=jdk\.proxy)\d++|(?<=Accessor)\d++|(?<=App_Web_)\w{8}\b|(?<=DisplayClass)[\d_]++"
+)
+"""The part of a class's name that a proxy library or a compiler makes anew."""
 _GENERATED = Lazy(
-    r"\$\$\w++(?:\$\$?\w++|/\w++)*+|\$\d++|(?<=\.)lambda\$|::h[\da-f]{16}$|::\{\{closure\}\}|\.func\d++(?:\.\d++)*+"
-    r"|\.(?:isra|constprop|part|cold)(?:\.\d++)?|@@?[A-Z_]++[\d.]++|(?<=_block_invoke)[_\d]++|\bmd5[\da-f]{32}\."
+    GENERATED_CLASS
+    + r"|\$\$\w++(?:\$\$?\w++|/\w++)*+|\$\d++|(?<=\.)lambda\$|::h[\da-f]{16}$|::\{\{closure\}\}"
+    r"|\.(?:func|gowrap)\d++(?:\.\d++)*+"
+    r"|\.(?:isra|constprop|part|cold)(?:\.\d++)?|@@?[A-Z_]++[\d.]++|(?<=_block_invoke)[_\d]++"
+    r"|\bmd5[\da-f]{32}\."
     r"|\bcrc64[\da-f]{16}\."
 )
 
@@ -79,6 +118,16 @@ def _stable_name(name: str) -> str:
     return "" if unnamed or name in exact or name.startswith(beginnings) else name[:NAME_CHARS]
 
 
+def _compiled(symbol: str, style: Style, first: bool = False) -> Frame:
+    handles_crash = _handles_crash(symbol[:NAME_CHARS], style)
+    return Frame("" if handles_crash else _meaningful(symbol), style, first, handles_crash)
+
+
+@lru_cache(maxsize=20_000)
+def _handles_crash(symbol: str, style: Style) -> bool:
+    return bool(_CRASH_HANDLER.re.search(symbol)) and (style != "go" or symbol.endswith("panic"))
+
+
 def _managed(message: str) -> Frame | None:
     """Java, .NET and JavaScript."""
     if _AT_PLACE.re.match(message) and "(" not in message:
@@ -98,12 +147,16 @@ def _managed(message: str) -> Frame | None:
 def read_frame(message: str) -> Frame | None:
     if message.startswith(("at ", "at\t")):
         return _managed(message)
+    if message.startswith(_TRANSLATED_AT) and (call := _DOTNET_CALL.re.match(message)):
+        return _managed(f"at {call[1]}")
     if message.startswith(("native: #", "* frame #")):
         message = message.partition(" ")[2]
     if message[:1].isdigit() or message.startswith(("#", "frame #")):
+        if _SIGNAL_FRAME.re.match(message):
+            return Frame("", "native", handles_crash=True)
         for pattern in _NUMBERED:
             if found := pattern.re.match(message):
-                return Frame(_meaningful(found[2] or ""), "native", first=not found[1].strip("0"))
+                return _compiled(found[2] or "", "native", first=not found[1].strip("0"))
     elif message.startswith('File "') and (found := _PYTHON.re.match(message)):
         path = found[1].replace("\\", "/").removesuffix("/__init__.py")
         module = path.rpartition("/")[2].removesuffix(".py")
@@ -112,14 +165,11 @@ def read_frame(message: str) -> Frame | None:
         if found := _BARE_JAVA.re.match(message):
             return Frame(_meaningful(found[1]), "managed")
         if (found := _GO.re.match(message)) and ("." in found[1] or found[1] == "panic"):
-            return Frame(_meaningful(found[1]), "go")
+            return _compiled(found[1], "go")
     elif "@" in message and (found := _BROWSER.re.match(message)):
         return Frame(_meaningful(found[1].rstrip("/<")), "managed")
-    elif "0x" in message:
-        if found := _BACKTRACE.re.match(message):
-            return Frame(_meaningful(found[1] or ""), "native")
-        if found := _KERNEL.re.match(message):
-            return Frame("" if found[1] else _meaningful(found[2]), "native")
+    elif "0x" in message and (found := _BACKTRACE.re.match(message)):
+        return _compiled(found[1] or "", "native")
     return None
 
 

@@ -3,10 +3,13 @@
 import re
 from functools import lru_cache
 
+from ingest.logs.envelopes import PADDING
 from ingest.logs.error_lines import EXCEPTION, plain_words, without_lead_in
 from ingest.logs.frames import read_frame
-from ingest.logs.prefixes import skip_prefixes
+from ingest.logs.kernel import read_kernel_line
+from ingest.logs.prefixes import plain_line, skip_prefixes
 from ingest.logs.records import unwrap
+from ingest.logs.sections import read_section
 from ingest.logs.vocabulary import words
 
 WIDTH = 80
@@ -14,6 +17,11 @@ MAX_PIECES = 16
 LONGEST_WORD = 1000
 _YAML_KEY = re.compile(rb" *+(?:- )?(message|description): ([|>]?)")
 _ORIGIN = re.compile(rb" panicked at \S++$|fail: [\w.]++\[\d++\]$|crit: [\w.]++\[\d++\]$")
+_GINKGO_FAILURE = re.compile(
+    r"(?:\[(?:FAILED|PANICKED|TIMEDOUT)\]|\bfail \[\S*?([\w.-]+\.go):\d+\]:) (?!\[\d|in \[)(.+)"
+)
+_GINKGO_PLACE = re.compile(r"In \[.{1,40}\] at: \S*?([\w.-]+\.go):\d")
+_GOMEGA_TYPE = re.compile(r"^<[^<>]{1,200}>: ?")
 _RECORD_STARTS = ("level=", "time=", "fatal: [", "failed to ", "unable to ")
 _NEVER_CONTINUE = (">", "{code", "{noformat", "```", "~~~", "$ ", "---", "TASK [", "Traceback", "goroutine ")
 
@@ -23,7 +31,7 @@ Joined = tuple[bytes, int, int]
 
 def _was_broken(line: bytes, following: bytes) -> bool:
     """Whether the next word would not have fitted, and both lines could have come from wrapping."""
-    if following[:1] in b" \t" or len(line) + len(following) < WIDTH - 1:
+    if following[:1] in b" \t" or following == PADDING or len(line) + len(following) < WIDTH - 1:
         return False
     line, following = line.rstrip(), following.rstrip()
     if not line or not following or max(len(line), len(following)) > LONGEST_WORD:
@@ -54,6 +62,8 @@ def _reads_on(line: bytes, following: bytes) -> bool:
     text = following.decode(errors="replace").strip()
     if text.startswith(_NEVER_CONTINUE) or text == "at" or read_frame(text) or skip_prefixes(text)[1]:
         return False
+    if read_kernel_line(text) or read_section(text):
+        return False
     if text.startswith(_RECORD_STARTS[:3]) or (text[:1].isupper() and words("prose") & {*plain_words(text)}):
         return False
     # An inner cause can land at the start of a line.
@@ -67,6 +77,31 @@ def _with_next_line(lines: list[bytes], index: int) -> Joined | None:
     if read_frame(message) or message.startswith(("stack backtrace", "note: ", "thread '")):
         return None
     return lines[index].rstrip() + b" " + message.encode(errors="replace"), index, index + 1
+
+
+def _ginkgo_failure(lines: list[bytes], index: int) -> Joined | None:
+    """Ginkgo spreads a failed assertion over lines, with dumps of its values, and names its place last."""
+    opening = plain_line(lines[index].decode(errors="replace"))
+    if not (found := _GINKGO_FAILURE.search(opening)):
+        return None
+    parts, place, last, depth = [found[2].strip()], found[1], index, 0
+    for number, line in enumerate(lines[index + 1 : index + MAX_PIECES], index + 1):
+        written = plain_line(line.decode(errors="replace"))
+        text = written[skip_prefixes(written)[0] :].strip()
+        if end := _GINKGO_PLACE.match(text):
+            place, last = end[1], number
+            break
+        if not text or text.startswith(("---", "[", "<<")) or _GINKGO_FAILURE.search(written):
+            break
+        value = _GOMEGA_TYPE.sub("", text)
+        if not depth and not value.endswith("{") and value != "occurred":
+            parts.append(value)
+        depth = max(depth + value.endswith("{") - value.startswith("}"), 0)
+        last = number if place or text == "occurred" else last
+    if last == index and not place:
+        return None
+    message = " ".join(filter(None, parts[: last - index + 1])).removeprefix("Unexpected error: ")
+    return f"[FAILED] {f'{place}: ' if place else ''}{message}".encode(errors="replace"), index, last
 
 
 def _indent(line: bytes) -> int:
@@ -115,6 +150,10 @@ def whole_record(lines: list[bytes], index: int, earliest: int) -> Joined | None
     line = lines[index].rstrip()
     if line.endswith((b":", b"]")) and index + 1 < len(lines) and _ORIGIN.search(line):
         return _with_next_line(lines, index)
+    if (b"ED] " in line or b"OUT] " in line or b"fail [" in line) and (
+        failure := _ginkgo_failure(lines, index)
+    ):
+        return failure
     if line.startswith((b"  ", b"message: ")) and (scalar := _yaml_scalar(lines, index, earliest)):
         return scalar
     if (len(line) > WIDTH and b" " in line) or line.endswith(b"***"):  # a banner is padded to the width

@@ -1,5 +1,6 @@
 """Compares signature texts: exactly by their causes, and fuzzily with an eye on the words that differ."""
 
+import errno
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -13,10 +14,17 @@ SAME = 0.75
 SLOT_WORDS = 3
 """The longest name that can stand where the other text has a variable."""
 
+_STACK = NO_HEADER.lower()
 _TOKEN = Lazy(r"(?:<[a-z]{1,8}>|[^\s\"'`“”‘’,;:()\[\]{}<>=|!?*\\]|(?<=[a-z])'(?=t\b))++")
 _LINK = Lazy(r": | ---> |; nested exception is | (?:err|error|desc) ?= ?| (?:message|reason):| caused by:? ")
 _PLACEHOLDER = Lazy(r"<[a-z]{1,8}>")
-_CODE = Lazy(r"-?\d++(?:/\w++)?|0x[\da-f]++|[a-z]{1,7}-?\d{3,6}")
+_CODE = Lazy(r"-?\d++(?:/\w++)?|0x[\da-f]++|[a-z]{1,10}-?\d{3,6}[a-z]?|\d[\da-z]{2}\d\d")
+_DOTTED_NAME = Lazy(r"[a-z_][\w$-]*+(?:\.[a-z_][\w$-]*+){2,}+")
+_EXCEPTION_TYPE = Lazy(r"[\w.$+]+(?:Exception|Error)(?=: )")
+_FOREIGN = Lazy(
+    r"[^\x00-\x7f\u2000-\u206f]|(?i:\b(?:der|das|nicht|wurde|ein|eine|ist|le|les|une|pas|est|el|una|del|se"
+    r"|di|da|niet|een|nie)\b)"
+)
 _NAMED_VERSION = Lazy(r"(?:ipv|tcp|udp|tlsv?|http|sha|utf|armv?|u?int|float|python)\d++")
 _QUOTED = Lazy(r"""["'`“‘]([\w .-]{1,60}+)["'`”’]""")
 _FIELD = Lazy(r"""(?<![\w.-])([\w.-]++)=["']?([^\s"',;]++)""")
@@ -46,7 +54,10 @@ def _says_something(cause: str) -> bool:
 
 
 def causes(signature_text: str) -> list[str]:
-    """Index keys: the whole text, then ever more inner causes, without case, quotes and punctuation."""
+    """Index keys: the whole text, then ever more inner causes, without case, quotes and punctuation.
+
+    The last key of a trace is its frames alone, as a paste without the first line gives them.
+    """
     header, traced, _ = signature_text.partition(FRAME_SEPARATOR)
     links = [link for link in map(_canonical, _LINK.re.split(header.lower())) if link]
     suffixes = [
@@ -58,13 +69,17 @@ def causes(signature_text: str) -> list[str]:
         )
     frames = _canonical(signature_text[len(header) :].lower())
     whole = f"{suffixes[0] if suffixes else ''} {frames}".strip()
-    return list(dict.fromkeys([whole, *filter(_says_something, suffixes if header != NO_HEADER else [])]))
+    inner = filter(_says_something, suffixes if header != NO_HEADER else [])
+    stack = [f"{_STACK} {frames}"] if signature_text.count(FRAME_SEPARATOR) > 1 else []
+    return list(dict.fromkeys([whole, *inner, *stack]))
 
 
 class _Prepared(NamedTuple):
     causes: list[str]
     tokens: list[str]
     traced: bool
+    message_tokens: int
+    """How many of the tokens stand before the frames."""
     names: frozenset[str]
     """The words that are written like a name: in quotes, with a capital, or not only of letters."""
     data: frozenset[str]
@@ -82,9 +97,14 @@ def _prepare(text: str) -> _Prepared:
         found,
         found[0].split(),
         FRAME_SEPARATOR in text,
+        len(_canonical(text.partition(FRAME_SEPARATOR)[0]).split()),
         frozenset(map(str.lower, names)),
         frozenset(_canonical(" ".join(data)).split()),
     )
+
+
+def _is_code(token: str) -> bool:
+    return bool(_CODE.re.fullmatch(token)) or token.upper() in errno.errorcode.values()
 
 
 def _is_decisive(token: str) -> bool:
@@ -108,12 +128,12 @@ def _names_instance(before: list[str], ours: list[str], theirs: list[str], names
 
 def _difference(
     before: list[str], ours: list[str], theirs: list[str], query: _Prepared, bug: _Prepared
-) -> Literal["none", "wording", "word", "code"]:
+) -> Literal["none", "wording", "word", "name", "code"]:
     """What it means that, after the two words `before`, one text has these words and the other those."""
     both = ours + theirs
     variable = any(side and all(map(_PLACEHOLDER.re.fullmatch, side)) for side in (ours, theirs))
-    if any(map(_CODE.re.fullmatch, both)):
-        return "code" if all(any(map(_CODE.re.fullmatch, side)) for side in (ours, theirs)) else "wording"
+    if any(map(_is_code, both)):
+        return "code" if all(any(map(_is_code, side)) for side in (ours, theirs)) else "wording"
     idle = words("interchangeable") | ({"not"} if "could" in (*before[-1:], *both) else set())
     ours, theirs = ([word for word in side if word not in idle] for side in (ours, theirs))
     shorter, longer = sorted((ours, theirs), key=len)
@@ -125,6 +145,8 @@ def _difference(
         return "word" if shorter or not {"not", "no", "never"}.isdisjoint(longer) else "wording"
     if variable or _names_instance(before, ours, theirs, query.names | bug.names):
         return "none"
+    if all(any(map(_DOTTED_NAME.re.fullmatch, side)) for side in (ours, theirs)):
+        return "name"
     if len(shorter) != len(longer):
         return "wording"
     if all(map(_differ_in_variable, ours, theirs)) or (query.data >= {*ours} and bug.data >= {*theirs}):
@@ -144,6 +166,17 @@ def _differ_in_variable(one: str, other: str) -> bool:
     return generated and stem == other_stem != ""
 
 
+def _is_translation(one: str, other: str) -> bool:
+    """Whether two traces have one exception, whose message a runtime put in another language."""
+    messages = [text.partition(FRAME_SEPARATOR)[0] for text in (one, other)]
+    types = [_EXCEPTION_TYPE.re.match(message) for message in messages]
+    if not (types[0] and types[1] and types[0][0] == types[1][0] and any(map(_FOREIGN.re.search, messages))):
+        return False
+    ours, theirs = (set(_canonical(message.lower()).split()[1:]) for message in messages)
+    names = [{word for word in side if _is_code(word) or "." in word} for side in (ours, theirs)]
+    return names[0] == names[1] and len(ours & theirs) < len(ours | theirs) / 3
+
+
 def compare(query_text: str, bug_text: str) -> Likeness:
     """How alike two signature texts are."""
     from rapidfuzz.distance import Indel, Levenshtein  # slow to import; extraction does without it
@@ -153,6 +186,13 @@ def compare(query_text: str, bug_text: str) -> Likeness:
         return Likeness(1.0, same=True)
     score = Indel.normalized_similarity(query.causes[0], bug.causes[0])
     shared = next((cause for cause in query.causes if cause in bug.causes), "")
+    same_stack = query.causes[-1] == bug.causes[-1] and query.causes[-1].startswith(f"{_STACK} at ")
+    if same_stack and _is_translation(query_text, bug_text):
+        return Likeness(max(score, SAME), same=True)
+    if same_stack and query.causes[-1] in (query.causes[0], bug.causes[0]):
+        # One lacks its first line. Two frames may be a common path; three are rarely shared by chance.
+        is_same = query_text.count(FRAME_SEPARATOR) > 2
+        return Likeness(max(score, SAME), same=is_same, shared="" if is_same else shared)
     if score < ALIKE:
         return Likeness(score, shared=shared)
     differences = []
@@ -160,11 +200,12 @@ def compare(query_text: str, bug_text: str) -> Likeness:
     for block in Levenshtein.opcodes(query.tokens, bug.tokens).as_matching_blocks():
         ours, theirs = query.tokens[at : block.a], bug.tokens[other_at : block.b]
         if ours or theirs:
-            differences.append(_difference(query.tokens[max(at - 2, 0) : at], ours, theirs, query, bug))
+            difference = _difference(query.tokens[max(at - 2, 0) : at], ours, theirs, query, bug)
+            differences.append("word" if difference == "name" and at >= query.message_tokens else difference)
         at, other_at = block.a + block.size, block.b + block.size
     if set(differences) <= {"none"} and score >= SAME:
         return Likeness(score, same=True)
-    reworded = shared and ("wording" in differences or (query.traced and bug.traced))
-    return Likeness(
-        score, conflict="code" in differences or ("word" in differences and not reworded), shared=shared
-    )
+    in_message = shared and not shared.startswith(f"{_STACK} at ")
+    reworded = in_message and ("wording" in differences or (query.traced and bug.traced))
+    conflict = "code" in differences or "name" in differences or ("word" in differences and not reworded)
+    return Likeness(score, conflict=conflict, shared=shared)

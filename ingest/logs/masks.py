@@ -8,15 +8,17 @@ import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 
+from ingest.logs.frames import GENERATED_CLASS
 from ingest.logs.prefixes import MONTH
-from ingest.logs.vocabulary import Lazy, words
+from ingest.logs.vocabulary import Lazy, entries, words
 
 HEAD_CHARS, TAIL_CHARS = 900, 500
 """What is kept of a very long message. The tail holds the innermost cause."""
 
 # Digits that must survive are set aside as private-use characters until the last rule has run.
 _DIGITS, _ASIDE = "0123456789", "".join(map(chr, range(0xE030, 0xE03A)))
-_SET_ASIDE, _RESTORE = str.maketrans(_DIGITS, _ASIDE), str.maketrans(_ASIDE, _DIGITS)
+_DOT_ASIDE = "\ue02e"
+_SET_ASIDE, _RESTORE = str.maketrans(_DIGITS, _ASIDE), str.maketrans(_ASIDE + _DOT_ASIDE, _DIGITS + ".")
 
 
 class Rule:
@@ -38,6 +40,10 @@ def _keep_status(match: re.Match[str]) -> str:
     return match[0] if match[0].startswith("rc") and before[-1:].isalpha() else _keep(match)
 
 
+def _keep_dots(match: re.Match[str]) -> str:
+    return match[0].replace(".", _DOT_ASIDE)
+
+
 def _unescape(match: re.Match[str]) -> str:
     return match[1] or match[2] or " "
 
@@ -56,7 +62,10 @@ def _host(match: re.Match[str]) -> str:
     # Two labels and a number are as likely a source file and its line.
     is_host = ending in words("host-endings") or (port and name.count(".") > 1 and ending.isalpha())
     is_host = is_host or _NUMBERED_HOST.re.fullmatch(name)
-    is_package = name.startswith(("java.", "javax.", "org.", "com.", "android.", "sun."))
+    is_package = name.startswith(("java.", "javax.", "jakarta.", "org.", "com.", "android.", "sun."))
+    is_package = is_package or (
+        name.startswith(entries("settings")) and not port and ending not in ("com", "org")
+    )
     return "<host>" if is_host and not is_package and ending not in ("go", "py", "js") else match[0]
 
 
@@ -69,6 +78,9 @@ def _node(match: re.Match[str]) -> str:
     return "<host>" if _NUMBERED_ROLE.re.search(match[1]) and not is_unit else match[0]
 
 
+_HUMP = Lazy(r"[A-Z]?[a-z]++|[A-Z]++(?![a-z])|[A-Z]|\d++")
+
+
 def _private_path(match: re.Match[str]) -> str:
     """A user's or temporary path, of which only a telling file name is kept."""
     name = match[0].replace("\\", "/").rstrip(".").rpartition("/")[2]
@@ -79,7 +91,12 @@ def _private_path(match: re.Match[str]) -> str:
 def _random_name(match: re.Match[str]) -> str:
     word = match[0]
     runs = len(re.findall(r"\d+", word))
-    return "<id>" if runs > 2 or (runs == 2 and len(word) > 9 and word.islower()) else word
+    if runs > 2 or (runs == 2 and len(word) > 9 and word.islower()):
+        return "<id>"
+    # The humps of a name are words; those of a random token are a letter or two.
+    humps = _HUMP.re.findall(word)
+    is_random = len(word) > 11 and len(humps) > 0.45 * len(word) and not any(len(hump) > 4 for hump in humps)
+    return "<id>" if is_random else word
 
 
 _MONTH = MONTH + "[a-z]{0,6}"
@@ -100,6 +117,9 @@ _HEX_GROUP = r"[\da-f]{1,4}"
 _HEX_GROUPS = rf"(?:{_HEX_GROUP}(?::{_HEX_GROUP}){{0,6}})?"
 _LABEL = r"(?![_-])(?:[a-z\d_-]++|<uuid>|<time>|<hex>)++"
 _PATH_REST = r"""[^\s"',;:()\[\]]*+"""
+
+_DOTTED = r"[a-z][\w-]*+(?:\.[a-z][\w-]*+)++"
+ARCHITECTURE = r"(?:x86_64|noarch|aarch64|i[36]86|ppc64le|s390x|armv7hl|src)"
 
 PHRASE_RULES = (
     Rule("escapes", "\\", r"""\\++(["'])|(?<![\w:\\])\\++[nt]|\\n(?![a-z])|(\\++)""", _unescape),
@@ -138,6 +158,35 @@ PHRASE_RULES = (
         _keep,
     ),
     Rule(
+        "keep-status",
+        "sql|code|errno|hresult|0 (|: (0",
+        r"(?i:SQL ?(?:STATE|CODE))[\"']?[ :=(\[]{1,3}[\"']?-?[\dA-Z]{3,5}\b|^\d{4} \([\dA-Z]{5}\):"
+        r"|Error: \(\d{4},"
+        r"|(?:[Cc]ode|[Ee]rrno|HRESULT)[\"']?[ :=(\[]{1,3}(?:-?\d{6,10}"
+        r"|[\"']-?\d{1,6}(?=[\"']))\b(?![.:/-]\d)",
+        _keep,
+    ),
+    Rule(
+        "keep-name",
+        ".",
+        r"(?i:\b(?:setting|property|option|key|param(?:eter)?|config(?:uration)?|class|module|package"
+        r"|attribute|field"
+        rf"|variable|flag|metric|sysctl|bean|named|symbol|plugin)s?):? {_QUOTE}{_DOTTED}"
+        rf"|(?<![\w./@-]){_DOTTED}(?==|[\"']? (?:is not (?:set|defined)|must be|has no value|is deprecated))",
+        _keep_dots,
+    ),
+    Rule(
+        "run-token",
+        "id|token|nonce",
+        r"((?i:\b(?:x-(?:amzn?-|ms-)?)?(?:request|req|trace|span|correlation|session|transaction|operation"
+        r"|activity|run"
+        r"|build|job|event|incident|tracking|invocation|execution|ray)[ _-]?id|\bnonce|\btoken)"
+        r"[\"']?(?: ?[:=] ?| )[\"'\[(]?)(?=[\w+/=.:-]{0,99}?(?:\d"
+        r"|[a-z][A-Z]\w*?[a-z][A-Z]))\w[\w+/=.:-]{5,}(?<![.:])",
+        r"\1<id>",
+    ),
+    Rule("recursion", "recursion", r"(?<=recursion depth exceeded) (?:while|in) .*", ""),
+    Rule(
         "duration",
         "0 m|0 s|0 h|0 d",
         r"(?<![\w.])\d++(?:\.\d++)? "
@@ -170,6 +219,8 @@ PHRASE_RULES = (
 """Rules that look at several words."""
 
 WORD_RULES = (
+    Rule("generated-class", "$|proxy|accessor|app_web|displayclass", GENERATED_CLASS, ""),
+    Rule("package-version", "-0", rf"-(?:\d++:)?\d[\w.~^+]*+-\d[\w.~^+]*\.{ARCHITECTURE}\b", "-<version>"),
     Rule("uuid", "-|_", rf"(?i){_START}[\da-f]{{8}}(?:[-_][\da-f]{{4}}){{3}}[-_][\da-f]{{12}}", "<uuid>"),
     Rule(
         "url-host",
@@ -185,7 +236,8 @@ WORD_RULES = (
         "ip",
         "0.0",
         # Java writes name/address.
-        r"(?:(?<![\w./-])[a-z][\w.-]{0,80}+/|(?<![\w./>])/)?(?<![\w.])(?<![a-z]-)(?<!ersion=)\d{1,3}(?:\.\d{1,3}){3}"
+        r"(?:(?<![\w./-])[a-z][\w.-]{0,80}+/|(?<![\w./>])/)?(?<![\w.])(?<![a-z]-)(?<!ersion=)\d{1,3}"
+        r"(?:\.\d{1,3}){3}"
         r"(?!\.?\d)(?:[:/]\d{1,5}\b)?",
         "<ip>",
     ),
@@ -204,6 +256,16 @@ WORD_RULES = (
         rf"/{_PATH_REST}|\b[A-Za-z]:[\\/](?!/){_PATH_REST}",
         _private_path,
     ),
+    Rule(
+        "install-folder",
+        "/",
+        r"(?:(?<![^\"'`\[(=,;‘“])|(?<=file:))(?=/(?:opt|usr|srv|app|snap|nix|builds?|workspace"
+        r"|Applications|Library|lib(?:64)?)/"
+        r"|/(?!var/lib/|etc/|apis?/)(?:[\w.@+-]++/){1,12}?(?:lib(?:64|exec)?|s?bin|workspace|node_modules)/)"
+        r"(?:/[\w.@+-]++)+(?=/[\w.@+-]++(?!/))",
+        "<path>",
+    ),
+    Rule("temporary-name", "tmp", r"(?<![A-Za-z\d])tmp(?:[a-z\d_]{8}|\.[A-Za-z\d]{10})(?!\w)", "<id>"),
     Rule(
         "host",
         ".",
@@ -245,7 +307,8 @@ WORD_RULES = (
     Rule(
         "keep-name",
         "0",
-        r"\b(?:[A-Z]{1,7}\d{3,5}|(?:ORA|TNS|CVE-\d{4}|ITMS|UTF|SHA)-\d{1,6}|x\d\d_\d\d|ed\d{5})\b|v\d\.\d\b",
+        r"\b(?:[A-Z]{1,10}\d{3,6}[A-Z]?|[A-Z]{2,6}-\d{3,6}(?=[:\]])|(?:ORA|TNS|CVE-\d{4}|ITMS|UTF"
+        r"|SHA)-\d{1,6}|x\d\d_\d\d|ed\d{5})\b|v\d\.\d\b",
         _keep,
     ),
     Rule("number", "0", r"(?<![A-Za-z\d])(?:(?<![\w>])-)?\d++(?:[.,]\d++)*+(?![A-Za-z]\d)|\d{4,}+", "<n>"),

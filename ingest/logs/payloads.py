@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from ingest.logs.error_lines import names_failure
+from ingest.logs.masks import ARCHITECTURE
 from ingest.logs.prefixes import Level, level_named
 from ingest.logs.vocabulary import Lazy
 
@@ -32,6 +33,19 @@ _UNIT_PROGRESS = Lazy(
 )
 _UNIT_STATE = Lazy(r"Active: (?:failed|activating \(auto-restart\)) \(Result: ([\w-]++)\)")
 _UNIT_PROCESS = Lazy(r"(?:Process|Main PID): \d++ (.{0,400}?)\((code=\w++, \w++=[\w/]++)\)")
+
+_DENIAL = Lazy(
+    r"avc: ++denied ++\{ ?([\w ]++)\}.*? scontext=\w++:\w++:(\w++)\S*+ ++tcontext=\w++:\w++:(\w++)\S*+"
+    r" ++tclass=(\w++)"
+)
+_DEPENDENCY = Lazy(
+    r"(?:- |Problem(?: \d++)?: )?(nothing provides \S.{0,300}? needed by \S++"
+    r"|(?:installed )?package \S++ (?:from \S++ )?(?:requires|conflicts with|obsoletes) \S.*"
+    r"|cannot install both \S++ .*|No match for argument: \S++"
+    r"|file /\S++ from install of \S++ conflicts with .*"
+    r"|(?:\S++ : )?(?:Pre)?Depends: .{1,200} but .{1,80} install(?:ed|able))"
+)
+_REPOSITORY = Lazy(rf"(\.{ARCHITECTURE}) from [\w@:.-]++")
 
 _MESSAGE_KEYS = ("msg", "message", "log", "@message")
 _ERROR_KEYS = ("err", "error", "error.message", "exception")
@@ -159,7 +173,27 @@ def _unit_status(message: str, level: Level) -> Payload | None:
     return None
 
 
+def _selinux_denial(message: str, level: Level) -> Payload | None:
+    """The permissions, the types and the class are the failure, whoever logged it."""
+    if "avc: " not in message or not (found := _DENIAL.re.search(message)):
+        return None
+    permissions = " ".join(sorted(found[1].split()))
+    return (
+        f"avc: denied {{ {permissions} }} scontext={found[2]} tcontext={found[3]} tclass={found[4]}",
+        Level.ERROR,
+    )
+
+
+def _dependency(message: str, level: Level) -> Payload | None:
+    """What dnf and apt say of a package that they cannot install has no failure word."""
+    if not (found := _DEPENDENCY.re.match(message)):
+        return None
+    text = _REPOSITORY.re.sub(r"\1", found[1])
+    return None if (text, level) == (message, Level.ERROR) else (text, Level.ERROR)
+
+
 PAYLOADS: tuple[tuple[str, Callable[[str, Level], Payload | None]], ...] = (
+    ("selinux-denial", _selinux_denial),
     ("logfmt", _logfmt),
     ("ansible-result", _ansible),
     ("operator-condition", _condition),
@@ -169,4 +203,5 @@ PAYLOADS: tuple[tuple[str, Callable[[str, Level], Payload | None]], ...] = (
     ("yaml-message", _yaml_message),
     ("klog-fields", _klog_fields),
     ("unit-status", _unit_status),
+    ("dependency", _dependency),
 )

@@ -3,7 +3,8 @@
 import re
 from enum import IntEnum
 from functools import cache
-from string import ascii_lowercase, digits
+from html import unescape
+from string import ascii_letters, ascii_lowercase, digits
 from typing import NamedTuple
 
 from ingest.logs.vocabulary import Lazy
@@ -28,7 +29,7 @@ def level_named(name: str) -> Level:
     name = name.lower()
     if name.startswith("w"):
         return Level.WARNING
-    severe = name.startswith(("e", "c", "a", "fa", "severe", "panic", "dpanic")) or name == "f"
+    severe = name.startswith(("e", "c", "a", "fa", "severe", "panic", "dpanic", "timedout")) or name == "f"
     severe = severe and name not in ("config", "audit", "all")
     return Level.ERROR if severe else Level.INFO
 
@@ -84,6 +85,16 @@ _LOG4J = (
     r"|\d++ --- (?:\[[^\]]{1,80}+\] ){1,2}\S++ ++:))?(?: - )?"
 )
 
+_GROUP_MEMBER = (
+    r"[|+] (?:Exception Group (?=Traceback)|(?= *+File \"|Traceback|(?:\w++\.)*+[A-Z]\w++(?:: [^|]*+)?$))"
+)
+_RUNNER = (
+    r"[a-z][\w.-]{0,80}+(?<=\d)(?:(?<=[-_]\d)|(?<=[-_]\d\d)) ++\|(?= |$)"  # Compose
+    r"|[^\t]{1,100}+\t[^\t]{1,200}+\t(?=\d{4}-\d\d-\d\dT)"  # gh run view --log
+    r'|Step #\d++(?: - "[^"]{1,80}")?:|remote:(?= )|E(?= {3})|kernel:(?= )|kern *+:\w++ *+:'
+    r"|npm (?P<level>ERR|error|WARN|warn)\b!?(?= |$)"
+)
+
 PREFIXES = (
     Prefix("quote", ">", Lazy(r">[> ]*+"), logged=False),
     Prefix("markup", "{`~<b", Lazy(f"{_MARKUP}|{_TAGS}"), logged=False),
@@ -91,6 +102,7 @@ PREFIXES = (
     Prefix("klog", "IWEF", Lazy(_KLOG)),
     Prefix("journald", digits, Lazy(_ISO_JOURNAL)),
     Prefix("columns", digits, Lazy(_COLUMNS)),
+    Prefix("runner", "[", Lazy(r"\[\d\d:\d\d:\d\d\][ iWEF]:")),
     Prefix("time", "[", Lazy(_BRACKETED_TIME)),
     Prefix("time", "1", Lazy(r"1\.\d++e\+09\t")),
     Prefix("time", digits + "[", Lazy(_TIME)),
@@ -103,6 +115,7 @@ PREFIXES = (
     Prefix("log4j", "VTDFINWESC", Lazy(_LOG4J)),
     Prefix("logrus", "EFWID", Lazy(r"(?P<level>ERRO|FATA|DEBU)\[[^\]]{1,40}\]")),
     Prefix("level", "[", Lazy(rf"(?i)\[ ?(?:\w++:)?(?P<level>{LEVELS}) *+\](?: ?:(?!:))?")),
+    Prefix("ginkgo", "[", Lazy(r"\[(?P<level>FAIL(?:ED)?|Fail|PANICKED|TIMEDOUT)!?\](?= \S)")),
     Prefix("level", "<", Lazy(r"<(?P<level>trace|debug|info|warn|error)>")),
     Prefix("dotnet", "tdiwfc", Lazy(r"(?P<level>trce|dbug|info|warn|fail|crit): [\w.]++\[\d++\]")),
     Prefix("glib", "(*", Lazy(_GLIB)),
@@ -113,6 +126,15 @@ PREFIXES = (
     Prefix("tag", "[", Lazy(r"\[(?!Errno|-)[A-Za-z][\w./:-]{0,120}+(?: *+\( *+\d++\))?\](?::|(?=\s))")),
     Prefix("tag", "[", Lazy(r"\[(?:pid \d|client \d|req-[\da-f]{8}-|instance: )[^\]]{0,300}+\]")),
     Prefix("source", ascii_lowercase, Lazy(r"[\w/.-]{1,200}+(?:(?<=\.cc)|(?<=\.go)):\d++\]")),
+    Prefix("kernel", "<[", Lazy(r"<\d>|\[ *+[TC]\d++\]")),
+    Prefix("runner", "#", Lazy(r"##\[(?P<level>error|warning|debug)\]|#\d++ (?:\d++\.\d++ |(?=ERROR|\[))")),
+    Prefix("runner", "#", Lazy(r"##vso\[task\.logissue type=(?P<level>\w++)[^\]]{0,300}\]")),
+    Prefix("runner", ":", Lazy(r"::(?P<level>error|warning)(?: [^:]{0,300})?::")),
+    Prefix("runner", digits, Lazy(r"\d\d[OE][ +]|\d{1,3}\.\d{3} (?=\D)")),
+    Prefix("runner", "[", Lazy(r"\[Step \d++/\d++\]")),
+    Prefix("runner", "=_│", Lazy(r"==> [\w.-]++:|_bk;t=\d{13}|│")),
+    Prefix("runner", ascii_letters, Lazy(_RUNNER)),
+    Prefix("exception-group", "|+", Lazy(_GROUP_MEMBER)),
     Prefix("tag", "c", Lazy(r"critical:(?=\s|$)")),
 )
 
@@ -125,14 +147,18 @@ def _prefixes_from(character: str) -> tuple[Prefix, ...]:
 _BLANKS = re.compile(r"\s++")
 _UNSEEN = Lazy("[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u200e\u200f\ufeff\ufffc]")
 _COLOUR = Lazy(r"(?:\x1b|\\x1b|\\u001b|\\033|#033|\^\[)\[[\d;?]{0,20}[A-Za-z]|\[[\d;]{1,10}m(?![a-z\]])")
-_SYSLOG_BREAK = Lazy(r"#012(?:#011)?(?=[A-Za-z ])|#011(?=at )")
+_SYSLOG_BREAK = Lazy(r"(?:#015)?#012(?:(?<=\S#012)(?!\d)|(?=[A-Za-z#]|  ))")
+_SYSLOG_TAB = Lazy(r"#011(?:(?<![^\n]#011)|(?=at ))")
+_ENTITY = Lazy(r"&(?:quot|apos|lt|gt|amp|#\d{1,3}|#x[\dA-Fa-f]{1,2});")
 _CLOSING_MARKUP = ("<br>", "</p>", "</pre>", "</code>", "{code}", "{noformat}", "{quote}", "```", "~~~")
 
 
-def without_colour(line: str) -> str:
-    """Also without other control characters, hard spaces and syslog's escaped line breaks."""
+def plain_line(line: str) -> str:
+    """Without colour codes, control characters and hard spaces, and with what syslog or XML escaped."""
     if "#01" in line:
-        line = _SYSLOG_BREAK.re.sub(" ", line)
+        line = _SYSLOG_TAB.re.sub("\t", _SYSLOG_BREAK.re.sub("\n", line))
+    if "&" in line:
+        line = _ENTITY.re.sub(lambda entity: unescape(entity[0]), line)
     if not line.lstrip("\t").isprintable() or "b[" in line or "3[" in line or "^[" in line or "[0m" in line:
         return _UNSEEN.re.sub("", _COLOUR.re.sub("", line)).replace("\xa0", " ")
     return line
@@ -154,7 +180,7 @@ def skip_prefixes(line: str, at: int = 0, steps: Steps | None = None) -> tuple[i
         if (first := line[at : at + 1]).isspace() and (blanks := _BLANKS.match(line, at)):
             at = blanks.end()
             first = line[at : at + 1]
-        for prefix in _prefixes_from(first) if first and first.isascii() else ():
+        for prefix in _prefixes_from(first) if first and (first.isascii() or first == "│") else ():
             if match := prefix.pattern.re.match(line, at):
                 at = match.end()
                 if match.lastgroup:

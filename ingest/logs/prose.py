@@ -4,7 +4,8 @@ from functools import lru_cache
 
 from ingest.logs.error_lines import EXCEPTION
 from ingest.logs.frames import read_frame
-from ingest.logs.prefixes import skip_prefixes, without_closing_markup, without_colour
+from ingest.logs.kernel import read_kernel_line
+from ingest.logs.prefixes import plain_line, skip_prefixes, without_closing_markup
 from ingest.logs.vocabulary import Lazy
 
 HEAD_CHARS = 400
@@ -13,7 +14,8 @@ HEAD_CHARS = 400
 _MACHINE_LINE = Lazy(
     r"(?:time|level)=|\$ |[{}<]|//|/\w++/|#\d|Caused by|\.\.\. \d|(?:fatal )?error(?:\[\w++\])?: "
     r"|File \"|Traceback |goroutine \d|0x[\da-f]|(?:thread|task) '|[^\s:]++:\d++[:\s]|\[\w++@"
-    r"|(?:TASK|PLAY) [\[R]|(?:ok|fatal|changed): \["
+    r"|(?:TASK|PLAY) [\[R]|(?:ok|fatal|changed): \[|[A-Z][A-Z\d]{1,2}: ++[\da-f]{4}|Code: [\da-f]{2} "
+    r"|[\da-f]{16}: "
 )
 _FENCE = Lazy(r"```|~~~|\{code[:}]|\{noformat\}")
 _COMMON_LINE = Lazy(
@@ -27,7 +29,7 @@ _COMMON_LINE = Lazy(
 @lru_cache(maxsize=20_000)
 def _is_machine_line(head: str, fence: bool) -> bool | None:
     """None for a line without a message."""
-    at, level = skip_prefixes(head := without_colour(head))
+    at, level = skip_prefixes(head := plain_line(head))
     if not (message := without_closing_markup(head[at:])):
         return None
     opens_fence = fence and at > 0 and not _FENCE.re.search(message)
@@ -37,6 +39,7 @@ def _is_machine_line(head: str, fence: bool) -> bool | None:
         or message.endswith((";", "{", "}"))
         or _MACHINE_LINE.re.match(message)
         or read_frame(message)
+        or read_kernel_line(message)
         or EXCEPTION.re.match(message)
     )
 

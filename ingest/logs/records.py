@@ -1,23 +1,32 @@
 """Reads one line into records: split where run together, unwrapped, judged and masked."""
 
+import re
 from collections.abc import Iterator
-from enum import Enum, auto
 from functools import lru_cache
-from typing import NamedTuple
 
-from ingest.logs.error_lines import exception_in, is_error, quoted_errors, without_lead_in
-from ingest.logs.frames import Frame, read_frame
+from ingest.logs.error_lines import (
+    exception_in,
+    is_error,
+    quoted_errors,
+    without_lead_in,
+    without_opening_words,
+    without_question,
+)
+from ingest.logs.frames import read_frame
+from ingest.logs.kernel import read_kernel_line
 from ingest.logs.masks import mask_message
+from ingest.logs.model import Kind, Record
 from ingest.logs.payloads import PAYLOADS, is_failed_task
 from ingest.logs.prefixes import (
     LEVELS,
     MONTH,
     Level,
     Steps,
+    plain_line,
     skip_prefixes,
     without_closing_markup,
-    without_colour,
 )
+from ingest.logs.sections import SCRIPT, is_no_output, read_section
 from ingest.logs.vocabulary import Lazy
 
 MAX_NESTING = 3
@@ -25,46 +34,6 @@ MAX_NESTING = 3
 REACH = 1000
 """Characters in which a traceback's exception, or a repeat of a message, is looked for."""
 _CACHED_LINE_BYTES = 400
-
-
-class Kind(Enum):
-    ERROR = auto()
-    FRAME = auto()
-    EXCEPTION = auto()
-    """Names an exception without being an error by itself: it counts if frames follow."""
-    TRACEBACK = auto()
-    GOROUTINE = auto()
-    RUNNING_GOROUTINE = auto()
-    INNER_END = auto()
-    TASK = auto()
-    TASK_FAILED = auto()
-    STOPPING = auto()
-
-
-class Record(NamedTuple):
-    kind: Kind
-    text: str = ""
-    """Masked."""
-    exception: str = ""
-    """The part of `text` from the exception's type on."""
-    announced: bool = False
-    """Whether "error:" or the like stood before it."""
-    crash: bool = False
-    frame: Frame | None = None
-    start: int = 0
-    end: int | None = None
-    """With `start`, where it stands in its line, once colour codes are removed."""
-
-
-class Occurrence(NamedTuple):
-    """A record at one place in a text."""
-
-    record: Record
-    line: bytes
-    number: int
-
-    def sample(self) -> str:
-        return without_colour(self.line.decode(errors="replace"))[self.record.start : self.record.end].strip()
 
 
 _RECORD_STARTS = (
@@ -75,7 +44,8 @@ _RECORD_STARTS = (
     r"at [\w$]++\.[\w$.<>`+/]{1,300}+(?:\(| \([^()]{0,300}+\) [\[<])",
     r"at [\w$.<>]{1,300}+ \([^\s()]{1,300}:\d++:\d++\)",
     r"Caused by: |--- \w",
-    r"I (?<=[.!] I )[a-z]|(?<=[\w'\"] )(?:This|We|I|It's) (?:is|was|[a-z]{2,12}+ (?:th|a |to|cl))",
+    r"I (?<=[.!] I )[a-z]|(?<=[\w'\"] )(?<!when |fter |ince | and | but )(?:This|We|I|It's) (?:is|was"
+    r"|[a-z]{2,12}+ (?:th|a |to|cl))",
     r'Traceback \(most|File "[^"]{1,300}+", line \d',
     r"TASK \[|PLAY (?:RECAP|\[)|fatal: \[|STD(?:ERR|OUT): |to retry, use: ",
     r"Active: failed|Process: \d|Main PID: \d|CPU: \d",
@@ -89,6 +59,9 @@ _LONE_FRAME = Lazy(r"\s*+at [^\s(]++ ?\([^()]*+\)(?: \[0x\w++\] in (?:<[\w ]++>|
 _LOGFMT_TIME = Lazy(r'(?:time|ts)=(?:"[^"]{1,60}"|\S++) (?:level=)?')
 _TRACEBACK_END = Lazy(r" (?=(?:\w{1,60}+\.){0,8}[A-Z]\w{0,60}(?:Error|Exception): )")
 _OPENING_WORDS = Lazy(r"[A-Za-z]{2,20}: (?:[a-z]{1,9} )?error: ")
+PYTHON_EXCEPTION = Lazy(r"(?:\w++\.)*+(?:[A-Z]\w++|error|timeout|gaierror)(?:: |:?$)")
+_ESCAPED_TRACE = Lazy(r'(?:\\n|%0A)(?:\\t| {2,8})(?:at [\w$<](?!.*;$)|File \\?"|/\S+\.go:\d)')
+_ESCAPE = Lazy(r'(?:\\++r)?\\++n|(?:%0D)?%0A|\\++t|\\++"')
 _TASK = Lazy(r"(?:TASK|RUNNING HANDLER) \[(.{1,300}?)\](?: \*|$)")
 _STOPPING = Lazy(
     r"(?i)\b(?:rebooting|initiating reboot|shutting down|powering (?:down|off))\b|^Stopp(?:ing|ed) "
@@ -102,6 +75,18 @@ _MARKERS = {
     "Traceback (most recent call last)": Kind.TRACEBACK,
     "--- End of inner exception": Kind.INNER_END,
     "goroutine ": Kind.GOROUTINE,
+    "DATA RACE": Kind.RACE,
+    "Previous read at 0x": Kind.RACE_SECOND_ACCESS,
+    "Previous write at 0x": Kind.RACE_SECOND_ACCESS,
+    "Goroutine ": Kind.GOROUTINE,
+    "--- Ende der internen Ausnahme": Kind.INNER_END,
+    "--- Fin de la trace de la pile d'exception interne": Kind.INNER_END,
+    "--- Fin del seguimiento de la pila de la excepción interna": Kind.INNER_END,
+    "--- Fine della traccia dello stack dell'eccezione interna": Kind.INNER_END,
+    "--- Fim do rastreamento de pilha de exceções internas": Kind.INNER_END,
+    "--- Конец трассировки внутреннего стека": Kind.INNER_END,
+    "--- 内部异常堆栈跟踪的结尾": Kind.INNER_END,
+    "--- 内部例外スタック トレースの終わり": Kind.INNER_END,
 }
 _MARKER_STARTS = tuple(_MARKERS)
 
@@ -119,7 +104,7 @@ def core_message(message: str) -> tuple[str, bool]:
     """The message without the words that only announce it, and whether they called it an error."""
     if message.startswith("thread '") and (panic := _RUST_PANIC.re.match(message)):
         return f"panicked at {panic[2].rpartition('/')[2]}: {panic[1] or message[panic.end() :]}", True
-    return without_lead_in(message)
+    return without_lead_in(without_question(message))
 
 
 def _record_end(line: str, at: int) -> int:
@@ -151,38 +136,77 @@ def _error(message: str, kind: Kind = Kind.ERROR, announced: bool = False, crash
     return Record(kind, text, text[exception.start() :] if exception else "", announced, crash)
 
 
+def _read_lines(text: str, level: Level, depth: int) -> Iterator[Record]:
+    """The records of a message that holds line breaks, each placed in `text`."""
+    start, in_traceback = 0, False
+    for line in text.split("\n"):
+        at, own_level = skip_prefixes(line)
+        message, end = line[at:].rstrip(), start + len(line)
+        level = own_level if start == 0 and not level else level
+        records = [
+            r for r, _ in _read_message(message, own_level if own_level > Level.LOGGED else level, depth + 1)
+        ]
+        if records and (frame := records[0].frame):
+            in_traceback = frame.style == "python"
+        elif in_traceback and line.startswith(" "):
+            records = []  # source code
+        elif in_traceback and PYTHON_EXCEPTION.re.match(message):
+            masked = mask_message(message)
+            records, in_traceback = [Record(Kind.EXCEPTION, masked, masked)], False
+        yield from (record._replace(start=start, end=end) for record in records)
+        start = end + 1
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return {"t": "\t", '"': '"'}.get(escape[0][-1], "\n")
+
+
 def _read_message(message: str, level: Level, depth: int) -> Iterator[tuple[Record, str]]:
     """The records of a message, each with the quotation that holds it if that is not the whole."""
-    if frame := read_frame(message) or (
+    if kernel := read_kernel_line(message):
+        yield kernel, ""
+    elif frame := read_frame(message) or (
         ":\t" in message and read_frame(message.partition(":\t")[2].lstrip())
     ):
         yield Record(Kind.FRAME, frame=frame), ""
-    elif message.startswith(_MARKER_STARTS):
-        kind = _MARKERS[next(filter(message.startswith, _MARKERS))]
-        yield Record(Kind.RUNNING_GOROUTINE if "[running" in message else kind), ""
     elif message.startswith(("TASK [", "RUNNING H")) and (task := _TASK.re.match(message)):
         yield Record(Kind.TASK, f"TASK [{mask_message(task[1])}] failed"), ""
     elif depth < MAX_NESTING and (payload := open_payload(message, level)):
         if is_failed_task(message):
             yield Record(Kind.TASK_FAILED), ""
-        for line in payload[0].split("\n"):
-            at, inner_level = skip_prefixes(line := without_colour(line))
-            inner_level = inner_level if inner_level > Level.LOGGED else payload[1]
-            for record, _ in _read_message(line[at:].rstrip(), inner_level, depth + 1):
-                yield record, ""
+        yield from ((record, "") for record in _read_lines(plain_line(payload[0]), payload[1], depth))
+    elif depth < MAX_NESTING and ("\\n" in message or "%0A" in message) and _ESCAPED_TRACE.re.search(message):
+        yield from ((record, "") for record in _read_lines(_ESCAPE.re.sub(_unescaped, message), level, depth))
+    elif message.startswith(_MARKER_STARTS):
+        kind = _MARKERS[next(filter(message.startswith, _MARKERS))]
+        yield Record(Kind.RUNNING_GOROUTINE if "[running" in message else kind), ""
     else:
-        core, announced = core_message(message)
-        if is_error(core, level, announced):
-            crash = _CRASH.re.search(message, 0, 200) or _CRASH.re.match(core)
-            yield _error(core, Kind.ERROR, announced, bool(crash)), ""
-        elif level and _STOPPING.re.search(message):
-            yield Record(Kind.STOPPING), ""
-        else:
-            quotations = [] if level else list(quoted_errors(message))
-            for quotation, text in quotations:
-                yield _error(text), quotation
-            if not quotations and (exception := exception_in(message)):
-                yield _error(message[exception.start() :], Kind.EXCEPTION), ""
+        sections = read_section(message)
+        yield from ((record, "") for record in sections)
+        if not (sections and sections[-1].text not in ("", SCRIPT)) and (
+            level == Level.ERROR or not is_no_output(message)
+        ):
+            yield from _read_plain_message(message, level, depth)
+
+
+def _read_plain_message(message: str, level: Level, depth: int) -> Iterator[tuple[Record, str]]:
+    if not level and depth < MAX_NESTING and (pasted := without_opening_words(message)):
+        found = [record for record in _read_lines(pasted, level, depth) if record.kind is not Kind.EXCEPTION]
+        if found:
+            yield from ((record, "") for record in found)
+            return
+    core, announced = core_message(message)
+    if is_error(core, level, announced):
+        crash = _CRASH.re.search(message, 0, 200) or _CRASH.re.match(core)
+        yield _error(core, Kind.ERROR, announced, bool(crash)), ""
+    elif level and _STOPPING.re.search(message):
+        yield Record(Kind.STOPPING), ""
+    else:
+        quotations = [] if level else list(quoted_errors(message))
+        for quotation, text in quotations:
+            yield _error(without_question(text)), quotation
+        if not quotations and (exception := exception_in(message)):
+            yield _error(message[exception.start() :], Kind.EXCEPTION), ""
 
 
 @lru_cache(maxsize=10_000)
@@ -196,7 +220,9 @@ def read_line(raw: bytes) -> tuple[Record, ...]:
 
 
 def _read_line(raw: bytes) -> tuple[Record, ...]:
-    line = without_colour(raw.decode(errors="replace"))
+    line = plain_line(raw.decode(errors="replace"))
+    if "\n" in line:
+        return tuple(_read_lines(line, Level.BARE, 0))
     if _LONE_FRAME.re.match(line) and line.count("at ") == 1 and (frame := read_frame(line.strip())):
         return (Record(Kind.FRAME, frame=frame),)
     records = []
@@ -217,7 +243,7 @@ def unwrap(line: str, steps: Steps | None = None) -> tuple[str, Level]:
     """The message of one record, out of all its prefixes and structure."""
     level = Level.BARE
     for _ in range(MAX_NESTING + 1):
-        at, inner_level = skip_prefixes(line := without_colour(line), 0, steps)
+        at, inner_level = skip_prefixes(line := plain_line(line), 0, steps)
         line = without_closing_markup(line[at:])
         level = inner_level if inner_level > Level.LOGGED or not level else level
         if not (payload := open_payload(line, level, steps)) or not payload[0]:

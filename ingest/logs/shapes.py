@@ -5,7 +5,8 @@ from collections.abc import Callable
 from operator import itemgetter
 
 from ingest.limits import MB
-from ingest.logs.records import Record, read_line
+from ingest.logs.model import Record
+from ingest.logs.records import read_line
 
 CACHE_BYTES = 32 * MB
 """For each cache. A full one starts again."""
@@ -45,7 +46,7 @@ def _outline(shape: bytes) -> bytes:
 
 def _deciding_digits(line: bytes, records: tuple[Record, ...]) -> Callable[[bytes], object]:
     """Picks from lines of this shape the digits that can change the reading."""
-    if any(record.frame and record.frame.style == "native" for record in records):
+    if any(record.frame and record.frame.style in ("native", "kernel") for record in records):
         return bytes
     texts = " ".join([record.frame.name if record.frame else record.text for record in records])
     places = [slice(*found.span()) for found in _READ_BY_VALUE.finditer(line)]

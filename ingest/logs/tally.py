@@ -1,13 +1,16 @@
 """Counts the distinct signatures of a text or a bundle, in bounded memory."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from ingest.logs.likeness import causes
+from ingest.logs.model import Occurrence
 from ingest.model import Signature
 
 MAX_SIGNATURES = 20_000
-SAMPLE_CHARS = 1000
+SAMPLE_CHARS, SAMPLE_LINES = 1000, 5
+TEXT_FRAMES, KEPT_FRAMES = 3, 12
 
 
 @dataclass(slots=True)
@@ -17,7 +20,7 @@ class Entry:
     file: str | None
     frames: tuple[str, ...] | None = None
     """None for an error that is no trace."""
-    count: int = 1
+    count: int = 0
 
     def signature(self, text: str) -> Signature:
         place = Signature(text, self.sample, file=self.file, line=self.line, count=self.count)
@@ -27,26 +30,39 @@ class Entry:
 class Tally:
     def __init__(self) -> None:
         self._entries: dict[str, Entry] = {}
+        self.section: Counter[str] | None = None
+        """Notes what is counted, so that it can be taken back."""
 
     def count_again(self, text: str) -> bool:
         """Counts one more occurrence, if there was an earlier one."""
         if known := self._entries.get(text):
             known.count += 1
+            if self.section is not None and len(self.section) < MAX_SIGNATURES:
+                self.section[text] += 1
         return known is not None
 
-    def add(self, text: str, entry: Entry) -> None:
-        if self.count_again(text):
-            return
-        if len(self._entries) >= MAX_SIGNATURES:
-            self._make_room()
-        entry.sample = entry.sample.strip()[:SAMPLE_CHARS]
-        self._entries[text] = entry
+    def add(
+        self,
+        text: str,
+        sample: Sequence[Occurrence],
+        file: str | None,
+        frames: tuple[str, ...] | None = None,
+        line: int = 0,
+    ) -> None:
+        if text not in self._entries:
+            if len(self._entries) >= MAX_SIGNATURES:
+                self._make_room()
+            written = "\n".join(seen.sample() for seen in sample).strip()[:SAMPLE_CHARS]
+            self._entries[text] = Entry(written, line or sample[0].number, file, frames)
+        self.count_again(text)
 
-    def retract(self, text: str) -> None:
-        """Takes back one occurrence, which later lines showed to be the head of a trace."""
+    def retract(self, text: str, times: int = 1) -> None:
+        """Takes back what later lines showed to be the head of a trace, or harmless."""
         if entry := self._entries.get(text):
-            entry.count -= 1
-            if not entry.count:
+            entry.count -= times
+            if self.section and text in self.section:
+                self.section[text] -= times
+            if entry.count <= 0:
                 del self._entries[text]
 
     def _make_room(self) -> None:

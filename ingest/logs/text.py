@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ingest.limits import LINE_CHARS
 from ingest.logs.cues import CueCache
+from ingest.logs.envelopes import without_envelopes
 from ingest.logs.extractor import Extractor
 from ingest.logs.frames import read_frame
 from ingest.logs.masks import mask_message, mask_steps
@@ -44,7 +45,7 @@ def mask(line: str) -> str:
 
 def messages(text: str) -> Iterator[tuple[int, str]]:
     """The number and the unmasked message of every line that has one."""
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(without_envelopes(text.encode(errors="replace")).decode().split("\n"), 1):
         if line and (message := unwrap(line[:LINE_CHARS])[0]):
             yield number, message
 

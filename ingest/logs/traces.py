@@ -1,15 +1,20 @@
 """Assembles frames, and the exception above or below them, into traces."""
 
-from collections import deque
+from collections import Counter, deque
 from dataclasses import dataclass, field
+from itertools import chain, zip_longest
 
+from ingest.logs.error_lines import is_exception_group
 from ingest.logs.frames import Frame, Style, is_idle, is_library
 from ingest.logs.masks import mask_message
-from ingest.logs.records import Kind, Occurrence, Record, unwrap
-from ingest.logs.tally import Entry, Tally
+from ingest.logs.model import Kind, Occurrence, Record
+from ingest.logs.records import PYTHON_EXCEPTION, unwrap
+from ingest.logs.tally import KEPT_FRAMES, SAMPLE_LINES, TEXT_FRAMES, Tally
 from ingest.logs.vocabulary import FRAME_SEPARATOR, NO_HEADER, Lazy
 
-TEXT_FRAMES, KEPT_FRAMES, READ_FRAMES, SAMPLE_LINES = 3, 12, 200, 5
+READ_FRAMES = 200
+HANDLER_FRAMES = 30
+"""A crash handler stands near the top of a stack."""
 
 GAP = 4
 """Lines from one frame to the next. Source lines and the rest of a wrapped frame come between."""
@@ -20,7 +25,8 @@ GO_CRASH_REACH = 200
 MAX_WAITING = 3
 """Waiting threads taken from one text. A hang shows in the first few; a dump has hundreds."""
 
-_PYTHON_EXCEPTION = Lazy(r"(?:\w++\.)*+(?:[A-Z]\w++|error|timeout|gaierror)(?:: |:?$)")
+_OVERFLOW = Lazy(r"(?i)stack ?-?overflow|recursion|call stack size|stack level too deep|stack exceeds")
+_RACE = "DATA RACE"
 
 
 @dataclass(slots=True)
@@ -34,10 +40,15 @@ class _Trace:
     sample: list[Occurrence] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
     length: int = 0
+    first_access: list[str] | None = None
+    """Of a data race, once the second has begun."""
 
-    def add(self, name: str, seen: Occurrence) -> None:
+    def add(self, frame: Frame, seen: Occurrence) -> None:
+        name = frame.name
         self.length += 1
         self.last_line = seen.number
+        if frame.handles_crash and len(self.names) < HANDLER_FRAMES:
+            del self.names[:], self.sample[bool(self.header) :]
         if self.style == "python":  # innermost last
             self.names = [name, *self.names[:READ_FRAMES]]
             self.sample = [*self.sample[2 - SAMPLE_LINES :], seen]
@@ -46,6 +57,29 @@ class _Trace:
             self.names.append(name)
         if len(self.sample) < SAMPLE_LINES:
             self.sample.append(seen)
+
+    def frames(self) -> list[str]:
+        names = list(filter(None, self.names))
+        if self.first_access is not None:  # either access may come first
+            stacks = sorted(_own(list(filter(None, stack))) for stack in (self.first_access, names))
+            return list(dict.fromkeys(filter(None, chain(*zip_longest(*stacks)))))
+        distinct = list(dict.fromkeys(names))
+        return (len(distinct) < len(names) and self._cycle(names)) or distinct
+
+    def _cycle(self, names: list[str]) -> list[str]:
+        """A stack runs out anywhere in a recursion, so only the functions that recur count, in one order."""
+        counts = Counter(names)
+        if _OVERFLOW.re.search(self.header):
+            return sorted(
+                name for name, count in counts.items() if count >= max(2, max(counts.values()) // 4)
+            )
+        cycle = sorted(name for name, count in counts.items() if count > 3)
+        fills_stack = self.style == "native" and sum(map(counts.__getitem__, cycle)) > 0.8 * len(names)
+        return cycle if fills_stack else []
+
+
+def _own(frames: list[str]) -> list[str]:
+    return [name for name in frames if not is_library(name)] or frames
 
 
 class TraceBuilder:
@@ -66,7 +100,7 @@ class TraceBuilder:
             if any(record.frame or record.kind is Kind.TRACEBACK for record in records):
                 return False
             message = unwrap(line.decode(errors="replace"))[0]
-            if _PYTHON_EXCEPTION.re.match(message):
+            if PYTHON_EXCEPTION.re.match(message):
                 trace.header = mask_message(message)
                 trace.sample.append(Occurrence(Record(Kind.EXCEPTION), line, number))
                 self.close()
@@ -95,9 +129,15 @@ class TraceBuilder:
                 self.close()
                 self.open = _Trace("managed", ended.line, seen.number, header, outer, ended.sample[:1])
             return
+        if kind is Kind.RACE_SECOND_ACCESS:
+            if ended and ended.header == _RACE:
+                ended.first_access, ended.names, ended.last_line = ended.names, [], seen.number
+            return
         self.close()
         if kind is Kind.TRACEBACK:
             self.open = _Trace("python", seen.number, seen.number)
+        elif kind is Kind.RACE:
+            self.open = _Trace("go", seen.number, seen.number, _RACE, sample=[seen])
         elif kind is Kind.RUNNING_GOROUTINE or any(header.record.crash for header in self._headers):
             self.open = self._begin("go", seen.number)
 
@@ -105,10 +145,14 @@ class TraceBuilder:
         trace = self.open
         if frame.style == "go" and not (trace and trace.style == "go"):
             return  # a call in source code, or a goroutine that only waits
-        if trace and trace.length and (frame.first or (frame.style != trace.style and frame.name)):
+        if (
+            trace
+            and trace.length
+            and (frame.first or (frame.style != trace.style and (frame.name or frame.handles_crash)))
+        ):
             self.close()
         self.open = self.open or self._begin(frame.style, seen.number)
-        self.open.add(frame.name, seen)
+        self.open.add(frame, seen)
 
     def _header(self, style: Style, number: int) -> Occurrence | None:
         if style == "python":
@@ -126,8 +170,8 @@ class TraceBuilder:
         trace = _Trace(style, number, number)
         if header := self._header(style, number):
             headers = self._with_outer_headers(header)
-            chain = " ---> ".join(seen.record.exception or seen.record.text for seen in headers)
-            *trace.outer, trace.header = (link.rstrip(" .:") for link in chain.split(" ---> "))
+            links = " ---> ".join(seen.record.exception or seen.record.text for seen in headers)
+            *trace.outer, trace.header = (link.rstrip(" .:") for link in links.split(" ---> "))
             trace.line, trace.sample = headers[0].number, headers
             for record, _, _ in headers:
                 if record.kind is Kind.ERROR and record.exception in ("", record.text):
@@ -148,20 +192,20 @@ class TraceBuilder:
         if not (trace := self.open):
             return
         self.open = None
-        frames = list(dict.fromkeys(filter(None, trace.names)))
+        if is_exception_group(trace.header):
+            return
+        frames = trace.frames()
         wanted = bool(trace.header) or (trace.length > 1 and bool(frames))
         if not trace.header and frames and is_idle(frames[0]):
             frames = [name for name in frames if not is_idle(name)]
             wanted = len(frames) >= TEXT_FRAMES and self._waiting < MAX_WAITING
             self._waiting += wanted
         if wanted:
-            top = [name for name in frames if not is_library(name)] or frames
-            text = FRAME_SEPARATOR.join([trace.header or NO_HEADER, *top[:TEXT_FRAMES]])
+            top = _own(frames)[: TEXT_FRAMES if trace.first_access is None else 2]
+            text = FRAME_SEPARATOR.join([trace.header or NO_HEADER, *top])
             self._count(text, trace, tuple(frames[:KEPT_FRAMES]))
         for header in reversed(trace.outer):
             self._count(header, trace, None)
 
     def _count(self, text: str, trace: _Trace, frames: tuple[str, ...] | None) -> None:
-        if not self._tally.count_again(text):
-            sample = "\n".join(seen.sample() for seen in trace.sample)
-            self._tally.add(text, Entry(sample, trace.line, self._file, frames))
+        self._tally.add(text, trace.sample, self._file, frames, trace.line)

@@ -10,12 +10,16 @@ NO_HEADER = "Stack trace"
 """Stands for the exception of a trace that names none."""
 
 
+def lines(name: str) -> list[str]:
+    """The lines of words/NAME.txt, without comments."""
+    text = (Path(__file__).parent / "words" / f"{name}.txt").read_text(encoding="utf-8")
+    return [line for line in text.splitlines() if line and not line.startswith("# ")]
+
+
 @cache
 def entries(name: str) -> tuple[str, ...]:
     """The comma-separated entries of words/NAME.txt."""
-    lines = (Path(__file__).parent / "words" / f"{name}.txt").read_text(encoding="utf-8").splitlines()
-    found = (entry.strip() for line in lines if not line.startswith("#") for entry in line.split(","))
-    return tuple(entry for entry in found if entry)
+    return tuple(filter(None, (entry.strip() for line in lines(name) for entry in line.split(","))))
 
 
 @cache

@@ -1,0 +1,88 @@
+"""How much an error says of itself, known without a single bug to compare it with."""
+
+import math
+import re
+from functools import cache, lru_cache
+
+from ingest.logs.frames import is_library
+from ingest.logs.kernel import is_guilty
+from ingest.logs.vocabulary import FRAME_SEPARATOR, Lazy, lines, words
+from ingest.model import Signature
+
+NAME_WEIGHT, FRAME_WEIGHT, CODE_WEIGHT = 2.0, 1.75, 0.5
+"""In plain words: an identifier is worth two."""
+COUNTED_FRAMES = 5
+SCALE = 4.0
+"""So many plain words give 0.63."""
+
+_VARIABLE = Lazy(r"<[a-z]{1,8}>|(?<![\w.>-])(?:[\w.+-]*+/(?=[\w.]))(?<!i/)(?:[\w.+-]++/)++|(?<![\w.-])/")
+_WORD = Lazy(
+    r"[^\x00-/:-@\[-^`{-\x7f](?:[^\x00-/:-@\[-^`{-\x7f]|[./'+$-](?=\w))*+|(?<!\S)(?:\*\*?|[$^])(?!\S)"
+)
+_EXCEPTION = Lazy(r"(?:[\w$]++\.)*+(\w*?)(?:exception|error|throwable)")
+_NAME = Lazy(r"[a-z][A-Z]|[A-Za-z][._/$][A-Za-z]")
+_WILDCARDS = {"*": r"(?:\S+ )?", "**": r"(?:\S+ )*", "^": "^", "$": "$"}
+
+
+def _words(text: str) -> list[str]:
+    return [word for word in _WORD.re.findall(_VARIABLE.re.sub(" ", text)) if not word.isdigit()]
+
+
+@cache
+def _stock_lines() -> dict[str, list[list[str]]]:
+    """Each under its longest word."""
+    by_word: dict[str, list[list[str]]] = {}
+    for line in lines("stock-lines"):
+        found = _words(line.lower())
+        by_word.setdefault(max(found, key=len), []).append(found)
+    return by_word
+
+
+@cache
+def _empty_words() -> frozenset[str]:
+    lists = ("empty-words", "failure-words", "prose", "sentence-openers", "interchangeable")
+    return frozenset().union(*map(words, lists))
+
+
+def _outside_stock_lines(found: list[str]) -> list[str]:
+    lower = [word.lower() for word in found]
+    text, present = " ".join(lower) + " ", {*lower, *_WILDCARDS}
+    stock: set[int] = set()
+    for key in _stock_lines().keys() & lower:
+        for line in filter(present.issuperset, _stock_lines()[key]):
+            pattern = "".join(_WILDCARDS.get(word) or re.escape(word) + " " for word in line)
+            for match in re.finditer(rf"(?<!\S){pattern}", text):
+                first = text.count(" ", 0, match.start())
+                stock.update(range(first, first + match[0].count(" ")))
+    return [word for place, word in enumerate(found) if place not in stock]
+
+
+def _weight(word: str) -> float:
+    lower = word.lower()
+    if lower in _empty_words() or len(word) < 2:
+        return 0
+    if exception := _EXCEPTION.re.fullmatch(lower):
+        return 1 if exception[1] and exception[1] not in words("stock-exceptions") else 0
+    if not word.isascii():
+        return max(1, len(word) / 3) if max(word) > "\u2e80" else 1  # CJK has no spaces between words
+    if _NAME.re.search(word):
+        return NAME_WEIGHT if "_" not in word or is_guilty(word) else 0
+    return CODE_WEIGHT if word[-3:].isdigit() else 1
+
+
+@lru_cache(maxsize=20_000)
+def _weight_of_message(message: str) -> float:
+    found = [word for word in _words(message) if word not in _WILDCARDS]
+    return sum(map(_weight, dict.fromkeys(_outside_stock_lines(found))))
+
+
+def informativeness(signature: Signature | str) -> float:
+    """From 0, for a stock line or symptom with nothing of its own, towards 1 for a telling error.
+
+    A text may be a signature's, or one of its causes.
+    """
+    text, known = (signature, ()) if isinstance(signature, str) else (signature.text, signature.frames)
+    message, *named = text.split(FRAME_SEPARATOR)
+    frames = sum(not is_library(frame) and frame not in message for frame in known or named)
+    weight = _weight_of_message(message) + FRAME_WEIGHT * min(frames, COUNTED_FRAMES)
+    return 1 - math.exp(-weight / SCALE)

@@ -1,0 +1,272 @@
+"""One failure gives one signature, however it was printed, wrapped or asked about."""
+
+import io
+import json
+
+import pytest
+
+from ingest.logs import compare, find_signatures, scan_stream
+
+MESSAGE = "ledger segment is newer than its own checkpoint"
+PYTHON = """Traceback (most recent call last):
+  File "/usr/lib/shop/main.py", line 51, in run
+    raise ValueError("failed: no such thing")
+  File "/usr/lib/shop/pools.py", line 18, in capacity
+    return max(sizes)
+shop.EmptyPool: the pool has no devices"""
+JAVA = "java.io.IOException: Stale lease\n\tat com.example.Store.write(Store.java:77)\n\tat com.example.Main.main(Main.java:9)"
+GO = """panic: ledger is negative
+
+goroutine 21 [running]:
+example.com/shop.(*Cursor).Advance(0xc00011e000)
+\t/src/cursor.go:88 +0x1d4
+example.com/shop.Replay(0xc00011e000)
+\t/src/replay.go:40 +0x65"""
+
+
+def texts(text):
+    found = [signature.text for signature in find_signatures(text)]
+    assert [signature.text for signature in scan_stream(io.BytesIO(text.encode()), "a.log")] == found
+    return found
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "npm ERR! {}",
+        "npm error {}",
+        "2024-04-02T09:00:01.1000000Z ##[error]{}",
+        "build\tRun tests\t2024-04-02T09:00:01.1000000Z Error: {}",
+        "::error file=app.js,line=1::{}",
+        "##vso[task.logissue type=error]{}",
+        "2024-04-02T09:00:01.100000Z 01E Error: {}",
+        "[2024-04-02T09:00:01.100Z] Error: {}",
+        "[09:00:01]W: [Step 1/2] Error: {}",
+        "#12 3.456 Error: {}",
+        "web-1  | Error: {}",
+        'Step #2 - "test": Error: {}',
+        "==> amazon-ebs: Error: {}",
+        "remote: error: {}",
+        "│ Error: {}",
+        "I get Error: {} any idea?",
+        "Error: {}. Any ideas? Thanks",
+        "Hi, I'm getting this error: {} when I restore a backup",
+        "Has anyone seen ERROR: {}?",
+        "The nightly restore stops with Error: {} - what am I doing wrong?",
+        "what does Error: {} mean?",
+        'I get "Error: {}" any idea?',
+        "we see 2024-04-02 09:00:01 ERROR {} on our cluster",
+    ],
+)
+def test_runners_and_people_add_nothing(template):
+    assert texts(template.format(MESSAGE)) == [MESSAGE]
+
+
+@pytest.mark.parametrize(
+    "message", ["unknown flag --al, did you mean --all?", 'cannot parse "and I said so" as a date']
+)
+def test_a_programs_own_question_stays(message):
+    assert texts(f"Error: {message}") == [message]
+
+
+def go_events(text, test="TestReplay", end="fail", width=1000):
+    pieces = [line[at : at + width] for line in text.splitlines(True) for at in range(0, len(line), width)]
+    events = [*({"Action": "output", "Output": piece} for piece in pieces), {"Action": end}]
+    return "".join(json.dumps(e | {"Package": "shop", "Test": test}, separators=",:") + "\n" for e in events)
+
+
+def in_parts(text, part, last):
+    return "".join(
+        part(line[:20]) + last(line[20:]) if line[20:] else last(line) for line in text.split("\n")
+    )
+
+
+def docker(piece):
+    return (
+        json.dumps({"log": piece, "stream": "stderr", "time": "2024-04-02T09:00:01Z"}, separators=",:") + "\n"
+    )
+
+
+WRAPPERS = {
+    "syslog": lambda text: "Apr  2 09:00:01 n1 shop[71]: " + text.replace("\n", "#012").replace("\t", "#011"),
+    "go test -json": lambda text: go_events(text + "\n"),
+    "go test -json, split": lambda text: go_events(text + "\n", width=30),
+    "JSON": lambda text: json.dumps({"level": "error", "msg": text}),
+    "escapes": lambda text: "2024-04-02 09:00:01 ERROR " + json.dumps(text)[1:-1],
+    "XML": lambda text: text.replace('"', "&quot;").replace("\n", "&#10;"),
+    "CRI": lambda text: in_parts(
+        text, "2024-04-02T09:00:01.1Z stderr P {}\n".format, "2024-04-02T09:00:01.1Z stderr F {}\n".format
+    ),
+    "Docker": lambda text: in_parts(text, docker, lambda piece: docker(piece + "\n")),
+}
+
+
+@pytest.mark.parametrize("wrap", WRAPPERS.values(), ids=WRAPPERS)
+@pytest.mark.parametrize("trace", [PYTHON, JAVA, GO], ids=["Python", "Java", "Go"])
+def test_a_trace_that_a_wrapper_encoded_or_split(trace, wrap):
+    assert texts(wrap(trace)) == texts(trace) != []
+
+
+def test_go_events_keep_their_line_numbers_and_drop_passing_tests():
+    log = go_events("Error: provoked on purpose\n", "TestBad", "pass") + go_events(GO + "\n")
+    assert [(found.line, found.kind) for found in find_signatures(log)] == [(3, "trace")]
+
+
+DENIAL = "avc:  denied  {{ {} }} for  pid={} comm=shop name=a{}.key scontext=system_u:system_r:shop_t:s0 tcontext={}:object_r:{}:s0:c1,c2 tclass=file"
+
+
+@pytest.mark.parametrize(
+    "prefix",
+    [
+        "type=AVC msg=audit(1709287200.120:411): ",
+        "type=AVC msg=audit(04/02/2024 09:00:01.120:411) : ",
+        "[   12.345678] audit: type=1400 audit(1712048401.007:9): ",
+        "Apr 02 09:00:01 n1 audit[95]: AVC ",
+        "type=USER_AVC msg=audit(1709287200.120:411): pid=1 uid=0 msg='",
+    ],
+)
+def test_the_forms_of_an_selinux_denial(prefix):
+    assert texts(prefix + DENIAL.format("write read", len(prefix), 1, "unconfined_u", "cert_t")) == [
+        "avc: denied { read write } scontext=shop_t tcontext=cert_t tclass=file"
+    ]
+
+
+def test_denials_of_other_types_conflict():
+    [one], [other] = (texts(DENIAL.format("read", 1, 1, "system_u", kind)) for kind in ("cert_t", "etc_t"))
+    assert compare(one, other).conflict
+
+
+@pytest.mark.parametrize(
+    ("template", "one", "other"),
+    [
+        ("upload was refused, request id: {}", "7KQ2ZPXWMB4TRHJD", "req_aZk29Qp"),
+        ("upload was refused (RequestId={})", "qTxWmbReLko", "x81-77a"),
+        ("lease {} was refused", "aZ3kQpXwLmTrBv", "Rt7YqWnKsPdLgH"),
+        ("cannot remove build/{}/a.o", "tmpab_x9kqz", "tmpqwertyui"),
+        ("cannot cast com.example.Pallet{}", "$HibernateProxy$qTxWmbRe", "$$EnhancerBySpringCGLIB$$1a2b3c4d"),
+        ("cannot cast com.example.Pallet{}", "$MockitoMock$81723", "_$$_jvst1a2_3"),
+        ("cannot call jdk.proxy2.$Proxy{}.save", "12", "187"),
+        ("cannot load {}/libshop.so", "/usr/lib64", "/opt/shop-2/lib"),
+        (
+            "cannot load {}/shop/core.py",
+            "/usr/lib/python3.9/site-packages",
+            "/home/ann/venv/lib/python3.12/site-packages",
+        ),
+        ("cannot load {}/index.js", "/data/jobs/a/node_modules/shop", "/srv/shop/node_modules/shop"),
+        (
+            "RecursionError: maximum recursion depth exceeded{}",
+            " in comparison",
+            " while calling a Python object",
+        ),
+    ],
+)
+def test_what_each_run_or_installation_makes_anew(template, one, other):
+    assert texts("ERROR " + template.format(one)) == texts("ERROR " + template.format(other)) != []
+
+
+def java(header, *frames):
+    return header + "".join(f"\n\tat com.example.{frame}(A.java:1)" for frame in frames)
+
+
+def test_a_generated_class_in_a_frame():
+    assert texts(java("a.LazyException: no session", "Pallet$HibernateProxy$qTxWmbRe.weight")) == [
+        "a.LazyException: no session | at com.example.Pallet.weight"
+    ]
+
+
+def test_a_recursion_cut_at_another_frame():
+    cycle = ["Tariff.resolve", "Zone.parent", "Region.fallback", "Carrier.defaults"] * 4
+    cuts = [cycle, cycle[2:], ["Cache.hash", *cycle[1:]]]
+    assert len({texts(java("java.lang.StackOverflowError", *frames))[0] for frames in cuts}) == 1
+    assert len({texts(java("java.lang.NullPointerException", *frames))[0] for frames in cuts}) == 3
+
+
+@pytest.mark.parametrize(
+    ("message", "at", "place"),
+    [
+        ("Der Objektverweis wurde nicht festgelegt.", "bei", "in C:\\src\\Cart.cs:Zeile 4."),
+        ("La référence n'est pas définie.", "à", "dans C:\\src\\Cart.cs:ligne 4"),
+        ("未将对象引用设置到对象的实例。", "在", "位置 C:\\src\\Cart.cs:行号 4"),
+    ],
+)
+def test_a_trace_in_a_translated_runtimes_words(message, at, place):
+    trace = "System.NullReferenceException: {0}\n   {1} Shop.Cart.Add(Item item) {2}\n   {1} Shop.{3}.Pay()"
+    [english] = texts(trace.format("Object reference not set to an instance of an object.", "at", "", "Till"))
+    assert compare(*texts(trace.format(message, at, place, "Till")), english).same
+    assert not compare(*texts(trace.format(message, at, place, "Desk")), english).same
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "  - nothing provides libcharts.so.5()(64bit) needed by shop-gui-2.4-1.fc40.x86_64",
+        " Problem 2: nothing provides libcharts.so.5()(64bit) needed by shop-gui-1:2.5-3.el9_2.aarch64 from updates",
+    ],
+)
+def test_a_missing_dependency(line):
+    assert texts(line) == ["nothing provides libcharts.so.<n>()(<n>bit) needed by shop-gui-<version>"]
+
+
+@pytest.mark.parametrize("order", [("Put", "Get"), ("Get", "Put")])
+def test_a_data_race_is_its_two_accesses_in_either_order(order):
+    stack = "  runtime.mapassign()\n      /go/map.go:1 +0x0\n  example.com/shop.(*Cache).{}()\n      /src/c.go:9 +0x4\n"
+    stack += "  example.com/shop.Serve.func1()\n      /src/s.go:9 +0x4\n\n"
+    report = (
+        f"WARNING: DATA RACE\nWrite at 0x00c000012345 by goroutine 7:\n{stack.format(order[0])}"
+        f"Previous read at 0x00c000012345 by goroutine 8:\n{stack.format(order[1])}"
+        f"Goroutine 7 (running) created at:\n{stack.format('Start')}"
+    )
+    assert texts(report) == [
+        "DATA RACE | at example.com/shop.(*Cache).Get | at example.com/shop.(*Cache).Put"
+    ]
+
+
+UNEXPECTED = f"""Unexpected error:
+      <*errors.errorString | 0xc000123456>: 
+      {MESSAGE}
+      {{
+          s: "{MESSAGE}",
+      }}
+  occurred"""  # noqa: W291
+PLACE = "\n  In [It] at: /src/e2e/ledger_test.go:41 @ 04/02/24 09:00:01.5"
+
+
+@pytest.mark.parametrize(
+    ("log", "expected"),
+    [
+        (f"  [FAILED] {UNEXPECTED}{PLACE}", f"ledger_test.go: {MESSAGE}"),
+        (f"fail [example.com/e2e/ledger_test.go:41]: {UNEXPECTED}", f"ledger_test.go: {MESSAGE}"),
+        (
+            f"• [FAILED] [0.012 seconds]\n\n  [FAILED] Expected\n      <string>: open\n  to equal\n      <string>: sealed{PLACE}",
+            "ledger_test.go: Expected open to equal sealed",
+        ),
+        ("  [FAIL] Ledger [It] seals a full segment", "Ledger [It] seals a full segment"),
+    ],
+)
+def test_a_ginkgo_failure(log, expected):
+    assert texts(log) == [expected]
+
+
+@pytest.mark.parametrize(
+    "handler",
+    [
+        ["raise", "abort", "report_and_die", None],
+        ["write_minidump", "shop::CrashHandler::Run"],
+        ["llvm::sys::PrintStackTrace", "SignalHandler", "__restore_rt"],
+    ],
+)
+def test_a_crash_handlers_frames_are_dropped(handler):
+    lines = [
+        f"0x00007f11 in {name} () at a.c:1" if name else "<signal handler called>"
+        for name in [*handler, "lookup", "shape"]
+    ]
+    assert texts("\n".join(f"#{n}  {line}" for n, line in enumerate(lines))) == [
+        "Stack trace | at lookup | at shape"
+    ]
+
+
+def test_a_go_panic_handlers_frames_are_dropped():
+    handler = (
+        "example.com/shop.logAndRethrow(0x1)\n\t/src/r.go:1 +0x1\npanic({0x1, 0x2})\n\t/go/panic.go:1 +0x1\n"
+    )
+    assert texts(GO.replace("]:\n", f"]:\n{handler}")) == texts(GO)
