@@ -1,23 +1,37 @@
 """Picks the lines that could be an error or a frame, so that most lines of a log are never read."""
 
 import re
+from bisect import bisect_right
+from collections.abc import Callable
 from functools import cache
-from itertools import compress, count
+from itertools import accumulate, compress, count
 from operator import not_
 from string import ascii_letters, digits
+
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from ingest.logs.joining import WIDTH
 from ingest.logs.shapes import CACHE_BYTES, ENTRY_BYTES
 from ingest.logs.vocabulary import entries
 
 _WORDS_ONLY = bytes(
-    ord(character.lower()) if character in ascii_letters + digits + "#\n" else ord(" ")
+    ord(character.lower()) if character in ascii_letters + digits + "#" else ord(" ")
     for character in map(chr, range(256))
 )
 _PARTS_OF_WORDS = (b"error", b"fail", b"exception", b"0x")
 
 # All patterns here see shapes, in which every digit is 0.
 _COLOUR = re.compile(rb"\[[0;]{1,20}+m")
+_QUIET = re.compile(
+    rb"(?:[A-Z][a-z]{2} [ 0]0 [0:.]++ \S++ \S++ )?"
+    rb'(?:[\[0][0TZ:.,/+ \]-]{7,}+\[?(?:INFO|DEBUG|TRACE)\b|I0000 00:|(?:time="[^"]*+" )?level=(?:info'
+    rb"|debug) )"
+)
+"""At these levels a failure word makes no error, so only the other cues count."""
+_AS_LEVEL = rb"""(?<=[\[<=\"':].....)|(?<=npm .....)|\t|: \["""
+"""After "error" or "fatal"."""
+_AS_TYPE = rb"""(?:\$\w++)?(?: ?:|\W*+$|[\\"#&<{`]| \(0x| \[| --->| was thrown|\s++at )"""
+"""After "Exception" or the like."""
 _LEVEL_LETTER = rb"%b(?:(?<!\w.)[/:]|(?<=0 .) )"
 _ADDRESSED_FRAME = rb"0(?:x(?:(?<=\[0x)|(?<=\+0x)\w++/0x)|:?\s++(?:\S++\s++){0,3}?0x\w{6}(?<!0x0{6}:))"
 _COMMON_WORDS = {
@@ -64,7 +78,16 @@ _COMMON_WORDS = {
     b"handler": rb"RUNNING HANDLER",
     b"status": rb"status=",
     b"signal": rb"ignal (?:0|SIG)",
-    b"warning": rb"Warning(?:['\"]|\s++[A-Z])",
+    b"warning": rb"WARNING|warning(?<=[=\[]warning)|Warning(?:['\"]|\s++[A-Z])",
+    b"error": rb"ERROR|rror(?:%b|(?<=[\w.]Error)%b)" % (_AS_LEVEL, _AS_TYPE),
+    b"fatal": rb"FATAL|atal(?:%b)" % _AS_LEVEL,
+    b"fail": rb"FAIL|Fail(?:ing: |ures: |ure%b)|failed(?:: \[|(?<=Active: failed))" % _AS_TYPE,
+    b"exception": rb"Exception%b|inner exception" % _AS_TYPE,
+    b"warn": rb"WARN|[=\[]warn",
+    b"w0000": rb"W0000 ",
+    b"degraded": rb"Degraded: ",
+    b"avc": rb"avc: ",
+    b"err": rb"npm ERR",
     b"java": rb"\.java:0++\)\s*+$",
     b"native": rb"\(Native Method\)\s*+$",
     b"js": rb"\.js(?:\?\S{1,99}?)?:0++:0++\s*+$",
@@ -73,51 +96,86 @@ _COMMON_WORDS = {
 """Words that are a cue only as these patterns spell them."""
 
 
-def _words(text: str) -> list[bytes]:
-    return text.encode().translate(_WORDS_ONLY).split()
+_LOUD_LEVELS = (b"warn", b"w0000")
+"""Cues only inside a line at a quiet level."""
+_Check = Callable[[bytes], object]
+
+
+def _longest_word(cue: str) -> bytes:
+    return max(cue.encode().translate(_WORDS_ONLY).split(), key=len)
+
+
+def _spelled(source: bytes) -> _Check:
+    pattern = cache(lambda: re.compile(source))
+    return lambda shape: pattern().search(_COLOUR.sub(b"", shape) if shape.find(b"0m") > 0 else shape)
+
+
+def _ends_with(word: bytes) -> _Check:
+    """A phrase may be wrapped onto two lines, with this word at the break."""
+
+    def check(shape: bytes) -> bool:
+        found = shape.lower().split() if len(shape.rstrip()) <= WIDTH else []
+        return bool(found) and word in (found[0].strip(b".,:"), found[-1].strip(b".,:"))
+
+    return check
 
 
 class _Cues:
-    def __init__(self) -> None:
-        listed = (*entries("failure-words"), *entries("structure-cues"))
-        self._certain = frozenset(max(_words(cue), key=len) for cue in listed)
-        self._spellings = {word: re.compile(source) for word, source in _COMMON_WORDS.items()}
-        self._phrases: dict[bytes, list[bytes]] = {}
-        for phrase in map(_words, entries("failure-phrases")):
-            self._phrases.setdefault(max(phrase, key=len), []).append(b" ".join(phrase))
-        self._all = frozenset((*self._certain, *self._spellings, *self._phrases))
+    """Words to look for, each with what else must hold for its line."""
+
+    def __init__(self, cues: list[tuple[bytes, _Check]]) -> None:
+        patterns = [word if word in _PARTS_OF_WORDS else b" %b " % word for word, _ in cues]
+        self._automaton = BytesAhoCorasick(patterns, implementation=Implementation.DFA)
+        self._checks = [check for _, check in cues]
 
     def pick(self, shapes: list[bytes]) -> list[int]:
-        plain = _COLOUR.sub(b" ", b"\n".join(shapes)).translate(_WORDS_ONLY)
-        for part in _PARTS_OF_WORDS:
-            plain = plain.replace(part, b" %b " % part)
-        lines = plain.split(b"\n")
-        # Only the lines that hold a cue word at all reach Python code.
-        likely = compress(count(), map(not_, map(self._all.isdisjoint, map(bytes.split, lines))))
-        return [index for index in likely if self._stand_in(shapes[index], lines[index].split())]
-
-    def _stand_in(self, shape: bytes, words: list[bytes]) -> bool:
-        if not self._certain.isdisjoint(words):
-            return True
-        if b"0m" in shape:
-            shape = _COLOUR.sub(b"", shape)
-        for word in self._all.intersection(words):
-            if word in self._spellings and self._spellings[word].search(shape):
-                return True
-            if phrases := self._phrases.get(word):
-                ends = shape.lower().split() if len(shape.rstrip()) <= WIDTH else []
-                may_be_wrapped = word in (end.strip(b".,:") for end in ends[:1] + ends[-1:])
-                if may_be_wrapped or any(map(b" ".join(words).__contains__, phrases)):
-                    return True
-        return False
+        """One pass finds the words, and only their lines reach Python code."""
+        text = b" %b " % b"  ".join(shapes)
+        if text.find(b"0m") > 0:
+            text = _COLOUR.sub(lambda colour: b" " * len(colour[0]), text)
+        if not (
+            hits := self._automaton.find_matches_as_indexes(text.translate(_WORDS_ONLY), overlapping=True)
+        ):
+            return []
+        ends = list(accumulate([len(shape) + 2 for shape in shapes]))
+        picked, checks = [-1], self._checks
+        for index, cue in dict.fromkeys([(bisect_right(ends, start), cue) for cue, start, _ in hits]):
+            if index != picked[-1] and checks[cue](shapes[index]):
+                picked.append(index)
+        return picked[1:]
 
 
-_cues = cache(_Cues)
+@cache
+def _cues(quiet: bool) -> _Cues:
+    cues: list[tuple[bytes, _Check]] = [
+        (word, len) for word in set(map(_longest_word, entries("structure-cues")))
+    ]
+    if not quiet:
+        phrases = entries("failure-phrases")
+        cues += [(word, len) for word in {*map(_longest_word, entries("failure-words")), b"exception"}]
+        cues += [(phrase.encode().translate(_WORDS_ONLY), len) for phrase in phrases]
+        cues += [(word, _ends_with(word)) for word in set(map(_longest_word, phrases))]
+    certain = {word for word, check in cues if check is len}
+    return _Cues(
+        cues
+        + [
+            (word, _spelled(source))
+            for word, source in _COMMON_WORDS.items()
+            if word not in certain and (quiet or word not in _LOUD_LEVELS)
+        ]
+    )
 
 
 def pick(shapes: list[bytes]) -> list[int]:
     """The indexes of the lines that hold a cue."""
-    return _cues().pick(shapes)
+    quiet = list(map(_QUIET.match, shapes))
+    if not any(quiet):
+        return _cues(quiet=False).pick(shapes)
+    picked = []
+    for is_quiet, group in ((True, quiet), (False, map(not_, quiet))):
+        indexes = list(compress(count(), group))
+        picked += [indexes[n] for n in _cues(quiet=is_quiet).pick(list(map(shapes.__getitem__, indexes)))]
+    return sorted(picked)
 
 
 class CueCache:

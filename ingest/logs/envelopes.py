@@ -45,13 +45,13 @@ def _go_test_output(block: bytes) -> bytes:
 
 
 def without_envelopes(block: bytes) -> bytes:
-    if b'"Action":"' in block:
+    if b'"Action":' in block:
         block = _go_test_output(block)
-    if b" P " in block and (b"out P " in block or b"err P " in block):
+    if b"stdout P" in block or b"stderr P" in block:
         block = _CRI_PART.sub(
             lambda parts: _CRI_SEAM.sub(b"", parts[0]) + (b"\n" + PADDING) * parts[0].count(b"\n"), block
         )
-    if b'{"log":"' in block:
+    if b'{"log":' in block:
         marked = _DOCKER_SEAM.sub(_MARK, block.replace(_MARK, b""))
         block = _MARKED_LINE.sub(
             lambda rest: rest[0].replace(_MARK, b"") + (b"\n" + PADDING) * rest[0].count(_MARK), marked

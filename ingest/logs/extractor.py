@@ -16,16 +16,23 @@ from ingest.logs.traces import TraceBuilder
 
 STOP_REACH = 200
 """Lines after a reboot or stop in which a unit's death by SIGTERM is expected."""
-_ERROR, _FRAME = Kind.ERROR, Kind.FRAME  # looking a member up is slow before Python 3.12
+_ERROR, _FRAME, _TASK = Kind.ERROR, Kind.FRAME, Kind.TASK  # looking a member up is slow before Python 3.12
+
+
+class Caches:
+    """What is remembered of the lines that have been read, from one file to the next."""
+
+    def __init__(self) -> None:
+        self.cues, self.shapes = CueCache(), ShapeCache()
 
 
 class Extractor:
     """Reads one text, given in blocks of whole lines of UTF-8, into a tally."""
 
-    def __init__(self, tally: Tally, file: str | None, caches: tuple[CueCache, ShapeCache] | None) -> None:
+    def __init__(self, tally: Tally, file: str | None, caches: Caches | None, first_line: int = 1) -> None:
         self._tally, self._file = tally, file
-        self._pick = caches[0].pick if caches else pick
-        self._read = caches[1].read if caches else lambda line, _: read_line(line)
+        self._pick = caches.cues.pick if caches else pick
+        self._read = caches.shapes.read if caches else lambda line, _: read_line(line)
         self._lines: list[bytes] = []
         self._shapes: list[bytes] = []
         self._traces = TraceBuilder(tally, file)
@@ -33,9 +40,9 @@ class Extractor:
         self._sections = Sections(tally)
         self._held: list[bytes] = []
         """The last lines of the previous block: a wrapped record may span two blocks."""
-        self._offset = 1
+        self._offset = first_line
         """The line number of the first held line."""
-        self._done = 0
+        self._done = first_line - 1
         """The number of the last line that was read."""
         self._task: Occurrence | None = None
         self._stopped_at = -STOP_REACH
@@ -46,7 +53,7 @@ class Extractor:
         block = without_envelopes(b"\n".join([*self._held, block]))
         self._shapes = shape_of(block).split(b"\n")
         picked = self._pick(self._shapes)
-        if last and not picked and self._offset == 1 and not self._held:
+        if last and not picked and not self._held:
             return
         lines = self._lines = block.split(b"\n")
         end = len(lines) if last else max(len(lines) - MAX_PIECES, 0)
@@ -73,17 +80,15 @@ class Extractor:
     def _read_at(self, index: int) -> None:
         line, shape = self._lines[index], self._shapes[index]
         number = index + self._offset
+        earliest, self._done = self._done + 1 - self._offset, number
         if line == PADDING:
-            self._done = number
             if self._traces.open:
                 self._traces.open.last_line += 1
             return
-        if joined := whole_record(self._lines, index, self._done + 1 - self._offset):
+        if joined := whole_record(self._lines, index, earliest):
             line, first, last = joined
             shape = shape_of(line)
             number, self._done = first + self._offset, last + self._offset
-        else:
-            self._done = number
         if len(line) > LINE_CHARS:
             line, shape = line[:LINE_CHARS], shape[:LINE_CHARS]
         records = self._read(line, shape)
@@ -119,11 +124,11 @@ class Extractor:
 
     def _take_marker(self, seen: Occurrence) -> None:
         kind = seen.record.kind
-        if kind is Kind.STOPPING:
-            self._stopped_at = seen.number
-        elif kind is Kind.TASK:
+        if kind is _TASK:
             self._task = seen
             self._sections.enter(TASK)
+        elif kind is Kind.STOPPING:
+            self._stopped_at = seen.number
         elif kind is Kind.TASK_FAILED:
             self._sections.enter(TASK, resume=True)
             if task := self._task:

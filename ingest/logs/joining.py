@@ -20,6 +20,8 @@ _ORIGIN = re.compile(rb" panicked at \S++$|fail: [\w.]++\[\d++\]$|crit: [\w.]++\
 _GINKGO_FAILURE = re.compile(
     r"(?:\[(?:FAILED|PANICKED|TIMEDOUT)\]|\bfail \[\S*?([\w.-]+\.go):\d+\]:) (?!\[\d|in \[)(.+)"
 )
+_MAY_BE_GINKGO = re.compile(rb"\[(?:[FPT][A-Z]{5,7}\] |(?<=fail \[))").search
+_SPACE, _BRACKET = b" ["  # as numbers, which `in` finds several times faster
 _GINKGO_PLACE = re.compile(r"In \[.{1,40}\] at: \S*?([\w.-]+\.go):\d")
 _GOMEGA_TYPE = re.compile(r"^<[^<>]{1,200}>: ?")
 _RECORD_STARTS = ("level=", "time=", "fatal: [", "failed to ", "unable to ")
@@ -31,12 +33,12 @@ Joined = tuple[bytes, int, int]
 
 def _was_broken(line: bytes, following: bytes) -> bool:
     """Whether the next word would not have fitted, and both lines could have come from wrapping."""
-    if following[:1] in b" \t" or following == PADDING or len(line) + len(following) < WIDTH - 1:
+    if following[:1] in (b"", b" ", b"\t", PADDING) or len(line) + len(following) < WIDTH - 1:
         return False
     line, following = line.rstrip(), following.rstrip()
     if not line or not following or max(len(line), len(following)) > LONGEST_WORD:
         return False
-    if (len(line) > WIDTH and b" " in line) or (len(following) > WIDTH and b" " in following):
+    if (len(line) > WIDTH and _SPACE in line) or (len(following) > WIDTH and _SPACE in following):
         return False
     return len(line) + 1 + len(following.split(None, 1)[0]) >= WIDTH
 
@@ -150,12 +152,10 @@ def whole_record(lines: list[bytes], index: int, earliest: int) -> Joined | None
     line = lines[index].rstrip()
     if line.endswith((b":", b"]")) and index + 1 < len(lines) and _ORIGIN.search(line):
         return _with_next_line(lines, index)
-    if (b"ED] " in line or b"OUT] " in line or b"fail [" in line) and (
-        failure := _ginkgo_failure(lines, index)
-    ):
+    if _BRACKET in line and _MAY_BE_GINKGO(line) and (failure := _ginkgo_failure(lines, index)):
         return failure
     if line.startswith((b"  ", b"message: ")) and (scalar := _yaml_scalar(lines, index, earliest)):
         return scalar
-    if (len(line) > WIDTH and b" " in line) or line.endswith(b"***"):  # a banner is padded to the width
+    if (len(line) > WIDTH and _SPACE in line) or line.endswith(b"***"):  # a banner is padded to the width
         return None
     return _rewrapped(lines, index, earliest)

@@ -1,19 +1,25 @@
 """Streams the files of a log bundle through the extractor."""
 
 import codecs
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor, Future
+from contextlib import suppress
+from functools import cache
 from itertools import chain
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
-from ingest.limits import LINE_CHARS
-from ingest.logs.cues import CueCache
-from ingest.logs.extractor import Extractor
-from ingest.logs.shapes import ShapeCache
+from ingest.limits import MB
+from ingest.logs import segments
+from ingest.logs.extractor import Caches, Extractor
+from ingest.logs.segments import Segment
 from ingest.logs.tally import Tally
 from ingest.model import Signature
+from ingest.processes import CANNOT_START, start_workers
 
-CHUNK_BYTES = 256 * 1024
 HEAD_BYTES = 8192
+BYTES_BEFORE_WORKERS = 8 * MB
+MOST_WORKERS = 4  # One process unpacks for all, and each has its own caches.
 
 
 def _head(stream: BinaryIO) -> bytes:
@@ -25,28 +31,38 @@ def _head(stream: BinaryIO) -> bytes:
 
 
 def _utf8_chunks(head: bytes, stream: BinaryIO, encoding: str) -> Iterator[bytes]:
-    chunks = chain([head], iter(lambda: stream.read(CHUNK_BYTES), b""))
+    chunks = chain([head], iter(lambda: stream.read(segments.BLOCK_BYTES), b""))
     if encoding in ("utf-8", "utf-8-sig"):
         return chunks
     return (text.encode(errors="replace") for text in codecs.iterdecode(chunks, encoding, "replace"))
 
 
-def line_break_of(head: bytes) -> bytes:
-    """A lone carriage return ends lines only where nothing else does: progress bars use it too."""
-    return b"\r" if b"\n" not in head[:HEAD_BYTES] and b"\r" in head[: HEAD_BYTES - 1] else b"\n"
+def _scan(batch: list[Segment], caches: Caches) -> Tally:
+    tally = Tally()
+    for segment in batch:
+        extractor = Extractor(tally, segment.file, caches, segment.first_line)
+        for number, block in enumerate(segment.blocks, 1):
+            extractor.feed(block, last=number == len(segment.blocks))
+    return tally
 
 
-def with_plain_breaks(text: bytes, line_break: bytes) -> bytes:
-    if b"\r" not in text:
-        return text
-    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n" if line_break == b"\r" else b" ")
+_worker_caches = cache(Caches)
+
+
+def _scan_in_worker(batch: list[Segment]) -> Tally:
+    return _scan(batch, _worker_caches())
 
 
 class Scanner:
-    """Collects the signatures of many files, remembering from one to the next the lines that it has read."""
+    """Collects the signatures of many files: in this process for a few megabytes, on every core for more."""
 
     def __init__(self) -> None:
-        self._tally, self._caches = Tally(), (CueCache(), ShapeCache())
+        self._tally, self._caches = Tally(), Caches()
+        self._batch: list[Segment] = []
+        self._batch_bytes = self._scanned_bytes = 0
+        self._waiting: deque[tuple[list[Segment], Future[Tally] | None]] = deque()
+        self._workers: Any = None
+        self._may_start = True
         self.encoding: str | None = None
         """That of the file last fed. None if it was empty or binary."""
 
@@ -59,23 +75,48 @@ class Scanner:
         self.encoding = detect_encoding(head) if head else None
         if not self.encoding:
             return
-        extractor = Extractor(self._tally, file, self._caches)
-        unread = line_break = b""
-        try:
-            for chunk in _utf8_chunks(head, stream, self.encoding):
-                line_break = line_break or line_break_of(chunk)
-                unread += chunk
-                if len(unread) > CHUNK_BYTES:
-                    end = unread.rfind(line_break) + 1
-                    block, unread = unread[:end], unread[end : end + LINE_CHARS + 1]
-                    if block:
-                        extractor.feed(with_plain_breaks(block, line_break)[:-1], last=False)
-        finally:
-            extractor.feed(with_plain_breaks(unread, line_break), last=True)
+        for segment in segments.segments(_utf8_chunks(head, stream, self.encoding), file):
+            self._batch.append(segment)
+            self._batch_bytes += sum(map(len, segment.blocks)) + len(file)
+            if self._batch_bytes > segments.SEGMENT_BYTES // 2:
+                self._hand_over()
+                self._collect(leave=2 * MOST_WORKERS if self._workers else 0)
 
     def signatures(self) -> list[Signature]:
         """Each distinct error once, with the file and line where it first stands."""
+        self._may_start = False
+        self._hand_over()
+        self._collect(leave=0)
+        self.close()
         return self._tally.signatures()
+
+    def close(self) -> None:
+        """Ends the workers, where a scan is given up."""
+        if self._workers:
+            self._workers.shutdown(wait=bool(self._waiting), kill_workers=bool(self._waiting))
+            self._workers = None
+
+    def _hand_over(self) -> None:
+        future = None
+        with suppress(*CANNOT_START):
+            if self._may_start and self._scanned_bytes > BYTES_BEFORE_WORKERS:
+                self._may_start = False
+                self._workers, self._caches = start_workers(MOST_WORKERS), Caches()
+            if self._workers:
+                future = self._workers.submit(_scan_in_worker, self._batch)
+        self._waiting.append((self._batch, future))
+        self._scanned_bytes += self._batch_bytes
+        self._batch, self._batch_bytes = [], 0
+
+    def _collect(self, leave: int) -> None:
+        """In the order of the input. Where a worker has failed, this process does its work."""
+        while len(self._waiting) > leave:
+            batch, future = self._waiting[0]
+            tally = None
+            with suppress(BrokenExecutor):
+                tally = future.result() if future else None
+            self._tally.absorb(tally or _scan(batch, self._caches))
+            self._waiting.popleft()
 
 
 def scan_stream(stream: BinaryIO, file: str) -> list[Signature]:

@@ -1,7 +1,5 @@
 """Recognises output that only looks like failure: echoed scripts, passing tests and ignored tasks."""
 
-from collections import Counter
-
 from ingest.logs.model import Kind, Record
 from ingest.logs.tally import Tally
 from ingest.logs.vocabulary import Lazy
@@ -73,7 +71,7 @@ class Sections:
 
     def __init__(self, tally: Tally) -> None:
         self._tally = tally
-        self._open: dict[str, Counter[str]] = {}
+        self._open: dict[str, dict[str, int]] = {}
         self._current = ""
 
     def take(self, record: Record) -> None:
@@ -88,7 +86,7 @@ class Sections:
     def enter(self, name: str, resume: bool = False) -> None:
         """Without a name, leaves the current section."""
         if name and not (resume and name in self._open):
-            self._open[name] = Counter()
+            self._open[name] = {}
             if len(self._open) > MAX_OPEN:
                 del self._open[next(iter(self._open))]
         self._current, self._tally.section = name, self._open.get(name)

@@ -8,7 +8,7 @@ from ingest.limits import MB
 from ingest.logs.model import Record
 from ingest.logs.records import read_line
 
-CACHE_BYTES = 32 * MB
+CACHE_BYTES = 16 * MB
 """For each cache. A full one starts again."""
 ENTRY_BYTES = 120
 
@@ -41,7 +41,7 @@ def _blank(found: re.Match[bytes]) -> bytes:
 
 def _outline(shape: bytes) -> bytes:
     """A shape without the ids and hosts that are always masked. Costlier, so kept for new shapes."""
-    return _LONG_ID.sub(_blank, _URL_HOST.sub(_blank, shape) if b"://" in shape else shape)
+    return _LONG_ID.sub(_blank, _URL_HOST.sub(_blank, shape) if shape.find(b"://") >= 0 else shape)
 
 
 def _deciding_digits(line: bytes, records: tuple[Record, ...]) -> Callable[[bytes], object]:
@@ -65,24 +65,30 @@ class ShapeCache:
 
     def __init__(self) -> None:
         self._shapes: dict[bytes, _Readings] = {}
+        self._met_once: dict[bytes, tuple[bytes, tuple[Record, ...]]] = {}
         self._size = 0
 
     def read(self, line: bytes, shape: bytes) -> tuple[Record, ...]:
-        deciding, readings = self._shapes.get(shape) or self._learn(line, shape)
+        if not (known := self._shapes.get(shape)):
+            outline = _outline(shape)
+            self._spend(len(shape) + ENTRY_BYTES)
+            if not (known := self._shapes.get(outline) or self._learn(outline)):
+                records = self._read(line)
+                self._met_once[outline] = line, records
+                return records
+            self._shapes[shape] = known
+        deciding, readings = known
         key = deciding(line)
         if (records := readings.get(key)) is None:
             records = readings[key] = self._read(line)
         return records
 
-    def _learn(self, line: bytes, shape: bytes) -> _Readings:
-        outline = _outline(shape)
-        if not (known := self._shapes.get(outline)):
-            records = self._read(line)
-            deciding = _deciding_digits(line, records)
-            known = self._shapes[outline] = (deciding, {deciding(line): records})
-        self._shapes[shape] = known
-        self._spend(len(shape) + ENTRY_BYTES)
-        return known
+    def _learn(self, outline: bytes) -> _Readings | None:
+        """Only when a second line has the shape: in a varied log most never do."""
+        if first := self._met_once.pop(outline, None):
+            deciding = _deciding_digits(*first)
+            self._shapes[outline] = deciding, {deciding(first[0]): first[1]}
+        return self._shapes.get(outline)
 
     def _read(self, line: bytes) -> tuple[Record, ...]:
         records = read_line(line)
@@ -92,4 +98,4 @@ class ShapeCache:
     def _spend(self, size: int) -> None:
         self._size += size
         if self._size > CACHE_BYTES:
-            self._shapes, self._size = {}, 0
+            self._shapes, self._met_once, self._size = {}, {}, 0

@@ -1,6 +1,5 @@
 """Counts the distinct signatures of a text or a bundle, in bounded memory."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -30,7 +29,7 @@ class Entry:
 class Tally:
     def __init__(self) -> None:
         self._entries: dict[str, Entry] = {}
-        self.section: Counter[str] | None = None
+        self.section: dict[str, int] | None = None
         """Notes what is counted, so that it can be taken back."""
 
     def count_again(self, text: str) -> bool:
@@ -38,7 +37,7 @@ class Tally:
         if known := self._entries.get(text):
             known.count += 1
             if self.section is not None and len(self.section) < MAX_SIGNATURES:
-                self.section[text] += 1
+                self.section[text] = self.section.get(text, 0) + 1
         return known is not None
 
     def add(
@@ -50,11 +49,21 @@ class Tally:
         line: int = 0,
     ) -> None:
         if text not in self._entries:
-            if len(self._entries) >= MAX_SIGNATURES:
-                self._make_room()
             written = "\n".join(seen.sample() for seen in sample).strip()[:SAMPLE_CHARS]
-            self._entries[text] = Entry(written, line or sample[0].number, file, frames)
+            self._put(text, Entry(written, line or sample[0].number, file, frames))
         self.count_again(text)
+
+    def absorb(self, later: "Tally") -> None:
+        for text, entry in later._entries.items():
+            if known := self._entries.get(text):
+                known.count += entry.count
+            else:
+                self._put(text, entry)
+
+    def _put(self, text: str, entry: Entry) -> None:
+        if len(self._entries) >= MAX_SIGNATURES:
+            self._make_room()
+        self._entries[text] = entry
 
     def retract(self, text: str, times: int = 1) -> None:
         """Takes back what later lines showed to be the head of a trace, or harmless."""

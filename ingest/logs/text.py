@@ -4,15 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ingest.limits import LINE_CHARS
-from ingest.logs.cues import CueCache
 from ingest.logs.envelopes import without_envelopes
-from ingest.logs.extractor import Extractor
+from ingest.logs.extractor import Caches, Extractor
 from ingest.logs.frames import read_frame
 from ingest.logs.masks import mask_message, mask_steps
 from ingest.logs.prefixes import Steps
 from ingest.logs.records import core_message, unwrap
-from ingest.logs.scanner import line_break_of, with_plain_breaks
-from ingest.logs.shapes import ShapeCache
+from ingest.logs.segments import line_break_of, with_plain_breaks
 from ingest.logs.tally import Tally
 from ingest.model import JsonRecord, Signature
 
@@ -24,7 +22,7 @@ MAX_PASSES = 20
 def find_signatures(text: str) -> list[Signature]:
     """The distinct errors and traces in any text, in order of first appearance."""
     tally = Tally()
-    extractor = Extractor(tally, None, (CueCache(), ShapeCache()) if len(text) > REPETITIVE_CHARS else None)
+    extractor = Extractor(tally, None, Caches() if len(text) > REPETITIVE_CHARS else None)
     encoded = text.encode(errors="replace")
     extractor.feed(with_plain_breaks(encoded, line_break_of(encoded)), last=True)
     return tally.signatures()

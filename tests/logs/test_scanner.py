@@ -4,7 +4,17 @@ from dataclasses import replace
 
 import pytest
 
-from ingest.logs import Scanner, cues, find_signatures, merge_signatures, scan_stream, scanner, shapes, tally
+from ingest.logs import (
+    Scanner,
+    cues,
+    find_signatures,
+    merge_signatures,
+    scan_stream,
+    scanner,
+    segments,
+    shapes,
+    tally,
+)
 
 LOG = """I0304 10:11:12.123456 812 main.go:1] starting
 E0304 10:11:12.123456 812 store.go:41] slow start: cannot mount the shared
@@ -26,7 +36,7 @@ def word(number):
 
 @pytest.mark.parametrize("chunk_bytes", [50, 333, 1000])
 def test_chunk_boundaries_change_nothing(monkeypatch, chunk_bytes):
-    monkeypatch.setattr(scanner, "CHUNK_BYTES", chunk_bytes)
+    monkeypatch.setattr(segments, "BLOCK_BYTES", chunk_bytes)
     text = QUIET * 200 + "".join(QUIET * gap + LOG for gap in range(30))
     expected = [replace(one, file="a.log") for one in find_signatures(text)]
     assert [(one.line, one.count) for one in expected] == [(202, 30), (204, 30)]
@@ -108,7 +118,8 @@ def test_only_the_beginning_of_a_10_mb_line_is_read(unit):
 def test_memory_does_not_grow_with_the_number_of_distinct_lines(monkeypatch):
     monkeypatch.setattr(shapes, "CACHE_BYTES", 100_000)
     monkeypatch.setattr(cues, "CACHE_BYTES", 100_000)
-    monkeypatch.setattr(scanner, "CHUNK_BYTES", 20_000)
+    monkeypatch.setattr(segments, "BLOCK_BYTES", 20_000)
+    monkeypatch.setattr(segments, "SEGMENT_BYTES", 40_000)
     lines = (f"I0304 10:11:12.123456 812 main.go:1] served {word(n)} {'x' * 200}\n" for n in range(20_000))
     stream = io.BytesIO("".join(lines).encode())
     scan(LOG.encode())
@@ -126,3 +137,48 @@ def test_of_too_many_errors_the_first_and_last_are_kept(monkeypatch):
     found = scan("".join(f"ERROR cannot load {word(number)}\n" for number in range(1000)).encode())
     assert len(found) <= 100
     assert (found[0].line, found[-1].line) == (1, 1000)
+
+
+def test_workers_give_what_one_process_gives(monkeypatch):
+    passing = "=== RUN   TestA\nERROR provoked on purpose\n" + QUIET * 20 + "--- PASS: TestA (0.00s)\n"
+    text = "".join(QUIET * 30 + LOG + passing + f"ERROR cannot load {word(n)}\n" for n in range(200))
+    expected = [replace(one, file="a.log") for one in find_signatures(text)]
+    monkeypatch.setattr(segments, "BLOCK_BYTES", 10_000)
+    monkeypatch.setattr(segments, "SEGMENT_BYTES", 30_000)
+    assert scan(text.encode()) == expected
+    monkeypatch.setattr(scanner, "BYTES_BEFORE_WORKERS", 50_000)
+    assert scan(text.encode()) == expected
+
+
+def test_a_long_file_is_not_cut_within_a_trace(monkeypatch):
+    monkeypatch.setattr(segments, "BLOCK_BYTES", 5000)
+    monkeypatch.setattr(segments, "SEGMENT_BYTES", 5000)
+    assert [one.count for one in scan(((LOG + QUIET * 9) * 500).encode())] == [500, 500]
+
+
+def test_where_no_process_can_start_this_one_does_the_work(monkeypatch):
+    def refuse(most):
+        raise OSError
+
+    monkeypatch.setattr(scanner, "start_workers", refuse)
+    monkeypatch.setattr(scanner, "BYTES_BEFORE_WORKERS", 0)
+    monkeypatch.setattr(segments, "SEGMENT_BYTES", 10)
+    bundle = Scanner()
+    for name in "abc":
+        bundle.feed(io.BytesIO(LOG.encode()), name)
+    assert [(one.file, one.count) for one in bundle.signatures()] == [("a", 3), ("a", 3)]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "java.io.IOException: Stale lease",
+        "E0304 10:11:12.123456 812 a.go:1] cannot renew the lease",
+        "W0304 10:11:12.123456 812 a.go:1] cannot renew the lease",
+        'level=error msg="cannot renew the lease"',
+        '{"level":"error","msg":"cannot renew the lease"}',
+        'fatal: [n1]: FAILED! => {"msg": "cannot renew the lease"}',
+    ],
+)
+def test_an_error_inside_a_line_at_level_info_is_found(message):
+    assert len(scan(f"2024-04-02 09:00:01 INFO {message}".encode())) == 1
