@@ -4,8 +4,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable
 from functools import cache
-from itertools import accumulate, compress, count
-from operator import not_
+from itertools import accumulate, compress, count, repeat
+from operator import is_, not_
 from string import ascii_letters, digits
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
@@ -33,7 +33,7 @@ _AS_LEVEL = rb"""(?<=[\[<=\"':].....)|(?<=npm .....)|\t|: \["""
 _AS_TYPE = rb"""(?:\$\w++)?(?: ?:|\W*+$|[\\"#&<{`]| \(0x| \[| --->| was thrown|\s++at )"""
 """After "Exception" or the like."""
 _LEVEL_LETTER = rb"%b(?:(?<!\w.)[/:]|(?<=0 .) )"
-_ADDRESSED_FRAME = rb"0(?:x(?:(?<=\[0x)|(?<=\+0x)\w++/0x)|:?\s++(?:\S++\s++){0,3}?0x\w{6}(?<!0x0{6}:))"
+_ADDRESSED_FRAME = rb"x(?:(?<=\[0x)|(?<=\+0x)\w++/0x|(?<=\s0x)\w{6}(?<!0x0{6}:))"
 _COMMON_WORDS = {
     b"at": rb"at(?:\s++(?:\(wrapper|(?:new |async )?(?:[^\s./\\<(]*+(?:[./\\<]\S| ?\(| \[as )|<))|\s*+$)",
     b"tat": rb"\\tat ",
@@ -188,7 +188,13 @@ class CueCache:
     def pick(self, shapes: list[bytes]) -> list[int]:
         if self._size > CACHE_BYTES:
             self._cued, self._size = {}, 0
-        if novel := list(set(shapes).difference(self._cued)):
-            self._cued |= dict.fromkeys(novel, False) | {novel[index]: True for index in pick(novel)}
+        cued = list(map(self._cued.get, shapes))
+        if None in cued:
+            unknown = list(compress(count(), map(is_, cued, repeat(None))))
+            novel = list(set(map(shapes.__getitem__, unknown)))
+            self._cued.update(zip(novel, repeat(False)))
+            self._cued.update((novel[index], True) for index in pick(novel))
             self._size += sum(map(len, novel)) + ENTRY_BYTES * len(novel)
-        return list(compress(count(), map(self._cued.__getitem__, shapes)))
+            for index in unknown:
+                cued[index] = self._cued[shapes[index]]
+        return list(compress(count(), cued))

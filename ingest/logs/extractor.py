@@ -33,6 +33,7 @@ class Extractor:
         self._tally, self._file = tally, file
         self._pick = caches.cues.pick if caches else pick
         self._read = caches.shapes.read if caches else lambda line, _: read_line(line)
+        self._recall = caches.shapes.recall if caches else lambda line, shape: None
         self._lines: list[bytes] = []
         self._shapes: list[bytes] = []
         self._traces = TraceBuilder(tally, file)
@@ -81,17 +82,18 @@ class Extractor:
         line, shape = self._lines[index], self._shapes[index]
         number = index + self._offset
         earliest, self._done = self._done + 1 - self._offset, number
-        if line == PADDING:
-            if self._traces.open:
-                self._traces.open.last_line += 1
-            return
-        if joined := whole_record(self._lines, index, earliest):
-            line, first, last = joined
-            shape = shape_of(line)
-            number, self._done = first + self._offset, last + self._offset
-        if len(line) > LINE_CHARS:
-            line, shape = line[:LINE_CHARS], shape[:LINE_CHARS]
-        records = self._read(line, shape)
+        if (records := self._recall(line, shape)) is None:
+            if line == PADDING:
+                if self._traces.open:
+                    self._traces.open.last_line += 1
+                return
+            if joined := whole_record(self._lines, index, earliest):
+                line, first, last = joined
+                shape = shape_of(line)
+                number, self._done = first + self._offset, last + self._offset
+            if len(line) > LINE_CHARS:
+                line, shape = line[:LINE_CHARS], shape[:LINE_CHARS]
+            records = self._read(line, shape)
         if self._traces.open and self._traces.take_line(records, line, number):
             return
         for record in records:

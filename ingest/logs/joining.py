@@ -15,6 +15,7 @@ from ingest.logs.vocabulary import words
 WIDTH = 80
 MAX_PIECES = 16
 LONGEST_WORD = 1000
+_YAML_STARTS = (b"  ", b"message: ")
 _YAML_KEY = re.compile(rb" *+(?:- )?(message|description): ([|>]?)")
 _ORIGIN = re.compile(rb" panicked at \S++$|fail: [\w.]++\[\d++\]$|crit: [\w.]++\[\d++\]$")
 _GINKGO_FAILURE = re.compile(
@@ -147,14 +148,25 @@ def _rewrapped(lines: list[bytes], index: int, earliest: int) -> Joined | None:
     return b" ".join(piece.rstrip() for piece in lines[first : last + 1]), first, last
 
 
+def stands_alone(line: bytes) -> bool:
+    """True of most lines of a log, whatever their digits and their neighbours: they are too long to be wrapped."""
+    line = line.rstrip()
+    return len(line) > WIDTH and _SPACE in line and not (line.startswith(_YAML_STARTS) or _may_go_on(line))
+
+
+def _may_go_on(line: bytes) -> bool:
+    return line.endswith((b":", b"]")) or (_BRACKET in line and bool(_MAY_BE_GINKGO(line)))
+
+
 def whole_record(lines: list[bytes], index: int, earliest: int) -> Joined | None:
     """The record that holds `lines[index]`, from `earliest` on, if it is more than that line."""
     line = lines[index].rstrip()
-    if line.endswith((b":", b"]")) and index + 1 < len(lines) and _ORIGIN.search(line):
-        return _with_next_line(lines, index)
-    if _BRACKET in line and _MAY_BE_GINKGO(line) and (failure := _ginkgo_failure(lines, index)):
-        return failure
-    if line.startswith((b"  ", b"message: ")) and (scalar := _yaml_scalar(lines, index, earliest)):
+    if _may_go_on(line):
+        if index + 1 < len(lines) and _ORIGIN.search(line):
+            return _with_next_line(lines, index)
+        if failure := _ginkgo_failure(lines, index):
+            return failure
+    if line.startswith(_YAML_STARTS) and (scalar := _yaml_scalar(lines, index, earliest)):
         return scalar
     if (len(line) > WIDTH and _SPACE in line) or line.endswith(b"***"):  # a banner is padded to the width
         return None

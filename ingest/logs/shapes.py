@@ -5,6 +5,7 @@ from collections.abc import Callable
 from operator import itemgetter
 
 from ingest.limits import MB
+from ingest.logs.joining import stands_alone
 from ingest.logs.model import Record
 from ingest.logs.records import read_line
 
@@ -23,7 +24,8 @@ _NUMBER = re.compile(rb"\d+")
 # Counts, levels, HTTP statuses, syslog's #012 and the 0 of 0x.
 _READ_BY_VALUE = re.compile(rb'[\s=:"(+]\d\b|^\d\b|"level": ?\d|[ (]\d{3}\b|#\d{3}|\b\dx')
 
-_Readings = tuple[Callable[[bytes], object], dict[object, tuple[Record, ...]]]
+_Readings = tuple[Callable[[bytes], object], dict[object, tuple[Record, ...]], bool]
+"""What picks a line's deciding digits, the records for each value of them, and whether the line stands alone."""
 
 
 def shape_of(block: bytes) -> bytes:
@@ -77,17 +79,22 @@ class ShapeCache:
                 self._met_once[outline] = line, records
                 return records
             self._shapes[shape] = known
-        deciding, readings = known
+        deciding, readings, _ = known
         key = deciding(line)
         if (records := readings.get(key)) is None:
             records = readings[key] = self._read(line)
         return records
 
+    def recall(self, line: bytes, shape: bytes) -> tuple[Record, ...] | None:
+        """The records of a line like one that was read, if its neighbours cannot change them."""
+        known = self._shapes.get(shape)
+        return known[1].get(known[0](line)) if known and known[2] else None
+
     def _learn(self, outline: bytes) -> _Readings | None:
         """Only when a second line has the shape: in a varied log most never do."""
         if first := self._met_once.pop(outline, None):
             deciding = _deciding_digits(*first)
-            self._shapes[outline] = deciding, {deciding(first[0]): first[1]}
+            self._shapes[outline] = deciding, {deciding(first[0]): first[1]}, stands_alone(first[0])
         return self._shapes.get(outline)
 
     def _read(self, line: bytes) -> tuple[Record, ...]:
