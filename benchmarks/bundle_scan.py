@@ -1,22 +1,21 @@
-"""Time a lookup of a large log bundle beside Drain3 on the same logs.
+"""Time the lookup of large logs, as a whole process, beside a peer in the same run.
 
-    python benchmarks/bundle_scan.py LOG_FOLDER --db bugs.db --megabytes 1000
+    python benchmarks/bundle_scan.py repetitive LOG_FOLDER --db bugs.db --megabytes 1000
+    python benchmarks/bundle_scan.py varied LOG_FILE --db bugs.db --earlier CHECKOUT --earlier-db old.db
 
-The bundle is a .tar.gz that repeats the folder's *.log files until it has the size asked for. Each copy
-gets other times, process ids, addresses, hex ids and host names, but the same messages: a real bundle of that
-size has more distinct ones. Speeds are unpacked megabytes for each second of wall time. bugkb is timed as a
-whole process, with start-up and unpacking; Drain3 on lines already in memory, with its default settings.
+repetitive: a .tar.gz repeats the folder's *.log files until it has the size asked for. Each copy gets other
+times, process ids, addresses, hex ids and host names, but the same messages. The peer is Drain3, with its
+default settings, on lines already in memory.
+
+varied: one log whose lines differ in their words. The peer is an earlier version of bugkb, from a checkout.
+
+Speeds are unpacked megabytes for each second. Memory is that of the process and its workers together.
 """
-
-from __future__ import annotations
 
 import argparse
 import io
-import json
-import os
 import random
 import re
-import subprocess
 import sys
 import tarfile
 import tempfile
@@ -25,6 +24,8 @@ from collections.abc import Iterator
 from itertools import count, cycle
 from pathlib import Path
 
+from measuring import BUGKB, show, watched
+
 MB = 1_000_000
 VARIABLE = re.compile(
     r"(?P<clock>\b\d\d:\d\d:\d\d(?:[.,]\d+)?)"
@@ -32,17 +33,6 @@ VARIABLE = re.compile(
     r"|(?P<number>\b\d{1,3}(?:\.\d{1,3}){3}\b|(?<=\[)\d+(?=\]:))"
     r"|(?P<host>(?<=:\d\d )[a-z][\w.-]+(?= \S+\[\d+\]: )|(?<=://)[a-z][\w.-]+)"
 )
-SCAN_ONLY = """
-import sys
-from ingest.files import InputFile, walk
-from ingest.logs import Scanner
-
-scanner = Scanner()
-for file in walk([sys.argv[1]]):
-    assert isinstance(file, InputFile), file
-    scanner.feed(file.stream, file.name)
-print(len(scanner.signatures()), "signatures", file=sys.stderr)
-"""
 
 
 class Template:
@@ -97,16 +87,10 @@ def build_bundle(templates: list[Template], size: int, path: Path) -> int:
     return total
 
 
-def time_process(command: list[str]) -> tuple[float, float, float]:
+def time_lookup(path: Path, db: Path, checkout: Path | None = None) -> tuple[float, float, float]:
     """Wall seconds, CPU seconds and peak megabytes."""
-    start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        sys.exit(f"{command[0]} ended with status {process.returncode}")
-    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak_bytes / MB
+    version = ["env", f"PYTHONPATH={checkout}"] if checkout else []
+    return watched([*version, *BUGKB, "lookup", "--db", str(db), "--file", str(path)], every=0.1)
 
 
 def time_drain3(templates: list[Template], size: int) -> tuple[float, float]:
@@ -123,36 +107,50 @@ def time_drain3(templates: list[Template], size: int) -> tuple[float, float]:
     return len(content) / MB / (time.perf_counter() - wall), len(content) / MB / (time.process_time() - cpu)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("logs", type=Path, help="a folder of *.log files")
-    target = parser.add_mutually_exclusive_group(required=True)
-    target.add_argument("--db", type=Path, help="look the bundle up in this database")
-    target.add_argument("--scan-only", action="store_true", help="only extract the signatures")
-    parser.add_argument("--megabytes", type=int, default=1000, help="the bundle's unpacked size")
-    parser.add_argument("--drain-megabytes", type=int, default=20, help="how much of it Drain3 reads")
-    args = parser.parse_args()
+def report(megabytes: float, ours: tuple[float, float, float], peer: tuple[float, float]) -> None:
+    wall, cpu, peak = ours
+    show(
+        megabytes=megabytes,
+        mb_per_s=megabytes / wall,
+        peer_mb_per_s=peer[0],
+        ratio=megabytes / wall / peer[0],
+        ratio_by_cpu_time=megabytes / cpu / peer[1],
+        cores_used=cpu / wall,
+        peak_megabytes=peak,
+    )
+
+
+def repetitive(args: argparse.Namespace) -> None:
     templates = [Template(path) for path in sorted(args.logs.glob("*.log")) if path.stat().st_size]
     if not templates:
-        parser.error(f"{args.logs} holds no *.log files")
-
+        sys.exit(f"{args.logs} holds no *.log files")
     with tempfile.TemporaryDirectory() as scratch:
         bundle = Path(scratch, "bundle.tar.gz")
         megabytes = build_bundle(templates, args.megabytes * MB, bundle) / MB
-        lookup = [str(Path(sys.executable).with_name("bugkb")), "lookup", "--db", str(args.db), "--file"]
-        command = [sys.executable, "-c", SCAN_ONLY] if args.scan_only else lookup
-        wall, cpu, peak = time_process([*command, str(bundle)])
-    drain_wall, drain_cpu = time_drain3(templates, min(args.drain_megabytes, args.megabytes) * MB)
-    figures = {
-        "megabytes": megabytes,
-        "seconds": wall,
-        "bugkb_mb_per_s": megabytes / wall,
-        "drain3_mb_per_s": drain_wall,
-        "ratio": megabytes / wall / drain_wall,
-        "ratio_by_cpu_time": megabytes / cpu / drain_cpu,
-        "peak_megabytes": peak,
-    }
-    print(json.dumps({name: round(value, 1) for name, value in figures.items()}))
+        ours = time_lookup(bundle, args.db)
+    report(megabytes, ours, time_drain3(templates, min(args.drain_megabytes, args.megabytes) * MB))
+
+
+def varied(args: argparse.Namespace) -> None:
+    if not args.earlier or not (args.earlier / "kb").is_dir():
+        sys.exit("--earlier must name a checkout of bugkb")
+    megabytes = args.logs.stat().st_size / MB
+    ours = time_lookup(args.logs, args.db)
+    wall, cpu, _ = time_lookup(args.logs, args.earlier_db or args.db, args.earlier.resolve())
+    report(megabytes, ours, (megabytes / wall, megabytes / cpu))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("kind", choices=["repetitive", "varied"], nargs="?", default="repetitive")
+    parser.add_argument("logs", type=Path, help="a folder of *.log files, or the varied log")
+    parser.add_argument("--db", type=Path, required=True, help="look the logs up in this database")
+    parser.add_argument("--megabytes", type=int, default=1000, help="the bundle's unpacked size")
+    parser.add_argument("--drain-megabytes", type=int, default=20, help="how much of it Drain3 reads")
+    parser.add_argument("--earlier", type=Path, help="a checkout of the version to compare with")
+    parser.add_argument("--earlier-db", type=Path, help="the same bugs, as that version wrote them")
+    args = parser.parse_args()
+    (varied if args.kind == "varied" else repetitive)(args)
 
 
 if __name__ == "__main__":
