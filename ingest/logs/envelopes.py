@@ -4,7 +4,7 @@ import json
 import re
 from contextlib import suppress
 
-_CRI_PART = re.compile(rb"(?m)^(?:\S++ std(?:out|err) P .*\n)++\S++ std(?:out|err) F .*")
+_CRI_PART = re.compile(rb"(?m)^\S++ (std(?:out|err)) P .*(?:\n\S++ \1 P .*)*+(?:\n\S++ \1 F .*)?")
 _CRI_SEAM = re.compile(rb"\n\S++ std(?:out|err) [PF] ")
 _DOCKER_SEAM = re.compile(
     rb'","stream":"std(?<!\\n","stream":"std)(?:out|err)","time":"[^"]++"\}\r?\n\{"log":"'

@@ -83,6 +83,7 @@ _QUESTION = Lazy(
     r"|(?:when(?:ever)?|after|since|every time|and|but) (?:I|we)[ ']|(?:on|in) (?:my|our) )"
 )
 _MAY_ASK = Lazy(r"\?$| (?:I|[Ww]e|my|our|[Aa]ny|help|[Tt]hanks?)\b")
+_ONLY_WORDS = Lazy(r"""(?![Uu]n(?:caught|handled) )(?:[^:"'`“{=\[\\\t>*]++|(?<=\w)'|:(?=[^\s]))++""")
 _PUNCTUATION = str.maketrans(dict.fromkeys(':;,()[]{}!?*"', " "))
 _TWO_WORDS = Lazy(r"[^A-Za-z]*+[A-Za-z]++[^A-Za-z]++[A-Za-z]|.*?[^\x00-\x7f]{4}")
 
@@ -183,6 +184,18 @@ def _is_bare_error(message: str) -> bool:
     found = plain_words(message)
     terse = len(found) <= MAX_CLAUSE_WORDS and words("prose").isdisjoint(found) and not message.endswith("?")
     return terse and _has_phrase(found) and names_failure(message)
+
+
+def is_plain_sentence(message: str) -> bool:
+    """Settles most of a person's lines at once: nothing in them can be an error, or quote one."""
+    return bool(
+        _ONLY_WORDS.re.fullmatch(message)
+        and not (exception_in(message) or _OPENING.re.match(message) or _OPENING_WORDS.re.match(message))
+        and (
+            reads_as_prose(message)
+            or (message.count(" ") > 2 * MAX_CLAUSE_WORDS and not _DIAGNOSTIC.re.match(message))
+        )
+    )
 
 
 def is_error(message: str, level: Level, announced: bool) -> bool:

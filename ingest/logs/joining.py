@@ -19,11 +19,12 @@ _YAML_STARTS = (b"  ", b"message: ")
 _YAML_KEY = re.compile(rb" *+(?:- )?(message|description): ([|>]?)")
 _ORIGIN = re.compile(rb" panicked at \S++$|fail: [\w.]++\[\d++\]$|crit: [\w.]++\[\d++\]$")
 _GINKGO_FAILURE = re.compile(
-    r"(?:\[(?:FAILED|PANICKED|TIMEDOUT)\]|\bfail \[\S*?([\w.-]+\.go):\d+\]:) (?!\[\d|in \[)(.+)"
+    r"(?:\[(?:FAILED|PANICKED|TIMEDOUT)\]|\bfail \[(?:\S{0,300}/)?([\w.-]{1,100}\.go):\d+\]:) (?!\[\d|in"
+    r" \[)(.+)"
 )
 _MAY_BE_GINKGO = re.compile(rb"\[(?:[FPT][A-Z]{5,7}\] |(?<=fail \[))").search
 _SPACE, _BRACKET = b" ["  # as numbers, which `in` finds several times faster
-_GINKGO_PLACE = re.compile(r"In \[.{1,40}\] at: \S*?([\w.-]+\.go):\d")
+_GINKGO_PLACE = re.compile(r"In \[.{1,40}\] at: (?:\S{0,300}/)?([\w.-]{1,100}\.go):\d")
 _GOMEGA_TYPE = re.compile(r"^<[^<>]{1,200}>: ?")
 _RECORD_STARTS = ("level=", "time=", "fatal: [", "failed to ", "unable to ")
 _NEVER_CONTINUE = (">", "{code", "{noformat", "```", "~~~", "$ ", "---", "TASK [", "Traceback", "goroutine ")
@@ -149,7 +150,7 @@ def _rewrapped(lines: list[bytes], index: int, earliest: int) -> Joined | None:
 
 
 def stands_alone(line: bytes) -> bool:
-    """True of most lines of a log, whatever their digits and their neighbours: they are too long to be wrapped."""
+    """True of most lines of a log, whatever their digits and neighbours: too long to have been wrapped."""
     line = line.rstrip()
     return len(line) > WIDTH and _SPACE in line and not (line.startswith(_YAML_STARTS) or _may_go_on(line))
 

@@ -35,7 +35,7 @@ _UNIT_STATE = Lazy(r"Active: (?:failed|activating \(auto-restart\)) \(Result: ([
 _UNIT_PROCESS = Lazy(r"(?:Process|Main PID): \d++ (.{0,400}?)\((code=\w++, \w++=[\w/]++)\)")
 
 _DENIAL = Lazy(
-    r"avc: ++denied ++\{ ?([\w ]++)\}.*? scontext=\w++:\w++:(\w++)\S*+ ++tcontext=\w++:\w++:(\w++)\S*+"
+    r"avc: ++denied ++\{ ?([\w ]++)\}.{0,1000}? scontext=\w++:\w++:(\w++)\S*+ ++tcontext=\w++:\w++:(\w++)\S*+"
     r" ++tclass=(\w++)"
 )
 _DEPENDENCY = Lazy(

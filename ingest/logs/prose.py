@@ -22,8 +22,9 @@ _COMMON_LINE = Lazy(
     r"(?P<sentence>(?!at |Caused |fatal |warn |error |info |debug )"
     r"[A-Za-z][a-z']*+,? [a-z']++ [^{`~]*+(?<![;}>\s])\s*+$)"
     r"|\s*+at (?:\(wrapper |\w++\.[^\s(]++ ?\()[^{~]*+(?<!```)$"
+    r"| *+[A-Za-z_][\w.]*+(?:\+0x\w++/0x[^{`~]*+| \S++ \[inline\])$|[A-Z][A-Z\d]{1,2}: ++[\da-f]{4}[^{`~]*+$"
 )
-"""Settles most lines at once: a plain sentence, or a frame."""
+"""Settles most lines at once: a plain sentence, a frame or a row of registers."""
 
 
 @lru_cache(maxsize=20_000)

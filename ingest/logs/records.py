@@ -7,6 +7,7 @@ from functools import lru_cache
 from ingest.logs.error_lines import (
     exception_in,
     is_error,
+    is_plain_sentence,
     quoted_errors,
     without_lead_in,
     without_opening_words,
@@ -56,6 +57,7 @@ _RECORD_STARTS = (
 _NEXT_RECORD = Lazy(f'[ \t](?=[^b-km-su-z"(/ \t]|[cl]|[a-z]++:)(?={"|".join(_RECORD_STARTS)})')
 _LONE_FRAME = Lazy(r"\s*+at [^\s(]++ ?\([^()]*+\)(?: \[0x\w++\] in (?:<[\w ]++>|\S+):\d++)?\s*+$")
 """The most common line of all, which needs no splitting or unwrapping."""
+_LONE_KERNEL_FRAME = Lazy(r" ++[\w.]++(?:\+0x\S++)?(?: \S++)?(?: \[\w++\])?$")
 _LOGFMT_TIME = Lazy(r'(?:time|ts)=(?:"[^"]{1,60}"|\S++) (?:level=)?')
 _TRACEBACK_END = Lazy(r" (?=(?:\w{1,60}+\.){0,8}[A-Z]\w{0,60}(?:Error|Exception): )")
 _OPENING_WORDS = Lazy(r"[A-Za-z]{2,20}: (?:[a-z]{1,9} )?error: ")
@@ -169,6 +171,8 @@ def _read_message(message: str, level: Level, depth: int) -> Iterator[tuple[Reco
         ":\t" in message and read_frame(message.partition(":\t")[2].lstrip())
     ):
         yield Record(Kind.FRAME, frame=frame), ""
+    elif not level and is_plain_sentence(message):
+        return
     elif message.startswith(("TASK [", "RUNNING H")) and (task := _TASK.re.match(message)):
         yield Record(Kind.TASK, f"TASK [{mask_message(task[1])}] failed"), ""
     elif depth < MAX_NESTING and (payload := open_payload(message, level)):
@@ -225,6 +229,8 @@ def _read_line(raw: bytes) -> tuple[Record, ...]:
         return tuple(_read_lines(line, Level.BARE, 0))
     if _LONE_FRAME.re.match(line) and line.count("at ") == 1 and (frame := read_frame(line.strip())):
         return (Record(Kind.FRAME, frame=frame),)
+    if _LONE_KERNEL_FRAME.re.match(line) and (kernel := read_kernel_line(line.strip())):
+        return (kernel,)
     records = []
     for start, end, message, level in _split_records(line):
         if message:

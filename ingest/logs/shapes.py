@@ -25,7 +25,7 @@ _NUMBER = re.compile(rb"\d+")
 _READ_BY_VALUE = re.compile(rb'[\s=:"(+]\d\b|^\d\b|"level": ?\d|[ (]\d{3}\b|#\d{3}|\b\dx')
 
 _Readings = tuple[Callable[[bytes], object], dict[object, tuple[Record, ...]], bool]
-"""What picks a line's deciding digits, the records for each value of them, and whether the line stands alone."""
+"""What picks a line's deciding digits, the records for each value of them, and whether it stands alone."""
 
 
 def shape_of(block: bytes) -> bytes:
@@ -81,9 +81,9 @@ class ShapeCache:
             self._shapes[shape] = known
         deciding, readings, _ = known
         key = deciding(line)
-        if (records := readings.get(key)) is None:
-            records = readings[key] = self._read(line)
-        return records
+        if (reading := readings.get(key)) is None:
+            reading = readings[key] = self._read(line)
+        return reading
 
     def recall(self, line: bytes, shape: bytes) -> tuple[Record, ...] | None:
         """The records of a line like one that was read, if its neighbours cannot change them."""

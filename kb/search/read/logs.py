@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import BinaryIO
+from io import BufferedIOBase
 
 from ingest import limits
 from ingest.errors import InputError
@@ -54,7 +54,7 @@ def read_logs(files: Sequence[File], progress: Progress | None) -> Logs:
 class _Copying:
     """Keeps what is read through it, unless that is more than there is room for."""
 
-    def __init__(self, stream: BinaryIO, room: int) -> None:
+    def __init__(self, stream: BufferedIOBase, room: int) -> None:
         self._stream, self._room = stream, room
         self.kept = bytearray()
 
@@ -78,4 +78,4 @@ def redacted(signature: Signature) -> Signature:
     sample, secrets = redact(signature.sample)
     again = find_signatures(sample) if secrets else []
     text = again[0].text if again else redact(signature.text)[0]
-    return replace(signature, text=text, sample=sample)
+    return replace(signature, text=text, sample=sample) if secrets or text != signature.text else signature
