@@ -7,8 +7,6 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["ingest"]):
-    # The readers load on first use, which would be too late to instrument them.
-    from ingest.readers import bugzilla_html, bugzilla_xml, csv_file, jira_xml, json_file  # noqa: F401, I001
     from ingest.model import Bug, Problem
     from ingest.readers import read_paths
 

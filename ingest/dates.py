@@ -1,10 +1,22 @@
 """Times as trackers, spreadsheets and people write them."""
 
 import re
+from contextvars import ContextVar
 from datetime import UTC, datetime, timedelta
+from functools import cache, lru_cache
+from typing import Any
 
 from ingest.errors import InputError
 
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+stated_order: ContextVar[str | None] = ContextVar("stated_order", default=None)
+"""How the user says that dates in numbers are written. It holds for every reader of one ingest."""
+
+# Croatian is left out: its "listopad" is October, and that of Polish and Czech is November.
+_LANGUAGES = [
+    *("de", "fr", "es", "pt", "it", "nl", "sv", "da", "nb", "fi", "is", "et", "pl", "cs", "sk", "hu", "ro"),
+    *("ca", "tr", "ru", "uk", "bg", "el", "ja", "zh", "zh-Hant", "ko", "id", "vi"),
+]
 # Where an abbreviation has several meanings (CST, IST, BST), this is the one trackers use most.
 _ZONE_HOURS = {
     **dict.fromkeys(("UTC", "GMT", "UT", "Z", "WET"), 0.0),
@@ -18,6 +30,7 @@ _ZONE_HOURS = {
 }
 _LONGEST = 80
 _YEAR_LAST = re.compile(r"(?<![\d/.:-])(\d\d?)([/.-]) ?(\d\d?)\2 ?(?:\d{4}|\d\d)(?![\d:])")
+_SHORT_YEAR_FIRST = re.compile(r"\d\d([/.-])\d\d?\1\d\d?(?!\d)")
 _EPOCH = re.compile(r"(\d{9,10})(?:\d{3}|\.\d+)?")
 # dateutil reads "GMT+2" the POSIX way, as two hours behind; no tracker means that.
 _NOISE = re.compile(r"\([^()]*\)$|(?:GMT|UTC)(?=[+-]\d)")
@@ -26,7 +39,7 @@ _NOISE = re.compile(r"\([^()]*\)$|(?:GMT|UTC)(?=[+-]\d)")
 def parse_time(text: str, *, day_first: bool | None = None) -> datetime | None:
     """The time in UTC, or None if the text is not a whole date. No zone means UTC.
 
-    Raises InputError for a date such as 01/02/2024, unless `day_first` settles it.
+    Raises InputError for a date such as 01/02/2024, unless `stated_order` or `day_first` settles it.
     """
     text = text.strip()
     if not text or len(text) > _LONGEST:
@@ -52,17 +65,29 @@ def is_day_first(text: str) -> bool | None:
 
 def is_ambiguous(text: str) -> bool:
     """Whether the date is another one when day and month change places."""
+    return _fits_both_orders(text) and is_day_first(text) is None
+
+
+def _fits_both_orders(text: str) -> bool:
     found = _YEAR_LAST.search(text[:_LONGEST])
-    return found is not None and int(found[1]) != int(found[3]) and is_day_first(text) is None
+    return found is not None and int(found[1]) != int(found[3]) and max(int(found[1]), int(found[3])) <= 12
 
 
 def _parse_spelling(text: str, day_first: bool | None) -> datetime | None:
     from dateutil import parser
 
-    if not is_ambiguous(text):
+    order = stated_order.get()
+    if order == "ymd" and _SHORT_YEAR_FIRST.match(text):
+        text = f"20{text}"
+    if order in ("dmy", "mdy") and _fits_both_orders(text):
+        day_first = order == "dmy"
+    elif not is_ambiguous(text):
         day_first = is_day_first(text)
     elif day_first is None:
-        raise InputError(f"the date {text!r} could have the day or the month first; write it as YYYY-MM-DD")
+        raise InputError(
+            f"the date {text!r} could have the day or the month first; "
+            "say which with --date-order dmy or --date-order mdy"
+        )
     text = _NOISE.sub("", text)
     try:
         # dateutil fills in what is missing from `default`, so two defaults expose a partial date.
@@ -72,7 +97,26 @@ def _parse_spelling(text: str, day_first: bool | None) -> datetime | None:
         )
         return _in_utc(first) if first == second else None
     except (ValueError, ArithmeticError):
+        return _parse_foreign(text, day_first is not False)
+
+
+@lru_cache(maxsize=4096)
+def _parse_foreign(text: str, day_first: bool) -> datetime | None:
+    if len(re.findall(r"\d+", text)) < 2 or not any(map(str.isalpha, text)):
         return None
+    try:
+        found = _foreign_parser(day_first).get_date_data(re.sub(r"\b([ap])\. m\.", r"\1m", text)).date_obj
+    except (ValueError, ArithmeticError, LookupError):
+        return None
+    return found and _in_utc(found)
+
+
+@cache
+def _foreign_parser(day_first: bool) -> Any:
+    from dateparser.date import DateDataParser  # Slow to import.
+
+    settings: Any = {"PARSERS": ["absolute-time"], "STRICT_PARSING": True, "TIMEZONE": "UTC"}
+    return DateDataParser(_LANGUAGES, settings=settings | {"DATE_ORDER": "DMY" if day_first else "MDY"})
 
 
 def _zone_offset(name: str | None, seconds: int | None) -> int:

@@ -42,3 +42,9 @@ UNSETTLED_BYTES = 64 * MB
 
 MEMBER_HEADER_BYTES = 1 * MB
 """The name and attributes of one member of an archive."""
+
+WORKBOOK_MEMORY_BYTES = 2048 * MB
+"""For reading one workbook, which cannot be streamed."""
+
+WORKBOOK_SECONDS = 300
+"""Processor time for reading one workbook."""

@@ -59,6 +59,7 @@ class KnowledgeBase:
         *,
         format: str | None = None,
         encoding: str | None = None,
+        date_order: str | None = None,
         git: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] = (),
         include_private: bool = False,
         progress: Progress | None = None,
@@ -68,11 +69,15 @@ class KnowledgeBase:
         A record that cannot be read is in the report's `problems`, and the rest is stored.
         `progress` counts bytes.
         """
-        from ingest.readers import read_paths
+        from ingest.readers import read_located
         from kb.intake.run import Run
 
         with Run(self._database, tracker=tracker, include_private=include_private) as run:
-            run.take(read_paths(several(paths), format=format, encoding=encoding, progress=progress))
+            run.take(
+                read_located(
+                    several(paths), format=format, encoding=encoding, date_order=date_order, progress=progress
+                )
+            )
             for repository in [git] if isinstance(git, str | os.PathLike) else git:
                 run.take(_history(repository))
         return run.report()

@@ -19,6 +19,7 @@ Members = Iterator[tuple[str, Pull | None]]
 ZIP_STARTS = (b"PK\3\4", b"PK\5\6")
 _ZIP_HEADER = struct.Struct("<6xHH8xI4xHH")
 _ENCRYPTED, _SIZE_FOLLOWS, _UTF8_NAME = 0x1, 0x8, 0x800
+_BAD_DIRECTORY = (zipfile.BadZipFile, NotImplementedError, ValueError, OverflowError, OSError)
 _TAR_EXTENSIONS = b"xXgLK"
 
 
@@ -36,7 +37,7 @@ class _TarHeader(tarfile.TarInfo):
         try:
             return super().fromtarfile(archive)
         except (tarfile.TarError, ValueError, IndexError, RecursionError) as error:
-            if isinstance(error, InputError) or str(error) == "end of file header":
+            if isinstance(error, InputError | tarfile.EOFHeaderError):  # type: ignore[attr-defined]
                 raise
             archive.fileobj.peek()  # Raises if the header was only cut off.
             raise InputError("the tar archive is damaged: a member's header is not valid") from None
@@ -67,10 +68,22 @@ def tar_members(stream: Stream) -> Members:
     stream.seek(sys.maxsize)  # An enclosing gzip checks its sum only at the end.
 
 
+def workbook_size(file: IO[bytes]) -> int | None:
+    """The unpacked size, if the zip is an Excel or OpenDocument workbook."""
+    with suppress(*_BAD_DIRECTORY):
+        members = zipfile.ZipFile(file).infolist()
+        names = {member.filename.lower() for member in members}
+        file.seek(0)
+        is_open_document = {"mimetype", "content.xml"} <= names and b"opendocument.text" not in file.read(200)
+        if is_open_document or not names.isdisjoint(("xl/workbook.xml", "xl/workbook.bin")):
+            return sum(member.file_size for member in members)
+    return None
+
+
 def zip_members(file: IO[bytes]) -> Members:
     try:
         archive = zipfile.ZipFile(file)
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+    except _BAD_DIRECTORY:
         yield from _zip_without_directory(file)
         return
     for member in archive.infolist():

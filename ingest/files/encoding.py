@@ -7,11 +7,19 @@ from contextlib import suppress
 from typing import Any
 
 from ingest.errors import InputError
+from ingest.files.streams import Stream
 
-_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_WIDE = ["utf_16_le", "utf_16_be"]
 _NARROW = ["cp1252", "cp1251", "cp932"]
-# From a few accents or quotes the library guesses at random, so it sees only words of another script.
-_FOREIGN_WORD = re.compile(rb"(?:[\x81-\x9f][\x40-\xfc]){3}[\x40-\xff]*|[\x80-\xff]{4}[\x40-\xff]*")
+_MARKS = {
+    codecs.BOM_UTF8: "utf-8-sig",
+    **dict.fromkeys((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
+    **dict.fromkeys((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
+}
+_FOREIGN_WORD = re.compile(rb"(?:[\x81-\x9f][\x40-\xfc][\x81-\x9f\xe0-\xea]|[\x81-\xff]{4})[\x40-\xff]*+")
+_LEAD_BYTE = re.compile(rb"[\x81-\x9f]")  # Of a Shift-JIS pair.
+_TELLING_LETTERS = 5
+_ASCII = bytes(range(128))
 _DECLARED = re.compile(rb"""<(?:\?xml|meta)\s[^<>]{0,200}?(?:encoding|charset)=["']?([\w-]{1,30})""", re.I)
 _LEGACY = ("iso8859", "cp125", "cp9", "koi8", "shift_jis", "euc_", "gb", "big5")
 _BINARY_STARTS = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"\x7fELF", b"SQLite format 3\0")
@@ -30,13 +38,13 @@ codecs.register_error(_STRAY_BYTES, _as_windows_1252)
 def detect_encoding(head: bytes) -> str | None:
     """The codec for a file that starts so, or None if it is not text."""
     sample = head[:_SAMPLE_BYTES]
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or sample.count(0) > len(sample) / 4:
+    if marked := next((name for mark, name in _MARKS.items() if head.startswith(mark)), None):
+        return marked
+    if sample.count(0) > len(sample) / 4:
         encoding = _guess(sample[: min(256, len(sample) // 2 * 2)], _WIDE)
-    elif _is_mostly_utf8(head):
-        encoding = "utf-8-sig" if head.startswith(codecs.BOM_UTF8) else "utf-8"
     else:
-        words = b"" if head.isascii() else b" ".join(_FOREIGN_WORD.findall(head)[:1000])
-        encoding = _declared(sample) or _guess(words, _NARROW)
+        declared = _declared(sample)
+        encoding = declared if declared and not _is_mostly_utf8(head) else _narrow_encoding(head)
     text = sample.decode(encoding, "replace")
     is_binary = head.startswith(_BINARY_STARTS) or len(_CONTROL.findall(text)) > 2 + len(text) / 25
     return None if is_binary else encoding
@@ -51,9 +59,44 @@ def checked_encoding(name: str) -> str:
     return "utf-8-sig" if (name := codecs.lookup(name).name) == "utf-8" else name
 
 
-def open_text(stream: Any, encoding: str) -> io.TextIOWrapper:
-    """The stream as text, with every kind of line end as "\\n"."""
-    return io.TextIOWrapper(stream, encoding, _error_handler(encoding))
+class TextReader:
+    """A stream as text, with every kind of line end as "\\n". A byte-order mark outranks a named encoding."""
+
+    def __init__(self, stream: Stream, named: str | None = None) -> None:
+        head = stream.peek()
+        encoding = named if named and not head.startswith(tuple(_MARKS)) else detect_encoding(head)
+        if encoding is None:
+            raise InputError(
+                "is a binary file, not a bug report or export; if it is text, name its --encoding"
+            )
+        self._stream, self._named = stream, named
+        self._begin(encoding)
+        self._undecided = encoding == "utf-8" and not named
+
+    def _begin(self, encoding: str) -> None:
+        decoder = codecs.getincrementaldecoder(encoding)(_error_handler(encoding))
+        self._decoder = io.IncrementalNewlineDecoder(decoder, translate=True)
+        self.guessed = encoding if encoding in _NARROW and not self._named else None
+
+    def read(self) -> str:
+        """Some more, and nothing only at the end."""
+        while True:
+            block = self._stream.read1()
+            # An export may be plain English for its first thousand rows.
+            if self._undecided and not block.isascii():
+                encoding = _narrow_encoding(block)
+                self._undecided = encoding == "utf-8" and not _is_mostly_utf8(block)
+                self.guessed = "cp1252" if self._undecided else self.guessed
+                if encoding != "utf-8":
+                    state = self._decoder.getstate()
+                    self._begin(encoding)
+                    self._decoder.setstate(state)
+            try:
+                text = self._decoder.decode(block, final=not block)
+            except UnicodeError as error:
+                raise InputError(f"is not in the encoding {self._named}: {error}") from None
+            if text or not block:
+                return text
 
 
 def decode(data: bytes, encoding: str) -> str:
@@ -71,9 +114,21 @@ def _error_handler(encoding: str) -> str:
     return _STRAY_BYTES if encoding.startswith("utf-8") else "replace"
 
 
-def _guess(sample: bytes, likely: list[str]) -> str:
-    if not sample:
+def _narrow_encoding(data: bytes) -> str:
+    """From accents, quotes and dashes the library guesses at random, so it sees only foreign words."""
+    if data.isascii() or _is_mostly_utf8(data):
         return "utf-8"
+    words = _FOREIGN_WORD.findall(data)
+    letters = b"".join(words)
+    has_pairs = _LEAD_BYTE.search(letters) is not None
+    is_most = 2 * len(letters.translate(None, _ASCII)) > len(data.translate(None, _ASCII))
+    if not (is_most and len(set(letters)) >= _TELLING_LETTERS and (has_pairs or len(words) > 1)):
+        return "utf-8"
+    whole_words = words[:-1] if len(words) > 20 else words  # A block may end inside a character.
+    return _guess(b" ".join(whole_words[:500]), _NARROW if has_pairs else _NARROW[:2])
+
+
+def _guess(sample: bytes, likely: list[str]) -> str:
     from charset_normalizer import from_bytes  # Slow to import.
 
     best = from_bytes(sample, cp_isolation=likely).best()

@@ -2,6 +2,7 @@
 
 import io
 import lzma
+import sys
 import tempfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -9,6 +10,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import IO
 
 from ingest.errors import InputError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd as zstd
+else:
+    from backports import zstd as zstd
 
 BUFFER_BYTES = 128 * 1024
 CUT_OFF = "the data is cut off; download or copy the file again"
@@ -65,7 +71,15 @@ class Stream(io.BufferedIOBase):
             while self._pull and room > 0:
                 parts.append(data := self._pull(room))
                 room, self._pull = room - len(data), self._pull if data else None
-        except (InputError, EOFError, MemoryError, OSError, zlib.error, lzma.LZMAError) as error:
+        except (
+            InputError,
+            EOFError,
+            MemoryError,
+            OSError,
+            zlib.error,
+            lzma.LZMAError,
+            zstd.ZstdError,
+        ) as error:
             self._failure, self._pull = _explained(error), None
         self._buffer = b"".join(parts)
         return bool(self._buffer)

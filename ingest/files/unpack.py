@@ -12,15 +12,17 @@ from typing import IO, Any
 from ingest import limits
 from ingest.errors import InputError, LimitError
 from ingest.files import archives
-from ingest.files.streams import Pull, Stream, spooled
+from ingest.files.streams import Pull, Stream, spooled, zstd
 from ingest.model import Problem
 
 _DECOMPRESSORS: dict[re.Pattern[bytes], Callable[[Any], io.BufferedIOBase]] = {
     re.compile(rb"\x1f\x8b"): gzip.open,
     re.compile(rb"\xfd7zXZ\x00"): lzma.open,
     re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P)"): bz2.open,
+    re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"): zstd.ZstdFile,
 }
-_UNSUPPORTED = {b"\x28\xb5\x2f\xfd": "Zstandard", b"7z\xbc\xaf\x27\x1c": "7-Zip", b"Rar!\x1a\x07": "RAR"}
+_UNSUPPORTED = {b"7z\xbc\xaf\x27\x1c": "7-Zip", b"Rar!\x1a\x07": "RAR"}
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _JUNK = frozenset((".git", ".hg", ".svn", ".DS_Store", "__MACOSX", "Thumbs.db", "desktop.ini"))
 # Counted for each member, so that millions of empty ones are a bomb too.
 _MEMBER_COST = 4096
@@ -32,6 +34,7 @@ class InputFile:
     """The path, continued through any archives: `bundle.tar.gz/inner.zip/kubelet.log`."""
     stream: Stream
     """Valid until the next item. The first `peek` gives 128 KB, or the whole of a smaller file."""
+    is_workbook: bool = False
 
 
 def is_junk(name: str) -> bool:
@@ -56,7 +59,7 @@ class Unpacker:
         try:
             inside = self._contents(name, stream, depth)
             if inside is None:
-                yield InputFile(name, stream)
+                yield InputFile(name, stream, stream.peek().startswith(_OLD_OFFICE))
                 self._reported = stream.raised or self._reported
             elif depth >= limits.ARCHIVE_DEPTH:
                 raise LimitError(f"archives are nested more than {limits.ARCHIVE_DEPTH} deep")
@@ -74,7 +77,7 @@ class Unpacker:
             if magic.match(head):
                 return self._open(name, self._counted(decompressor(stream).read1), depth + 1)
         if head.startswith(archives.ZIP_STARTS):
-            return self._members(name, self._zip_members(stream), depth)
+            return self._zip(name, stream, depth)
         if archives.is_tar(head):
             return self._members(name, archives.tar_members(stream), depth)
         for start, kind in _UNSUPPORTED.items():
@@ -82,10 +85,15 @@ class Unpacker:
                 raise InputError(f"is packed with {kind}, which is not supported; unpack it first")
         return None
 
-    def _zip_members(self, stream: Stream) -> archives.Members:
+    def _zip(self, name: str, stream: Stream, depth: int) -> Iterator[InputFile | Problem]:
         with spooled(stream) as file:
-            for name, content in archives.zip_members(file):
-                yield name, content and self._counted(content)
+            if (size := archives.workbook_size(file)) is not None:
+                self._spend(size)
+                file.seek(0)
+                yield InputFile(name, Stream(file.read), is_workbook=True)
+            else:
+                members = ((path, pull and self._counted(pull)) for path, pull in archives.zip_members(file))
+                yield from self._members(name, members, depth)
 
     def _members(self, archive: str, members: archives.Members, depth: int) -> Iterator[InputFile | Problem]:
         for name, content in members:

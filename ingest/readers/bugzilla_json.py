@@ -174,7 +174,7 @@ def _field_links(record: Json, tracker: str, resolution: str | None) -> list[Lin
         for name, kind in _LINK_FIELDS.items()
         if record.get(name) and not (kind == "duplicate_of" and reopened)
         for item in labels(record[name], name)
-        if (target := identifier(item, name))
+        if (target := values.linked_id(item, name))
     ]
 
 

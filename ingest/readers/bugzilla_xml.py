@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ingest.errors import InputError
-from ingest.model import Bug, Problem
+from ingest.model import Bug
 from ingest.readers.bugzilla_json import read_bug
+from ingest.readers.located import Reading
 from ingest.readers.text_window import TextWindow
 from ingest.readers.values import Json
 from ingest.readers.xml_stream import Element, read_records, text_of
@@ -34,7 +35,7 @@ _ERRORS = {
 _URLBASE = re.compile(r"""<bugzilla\s[^<]{0,2000}?urlbase=["']([^"'<>]*+)""")
 
 
-def read_bugzilla_xml(window: TextWindow, file: str) -> Iterator[Bug | Problem]:
+def read_bugzilla_xml(window: TextWindow, file: str) -> Iterator[Reading]:
     found = _URLBASE.search(window.ahead(64 * 1024))
     base_url = html.unescape(found[1]) if found else None
     return read_records(window, file, ("bugzilla", "bug"), lambda bug: _read(bug, base_url), "bug_id")

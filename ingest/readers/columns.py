@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
+from ingest.readers.values import narrowed
+
 Cells = dict[str, list[Any]]
 """A row's filled cells by column. A column that is present but blank has an empty list."""
 
@@ -57,7 +59,7 @@ _COLUMNS = {
 
 @lru_cache(maxsize=4096)
 def _column(heading: str) -> tuple[str, int] | None:
-    name = " ".join(heading.lower().replace("_", " ").split())
+    name = " ".join(narrowed(heading).lower().replace("_", " ").split())
     if JIRA_LINK.fullmatch(name):
         return name, 0
     letters = "".join(filter(str.isalnum, name.removeprefix("custom field").removesuffix("(utc)")))

@@ -1,25 +1,26 @@
-"""Tables, with whichever separator, title rows and blank rows a spreadsheet gave them."""
+"""CSV with any usual separator, title rows, stray quotes, and further exports joined on."""
 
 import csv
 import io
-import re
+from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
 from ingest import limits
 from ingest.errors import InputError
-from ingest.model import Problem, Record
+from ingest.model import Problem
 from ingest.readers import columns, values
-from ingest.readers.rows import Row, RowReader
+from ingest.readers.located import Note, Reading
+from ingest.readers.table import Table, is_blank_or_footer, is_header
 from ingest.readers.text_window import TextWindow
 
-NO_COLUMNS = "is not a table of bugs: no row names the columns, such as id, title and description"
 _SEPARATORS = ",;\t|"
 _TITLE_ROWS = 10
-_FOOTER = re.compile(r"(?:generated|exported) (?:at|on|by|from) .*|(?:grand )?totals?:?|```", re.IGNORECASE)
-_VERSION_COLUMNS = ("version", "target_release", "cf_fixed_in", "fix_versions")
-_DECIMAL_COMMA = re.compile(r"\d++,\d++")
+_LONGEST_HEADING = 40
+_MULTI_LINE_COLUMNS = (None, "description", "comments", "attachments")
+_NEVER_CLOSED = "a quoted cell is never closed: the file is cut off, or a quote is missing"
 
 
 @dataclass(frozen=True)
@@ -35,119 +36,159 @@ def find_layout(head: str) -> Layout | None:
     lines = ((number, line) for number, line in enumerate(io.StringIO(head), 1) if line.strip(" \n,;\t"))
     for number, line in islice(lines, _TITLE_ROWS):
         for separator in _SEPARATORS:
-            try:
-                headings = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-            except csv.Error:
-                continue
             # A line that starts with a bar is a Markdown table, inside a report.
-            if not line.startswith("|") and columns.describes_bugs(columns.columns_of(headings)):
+            if not line.startswith("|") and is_header(headings := _split(line, separator)):
                 return Layout(separator, number, headings)
     return None
 
 
-def read_table(window: TextWindow, layout: Layout, file: str) -> Iterator[Record]:
-    csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.RECORD_BYTES))
-    named = columns.columns_of(layout.headings)
-    rows = RowReader(file)
-    for number, cells in _split_rows(window, layout):
-        position = f"line {number}"
-        if isinstance(cells, InputError):
-            yield Problem(file, position, str(cells))
-        elif cells == layout.headings or _is_blank_or_footer(cells):
-            continue
-        elif cause := _misfit(cells, layout.headings, named):
-            yield Problem(file, position, cause)
-        else:
-            cells = _undo_decimal_commas(cells, named) if layout.separator == ";" else cells
-            yield from rows.add(Row(position, columns.gather(named, cells)))
-    yield from rows.finish()
+def _split(line: str, separator: str) -> list[str]:
+    with suppress(csv.Error):
+        return next(csv.reader([line.lstrip("\ufeff")], delimiter=separator, skipinitialspace=True), [])
+    return []
 
 
-def _is_blank_or_footer(cells: list[str]) -> bool:
-    """A footer is a caption such as "Total" in front of nothing but numbers."""
-    filled = filter(None, map(str.strip, cells))
-    caption = next(filled, None)
-    return caption is None or (
-        bool(_FOOTER.fullmatch(caption)) and not any(c.isalpha() for c in "".join(filled))
-    )
+class CsvFile:
+    def __init__(self, window: TextWindow, layout: Layout, file: str) -> None:
+        csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.RECORD_BYTES))
+        self._file, self._noted_quotes = file, False
+        self._lines = _RowLines(islice(window.lines(), layout.skipped_lines, None), layout.skipped_lines)
+        self._begin(layout.separator, layout.headings)
 
+    def _begin(self, separator: str, headings: list[str]) -> None:
+        self._separator = self._lines.separator = separator
+        self._table = Table(self._file, headings, decimal_commas=separator == ";")
 
-def _undo_decimal_commas(cells: list[str], named: list[str | None]) -> list[str]:
-    """A spreadsheet that separates with semicolons writes version 4.7 as 4,7."""
-    return [
-        cell.replace(",", ".") if column in _VERSION_COLUMNS and _DECIMAL_COMMA.fullmatch(cell) else cell
-        for cell, column in zip(cells, named, strict=False)
-    ]
+    def read(self) -> Iterator[Reading]:
+        lines = self._lines
+        while True:
+            position, cells, fault = f"line {lines.start_row()}", [], None
+            try:
+                cells = next(csv.reader(lines, delimiter=self._separator, skipinitialspace=True))
+            except StopIteration:
+                break
+            except (csv.Error, InputError) as error:
+                fault = str(error)
+            spoilt = bool(fault or lines.ended)
+            if (swallowed := self._first_swallowed(cells, spoilt)) and lines.return_to(swallowed):
+                yield Problem(self._file, position, "a stray quote opens a cell and never closes it")
+            elif spoilt:
+                yield Problem(self._file, position, fault or _NEVER_CLOSED)
+                if fault and lines.row:  # Nothing tells where the next row starts.
+                    yield Problem(self._file, None, f"the rest of the file, after {position}, was not read")
+                    break
+            else:
+                yield from self._row(position, cells)
+        yield from self._table.finish()
 
-
-def _misfit(cells: list[str], headings: list[str], named: list[str | None]) -> str | None:
-    counts = f"the row has {len(cells)} cells under {len(headings)} headings"
-    if any(cell.strip() for cell in cells[len(headings) :]):
-        return f"{counts}; put quotes round a cell that holds the separator"
-    # Some programs leave out empty cells at the end of a row.
-    if len(cells) < len(headings) and not columns.describes_bugs(named[: len(cells)]):
-        return f"{counts}; it is cut off, or a cell with a line break lacks its quotes"
-    return None
-
-
-def _split_rows(window: TextWindow, layout: Layout) -> Iterator[tuple[int, list[str] | InputError]]:
-    lines = _RowLines(islice(window.lines(), layout.skipped_lines, None), layout.separator)
-    reader = csv.reader(lines, delimiter=layout.separator, skipinitialspace=True)
-    while True:
-        number = layout.skipped_lines + lines.start_row()
-        try:
-            cells = next(reader, None)
-        except (csv.Error, InputError) as error:
-            yield number, InputError(str(error))
-            if lines.inside_cell:  # Nothing tells where the next row starts.
-                yield number, InputError("the rest of the file was not read")
-                return
-            continue
-        if cells is None:
+    def _row(self, position: str, cells: list[str]) -> Iterator[Reading]:
+        table, row = self._table, self._lines.row
+        if is_blank_or_footer(cells):
             return
-        if lines.ended:
-            yield (
-                number,
-                InputError("a quoted cell is never closed: the file is cut off, or a quote is missing"),
-            )
-        elif (
-            len(cells) < len(layout.headings)
-            and not lines.last.endswith("\n")
-            and not _is_blank_or_footer(cells)
-        ):
-            yield number, InputError("the file is cut off in the middle of this row")
+        if layout := self._next_export(cells):
+            yield from table.finish()
+            self._begin(layout.separator, layout.headings)
+            if layout.skipped_lines == 0:
+                cause = "the header of another export is joined to this row; put a line break before it"
+                yield Problem(self._file, position, cause)
+        elif len(cells) < len(table.headings) and not row[-1].endswith("\n"):
+            yield Problem(self._file, position, "the file is cut off in the middle of this row")
         else:
-            yield number, cells
+            yield from table.add(position, cells)
+            yield from self._doubts(position)
+
+    def _next_export(self, cells: list[str]) -> Layout | None:
+        """The header of an export that was joined on. It skips no line if it shares that of a row."""
+        width = len(self._table.headings)
+        if not self._table.has_id(cells):
+            if is_header(cells):
+                return Layout(self._separator, 1, cells)
+            if len(cells) != width and (layout := find_layout(self._lines.row[0])):
+                return layout
+        if len(cells) > width:
+            joint = cells[width - 1][-_LONGEST_HEADING:]
+            first = next((joint[at:] for at in range(len(joint)) if columns.columns_of([joint[at:]])[0]), "")
+            if is_header(headings := [first, *cells[width:]]):
+                return Layout(self._separator, 0, headings)
+        return None
+
+    def _first_swallowed(self, cells: list[str], spoilt: bool) -> int | None:
+        """Where a faulty row has run into the rows after it: the first of its lines that is one of those."""
+        row = self._lines.row
+        if len(row) < 2:
+            return None
+        named = zip(cells, self._table.columns, strict=False)
+        if spoilt or self._table.misfit(cells) or not self._is_well_quoted():
+            return next((at for at in range(1, len(row)) if self._starts_row(row[at])), None)
+        # Two stray quotes make a sound cell, but in a column that never holds several lines.
+        runs_on = any("\n" in cell and name not in _MULTI_LINE_COLUMNS for cell, name in named)
+        return 1 if runs_on and self._is_all_rows() else None
+
+    def _doubts(self, position: str) -> Iterator[Reading]:
+        if (count := len(self._lines.row)) > 1 and self._is_all_rows():
+            finding = f"the {count} lines from {position} on were read as one row, yet each looks like a row"
+            yield Problem(self._file, None, f"{finding}; check for a stray quote")
+        elif not self._noted_quotes and not self._is_well_quoted():
+            self._noted_quotes = True
+            remark = "a quote inside a quoted cell is not doubled, so such cells may be misread"
+            yield Note(f"{self._file}: {position}: {remark}")
+
+    def _is_all_rows(self) -> bool:
+        row = self._lines.row
+        whole = row[0].count(self._separator) + 1 >= len(self._table.headings)
+        rest = (line for line in islice(row, 1, None) if line.strip())
+        return whole and bool(self._table.id_places) and all(map(self._starts_row, rest))
+
+    def _starts_row(self, line: str) -> bool:
+        table, cells = self._table, _split(line, self._separator)
+        goes_on = 1 < len(cells) < len(table.headings) and cells[-1].endswith("\n")
+        fits = len(cells) == len(table.headings) or goes_on
+        return (fits and (table.has_id(cells) or not table.id_places)) or is_header(cells)
+
+    def _is_well_quoted(self) -> bool:
+        with suppress(csv.Error):
+            next(csv.reader(self._lines.row, delimiter=self._separator, skipinitialspace=True, strict=True))
+            return True
+        return False
 
 
 class _RowLines(Iterator[str]):
-    """Feeds `csv.reader`, keeping each row within the limits."""
+    """Feeds `csv.reader`, keeping each row within the limits, and its lines for a second reading."""
 
-    def __init__(self, lines: Iterator[str | None], separator: str) -> None:
-        self._lines, self._separator = lines, separator
-        self._count = self._row_chars = self._row_parts = 0
+    def __init__(self, lines: Iterator[str | None], count: int) -> None:
+        self._lines, self._count = lines, count
+        self._returned: deque[str | None] = deque()
+        self._refused: list[str | None] = []
+        self._chars = self._parts = self._reread = 0
+        self.separator = ","
+        self.row: list[str] = []
         self.ended = False
-        self.last = ""
-
-    @property
-    def inside_cell(self) -> bool:
-        return self._row_chars > 0
 
     def start_row(self) -> int:
-        self._row_chars = self._row_parts = 0
+        self._chars = self._parts = 0
+        self.row, self._refused, self.ended = [], [], False
         return self._count + 1
 
+    def return_to(self, index: int) -> bool:
+        """Have the row's lines from this one on read again. A budget keeps that linear in the file's size."""
+        again = [*self.row[index:], *self._refused]
+        self._reread += len(again)
+        if self._reread > limits.RECORD_PARTS + 4 * self._count:
+            return False
+        self._returned.extendleft(reversed(again))
+        self._count -= len(again)
+        return True
+
     def __next__(self) -> str:
-        line = next(self._lines, "")
-        self._count += 1
+        line = self._returned.popleft() if self._returned else next(self._lines, "")
         if line == "":
             self.ended = True
             raise StopIteration
-        if line is None or self._row_chars + len(line) > limits.RECORD_BYTES:
-            raise values.too_large()
-        self._row_parts += 1 + line.count(self._separator)
-        if self._row_parts > limits.RECORD_PARTS:
-            raise values.too_many_parts()
-        self._row_chars += len(line)
-        self.last = line
-        return line
+        self._count += 1
+        self._chars += len(line or "")
+        self._parts += 1 + (line or "").count(self.separator)
+        if line is None or self._chars > limits.RECORD_BYTES or self._parts > limits.RECORD_PARTS:
+            self._refused.append(line)
+            raise values.too_many_parts() if self._parts > limits.RECORD_PARTS else values.too_large()
+        self.row.append(line)
+        return line if len(self.row) > 1 else line.lstrip("\ufeff")

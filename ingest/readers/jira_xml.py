@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from ingest.errors import InputError
-from ingest.model import Bug, Problem
+from ingest.model import Bug
 from ingest.readers import values
 from ingest.readers.jira_json import build_issue
 from ingest.readers.jira_text import html_text
+from ingest.readers.located import Reading
 from ingest.readers.text_window import TextWindow
 from ingest.readers.values import Json
 from ingest.readers.xml_stream import Element, read_records, text_of
@@ -21,7 +22,7 @@ _CLOUD_RESOLUTIONS = {"10000": "Done", "10001": "Won't Do", "10002": "Duplicate"
 _NOBODY = "-1"
 
 
-def read_jira_xml(window: TextWindow, file: str) -> Iterator[Bug | Problem]:
+def read_jira_xml(window: TextWindow, file: str) -> Iterator[Reading]:
     return read_records(window, file, ("rss", "item"), _read, "key")
 
 

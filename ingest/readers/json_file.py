@@ -10,6 +10,7 @@ from ingest.keys import LOCAL, host_of, make_key
 from ingest.model import Bug, Problem, Record, Skipped, Supplement
 from ingest.readers import bugzilla_json, columns, github_json, jira_json, values
 from ingest.readers.json_stream import Item, read_items
+from ingest.readers.located import Located, Reading
 from ingest.readers.rows import Row, RowReader
 from ingest.readers.text_window import TextWindow
 from ingest.readers.values import Json
@@ -67,7 +68,7 @@ class JsonFile:
         self._strangers: list[Problem] | None = []
         """Records that are no bugs, held until one shows that the file is an export at all."""
 
-    def read(self, window: TextWindow) -> Iterator[Record]:
+    def read(self, window: TextWindow) -> Iterator[Reading]:
         for timeline, group in groupby(read_items(window), _timeline_of):
             for item in group if timeline is None else _as_timelines(group):
                 try:
@@ -85,12 +86,15 @@ class JsonFile:
                 yield from self._strangers or ()
                 self._strangers = None
                 for record in records:
-                    yield replace(record, file=self._file) if isinstance(record, Supplement) else record
+                    if isinstance(record, Bug):
+                        yield Located(record, self._file, item.position)
+                    else:
+                        yield replace(record, file=self._file) if isinstance(record, Supplement) else record
         yield from self._rows.finish()
         if self._strangers:
             yield replace(self._strangers[0], position=None)
 
-    def _read_item(self, item: Item) -> Iterator[Record]:
+    def _read_item(self, item: Item) -> Iterator[Reading]:
         record = item.value
         if isinstance(record, InputError):
             raise record
@@ -109,7 +113,13 @@ class JsonFile:
             return github_json.read_item(record)
         named = columns.columns_of(record)
         if columns.describes_bugs(named):
-            return self._rows.add(Row(item.position, columns.gather(named, record.values())))
+            cells = columns.gather(named, record.values())
+            titles = cells.get("summary", [])
+            if len(titles) > 1 or any(isinstance(title, dict) and "0" in title for title in titles):
+                raise _NotABugError(
+                    'holds a table by columns; save one object a bug, as orient="records" does'
+                )
+            return self._rows.add(Row(item.position, cells))
         return self._additions(record)
 
     def _additions(self, record: Json) -> Iterator[Record]:

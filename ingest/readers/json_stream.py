@@ -55,8 +55,8 @@ def read_items(window: TextWindow) -> Iterator[Item]:
     opens_document = first.startswith("[") or first.rstrip().endswith(("{", "[", ","))
     if rest and not opens_document and _OBJECT_LINE.search(sample):
         return _lines(window)
-    records = ((record, document) for value, document in _values(window) for record in _unwrap(value))
-    return (Item(f"record {number}", *record) for number, record in enumerate(records, 1))
+    records = ((line, one, document) for line, value, document in _values(window) for one in _unwrap(value))
+    return (Item(f"record {number} on line {line}", *rest) for number, (line, *rest) in enumerate(records, 1))
 
 
 def _lines(window: TextWindow) -> Iterator[Item]:
@@ -130,25 +130,26 @@ def _reason(error: json.JSONDecodeError) -> str:
     return error.msg.removesuffix(" at").removesuffix(" starting").lower()
 
 
-def _values(window: TextWindow) -> Iterator[tuple[Any, int]]:
-    """Each record or fault, with the number of its top-level array."""
+def _values(window: TextWindow) -> Iterator[tuple[int, Any, int]]:
+    """Each record or fault, between its line and the number of its top-level array."""
     entered: list[tuple[str, str]] = []  # The closing bracket and the key of each array and envelope.
     document = 0
     while mark := _peek(window):
         closer, outer_key = entered[-1] if entered else ("", "")
+        line = window.line()
         try:
             if entered and mark in (",", closer):
                 window.position += 1
                 entered = entered[:-1] if mark == closer else entered
             elif closer == "]":
-                yield _element(window), document
+                yield line, _element(window), document
             elif not entered and window.ahead(3).startswith(_REMARKS):
                 window.skip_to("\n")
             else:
                 key = _key(window) if entered else ""
                 wraps, opener = not entered or key.lower() in _ENVELOPES, _peek(window)
                 if outer_key == "bugs":
-                    yield {"bugs": {key: _value(window)}}, document
+                    yield line, {"bugs": {key: _value(window)}}, document
                 elif wraps and (opener == "[" or (opener == "{" and (key == "bugs" or _is_envelope(window)))):
                     document += mark == "["
                     entered.append(("]" if opener == "[" else "}", key))
@@ -156,15 +157,15 @@ def _values(window: TextWindow) -> Iterator[tuple[Any, int]]:
                     if len(entered) > limits.NESTING_DEPTH:
                         raise values.too_deep()
                 elif wraps and opener == "{":
-                    yield _lone_record(window), document
+                    yield line, _lone_record(window), document
                 elif ((value := _value(window)) and key == "faults") or not entered:
-                    yield {key: value} if entered else value, document
+                    yield line, {key: value} if entered else value, document
         except InputError as error:
-            yield error, document
+            yield line, error, document
             entered = []
             window.skip_to("\n{")
     if entered:
-        yield InputError("the JSON is cut off before its end"), document
+        yield window.line(), InputError("the JSON is cut off before its end"), document
 
 
 def _is_envelope(window: TextWindow) -> bool:

@@ -1,26 +1,36 @@
 """A row of named cells as a bug: any tracker's CSV, or JSON under the usual column names."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
 from ingest import limits
-from ingest.dates import is_ambiguous, is_day_first, parse_time
+from ingest.dates import is_ambiguous, is_day_first, parse_time, stated_order
 from ingest.errors import InputError
 from ingest.keys import host_of, split_key
-from ingest.model import Bug, Problem, iso_time
+from ingest.model import Bug, Link, LinkKind, Problem, iso_time
 from ingest.readers import values
 from ingest.readers.bugzilla_json import build_bug
 from ingest.readers.columns import JIRA_LINK, Cells
 from ingest.readers.jira_json import build_issue
+from ingest.readers.link_cells import named_bugs
+from ingest.readers.located import Located, Note, Reading
 from ingest.readers.values import Json
 from ingest.references import key_from_url
+from ingest.references.see_also import distinct_links
 from ingest.state import is_fixed
 
 _TIMES = ("creation_time", "last_change_time", "cf_last_closed")
-_ID_LISTS = ("dupe_of", "duplicates", "cf_clone_of", "depends_on", "blocks")
+_COMMENT_TIMES = ("time", "creation_time", "created", "created_at", "date")
+_LINK_KINDS: dict[str, LinkKind] = {
+    "dupe_of": "duplicate_of",
+    "duplicates": "has_duplicate",
+    "cf_clone_of": "clone_of",
+    "blocks": "blocks",
+    "depends_on": "depends_on",
+}
 _LISTS = ("keywords", "alias", "version", "target_release", "fix_versions", "see_also", "groups")
 _JIRA_FIELDS = {
     **{name: name for name in ("summary", "description", "status", "resolution", "priority")},
@@ -42,59 +52,98 @@ class Row:
 
 
 class RowReader:
-    """Reads the rows of one file, holding them back while 01/02/2024 could mean either date."""
+    """Reads the rows of one table, holding them back while 01/02/2024 could mean either date."""
 
     def __init__(self, file: str) -> None:
         self._file = file
-        self._orders: set[bool] = set()
+        self._orders: dict[str, set[bool]] = {}
+        """What each column's dates have shown: whether the day is first. Both, if they disagree."""
         self._held: list[Row] = []
         self._held_bytes = 0
+        self._noted: set[str] = set()
 
-    def add(self, row: Row) -> Iterator[Bug | Problem]:
-        dates = list(_dates(row.cells))
-        self._orders.update(order for order in map(is_day_first, dates) if order is not None)
-        if not (self._held or any(map(is_ambiguous, dates))):
-            yield self._read(row)
+    def add(self, row: Row) -> Iterator[Reading]:
+        dates = [] if stated_order.get() else list(_dates(row.cells))
+        for column, date in dates:
+            if (order := is_day_first(date)) is not None:
+                self._orders.setdefault(column, set()).add(order)
+        if not (self._held or any(is_ambiguous(date) for _, date in dates)):
+            yield from self._read(row)
             return
         self._held.append(row)
         self._held_bytes += len(repr(row)) + 200 * len(row.cells)
         if self._held_bytes > limits.UNSETTLED_BYTES:
             yield from self.finish()
 
-    def finish(self) -> Iterator[Bug | Problem]:
+    def finish(self) -> Iterator[Reading]:
         held, self._held, self._held_bytes = self._held, [], 0
-        return map(self._read, held)
+        for row in held:
+            for column, date in _dates(row.cells):
+                if column not in self._orders and is_ambiguous(date) and self._day_first(column) is not None:
+                    remark = "its column does not show whether the day is first, so it is read as the others"
+                    yield from self._note(row, column, date, f"{remark}; --date-order settles it")
+            yield from self._read(row)
 
-    def _read(self, row: Row) -> Bug | Problem:
+    def _day_first(self, column: str) -> bool | None:
+        """A column that shows nothing follows the others, where these agree."""
+        orders = self._orders.get(column) or set().union(*self._orders.values())
+        return next(iter(orders)) if len(orders) == 1 else None
+
+    def _read(self, row: Row) -> Iterator[Reading]:
+        bug_id = (row.cells.get("key") or row.cells.get("id") or [None])[0]
         try:
-            return _read_row(row.cells, next(iter(self._orders)) if len(self._orders) == 1 else None)
+            own_id, targets = values.line(_named(bug_id), "id"), dict[str, list[str]]()
+            for column in filter(_holds_links, row.cells):
+                targets[column] = []
+                for text in _texts(row.cells[column], column):
+                    if (keys := named_bugs(text, own_id)) is None:
+                        yield from self._note(row, column, text, "names no bug, so such cells make no link")
+                    targets[column] += keys or ()
+            yield Located(_read_row(row.cells, targets, self._day_first), self._file, row.position)
         except InputError as error:
-            bug_id = (row.cells.get("key") or row.cells.get("id") or [None])[0]
-            return Problem(self._file, values.position_of(row.position, bug_id), str(error))
+            yield Problem(self._file, values.position_of(row.position, bug_id), str(error))
+
+    def _note(self, row: Row, column: str, cell: str, remark: str) -> Iterator[Note]:
+        """Once for a column."""
+        if column not in self._noted:
+            self._noted.add(column)
+            yield Note(f"{self._file}: {row.position}: {_spoken(column)} {cell[:60]!r}: {remark}")
 
 
-def _dates(cells: Cells) -> Iterator[str]:
+def _dates(cells: Cells) -> Iterator[tuple[str, str]]:
     for column in _TIMES:
-        yield from (cell for cell in cells.get(column, ()) if isinstance(cell, str))
+        yield from ((column, cell) for cell in cells.get(column, ()) if isinstance(cell, str))
     for cell in cells.get("comments", ()):
         if isinstance(cell, str) and (stamp := _JIRA_STAMP.match(cell)):
-            yield stamp[1]
+            yield "comments", stamp[1]
+        elif isinstance(cell, dict):
+            yield from (
+                ("comments", cell[name]) for name in _COMMENT_TIMES if isinstance(cell.get(name), str)
+            )
 
 
-def _read_row(cells: Cells, day_first: bool | None) -> Bug:
+def _holds_links(column: str) -> bool:
+    return column in _LINK_KINDS or JIRA_LINK.fullmatch(column) is not None
+
+
+def _spoken(column: str) -> str:
+    return column.removeprefix("cf_").replace("_", " ")
+
+
+def _read_row(cells: Cells, targets: dict[str, list[str]], day_first: Callable[[str], bool | None]) -> Bug:
     record: Json = {}
     for column, items in cells.items():
         if column in _TIMES:
-            record[column] = _time(items[0], column, day_first) if items else None
+            record[column] = _time(items[0], column, day_first(column)) if items else None
         elif column == "comments":
             # A number here is how many comments there are.
-            record[column] = [_comment(item, day_first) for item in items if not str(item).strip().isdigit()]
+            record[column] = [_comment(c, day_first(column)) for c in items if not str(c).strip().isdigit()]
         elif column == "attachments":
             record[column] = [_attachment(item) for item in items if not str(item).strip().isdigit()]
-        elif column in _ID_LISTS or JIRA_LINK.fullmatch(column):
-            record[column] = _split([_ungrouped(item, cells) for item in items], column, r"[,;\s]")
+        elif column in targets:
+            record[column] = [] if column in _LINK_KINDS else [split_key(key)[1] for key in targets[column]]
         elif column in _LISTS:
-            record[column] = _split(items, column, ",")
+            record[column] = [part for text in _texts(items, column) for part in text.split(",") if part]
         else:
             record[column] = (
                 [*map(_named, items)] if column == "component" else _named(next(iter(items), None))
@@ -105,9 +154,14 @@ def _read_row(cells: Cells, day_first: bool | None) -> Bug:
 
     key = values.label(record.get("key"), "key")
     bug = _jira_issue(record) if key and _JIRA_KEY.fullmatch(key) else _plain_bug(record)
+    if "resolution" in record and bug.resolution != "DUPLICATE":  # It was reopened.
+        targets = targets | {"dupe_of": []}
+    links = [Link(kind, key, name) for name, kind in _LINK_KINDS.items() for key in targets.get(name, ())]
+    complete = bug.complete | ({"duplicate_of"} if targets.get("dupe_of") else set())
     # A table has the columns that its maker chose, and links in full only where it has them all.
     partial = {"comments", "attachments", "related", *(() if "groups" in cells else ("private",))}
-    return _at_address(replace(bug, complete=bug.complete - partial), record.get("url"))
+    bug = replace(bug, links=distinct_links([*links, *bug.links], bug.key), complete=complete - partial)
+    return _at_address(bug, record.get("url"))
 
 
 def _plain_bug(record: Json) -> Bug:
@@ -158,22 +212,14 @@ def _named(cell: object) -> object:
     return next((cell[key] for key in ("login", "username", "name", "title") if key in cell), cell)
 
 
-def _ungrouped(cell: object, cells: Cells) -> object:
-    """Whether 123,456 is one id or two shows in the length of the row's own."""
-    number = values.whole_number(" ".join(cell.split())) if isinstance(cell, str) else None
-    own = values.whole_number(" ".join(str(next(iter(cells.get("id", ())), "")).split()))
-    return number if number and own and len(own) > 3 and len(number) <= len(own) + 1 else cell
-
-
-def _split(items: list[Any], column: str, separator: str) -> list[str]:
-    texts = (str(item) if isinstance(item, bool) else values.line(_named(item), column) for item in items)
-    return [part for text in texts if text for part in re.split(separator, text) if part]
+def _texts(items: list[Any], column: str) -> Iterator[str]:
+    return filter(None, (str(i) if isinstance(i, bool) else values.line(_named(i), column) for i in items))
 
 
 def _time(cell: object, column: str, day_first: bool | None) -> str | None:
     if _SPREADSHEET_DAY.fullmatch(text := str(cell).strip()):
         return (datetime(1899, 12, 30) + timedelta(seconds=round(float(text) * 86400))).isoformat()
-    return iso_time(values.time(cell, column.removeprefix("cf_").replace("_", " "), day_first))
+    return iso_time(values.time(cell, _spoken(column), day_first))
 
 
 def _is_time(text: str) -> bool:
@@ -193,9 +239,7 @@ def _comment(cell: object, day_first: bool | None) -> Json:
     return {
         "text": first("text", "body", "comment", "content"),
         "creator": _named(first("creator", "author", "user")),
-        "time": _time(
-            first("time", "creation_time", "created", "created_at", "date"), "a comment's time", day_first
-        ),
+        "time": _time(first(*_COMMENT_TIMES), "a comment's time", day_first),
         "is_private": values.flag(first("is_private", "private")),
         "count": fields.get("count"),
     }

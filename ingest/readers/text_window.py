@@ -1,10 +1,10 @@
 """A sliding view of a text stream, for readers that cut it into records."""
 
 from collections.abc import Iterator
-from typing import TextIO
 
 from ingest import limits
 from ingest.errors import InputError, LimitError
+from ingest.files.encoding import TextReader
 
 _CHUNK_CHARS = 64 * 1024
 _LOOK_BEHIND = 100
@@ -16,7 +16,7 @@ class TextWindow:
     A damaged stream looks as if it ended, so that its readable part is used; `failure` has the cause.
     """
 
-    def __init__(self, stream: TextIO) -> None:
+    def __init__(self, stream: TextReader) -> None:
         self._stream = stream
         self.text = ""
         self.position = 0
@@ -32,8 +32,7 @@ class TextWindow:
         wanted = max(_CHUNK_CHARS, min(self.unused, limits.RECORD_BYTES + 1 - self.unused))
         parts = []
         try:
-            # Small reads, because a text stream loses the whole of a read that fails.
-            while wanted > 0 and not self.failure and (part := self._stream.read(4096)):
+            while wanted > 0 and not self.failure and (part := self._stream.read()):
                 parts.append(part)
                 wanted -= len(part)
         except InputError as error:

@@ -1,6 +1,7 @@
 """Typed values out of untrusted records, spelled the same for every tracker."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
@@ -13,8 +14,16 @@ from ingest.state import usual_resolution
 Json = dict[str, Any]
 
 _PLACEHOLDERS = frozenset(("", "-", "--", "---", "none", "null", "unspecified", "undefined", "unassigned"))
+_UNFILLED = _PLACEHOLDERS | {
+    *("n/a", "#n/a", "na", "n.a.", "tbd", "tba", "?", "??", "???", "–", "—", "nan", "nil", "no", "false"),
+    *("unknown", "not applicable", "not set", "empty", "(none)", "(empty)", "<none>", "\\n"),
+}
 _ID = re.compile(r"[^\s:]{1,200}")
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,30}m")
+_ACCENTED = re.compile(r".[\u0300-\u036f\u3099\u309a]{1,4}")  # Normalising an unbounded run is quadratic.
+_NARROW_FORMS = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_EXPONENT = re.compile(r"(\d)(?:[.,](\d+))?[eE]\+(\d\d?)")
+_AS_TEXT = re.compile(r"""="([\w-]+)"|'([\w-]+)""")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,.' ])\d{3}(?:\1\d{3}){0,2}")
 _JSON_TYPES = {dict: "an object", list: "a list", str: "text", bool: "true or false", type(None): "null"}
 
@@ -62,13 +71,34 @@ def line(value: object, field: str) -> str | None:
     text = _string(value, field)
     if len(text) > limits.FIELD_CHARS:
         raise LimitError(f"{field} is longer than the limit of {limits.FIELD_CHARS // limits.MB} MB")
-    return " ".join((_COLOUR.sub("", text) if "\x1b" in text else text).split()) or None
+    return " ".join(composed(uncoloured(text)).replace("\0", "").split()) or None
+
+
+def uncoloured(text: str) -> str:
+    return _COLOUR.sub("", text) if "\x1b" in text else text
+
+
+def composed(text: str) -> str:
+    """With accents on their letters, which some programs save apart."""
+    return (
+        text if text.isascii() else _ACCENTED.sub(lambda found: unicodedata.normalize("NFC", found[0]), text)
+    )
+
+
+def narrowed(text: str) -> str:
+    """ASCII that was typed on an East Asian keyboard as full-width forms. Other text stays."""
+    return text if text.isascii() or not (narrow := text.translate(_NARROW_FORMS)).isascii() else narrow
 
 
 def label(value: object, field: str) -> str | None:
     """A field's value, or None for a placeholder such as "---"."""
     text = line(value, field)
-    return None if text is None or text.lower() in _PLACEHOLDERS else text
+    return None if text is None or text.lower() in _PLACEHOLDERS else narrowed(text)
+
+
+def is_unfilled(text: str) -> bool:
+    """Whether this is what people and programs write where there is no id or date."""
+    return text.strip().lower() in _UNFILLED
 
 
 def labels(value: object, field: str) -> tuple[str, ...]:
@@ -91,29 +121,45 @@ def prose(value: object, field: str) -> str:
 
 
 def whole_number(text: str) -> str | None:
-    """The digits of a number, also where a spreadsheet took it for a quantity: 1234.0 or 1,234."""
+    """The digits of a number, also where a spreadsheet took it for a quantity: 1234.0, 1,234 or 1.234E+03."""
     text = text.removesuffix(".0")
+    if (power := _EXPONENT.fullmatch(text)) and len(power[2] or "") == int(power[3]):
+        return power[1] + (power[2] or "")
     if grouped := _GROUPED.fullmatch(text):
         return text.replace(grouped[1], "")
     return text if text.isdecimal() else None
 
 
+def unwrapped(text: str) -> str:
+    """An id without its "#", or what keeps a spreadsheet from taking it for a number: ="12" or '12."""
+    found = _AS_TEXT.fullmatch(text)
+    return found[1] or found[2] if found else text.removeprefix("#")
+
+
 def identifier(value: object, field: str) -> str | None:
     text = label(value, field)
-    if text is None:
+    if text is None or is_unfilled(text):
         return None
-    text = text.removeprefix("#")
+    text = unwrapped(text)
     if number := whole_number(text):
         return number
+    if _EXPONENT.fullmatch(text):
+        raise InputError(f"{field} {text!r} was rounded by a spreadsheet; format the column as text")
     if not _ID.fullmatch(text):
         raise InputError(f"{field} {text[:40]!r} is not an id: an id is short, with no space or colon")
     return text
 
 
+def linked_id(value: object, field: str) -> str | None:
+    """The id in a tracker's field for a link, or None for "0", "TBD" and other words."""
+    text = label(value, field) or ""
+    return identifier(text, field) if re.search("[1-9]", text) and not text.startswith("-") else None
+
+
 def time(value: object, field: str, day_first: bool | None = None) -> datetime | None:
     text = _string(value, field)
     moment = parse_time(text, day_first=day_first)
-    if moment is None and label(text, field):
+    if moment is None and label(text, field) and not is_unfilled(text):
         raise InputError(f"{field} {text[:40]!r} is not a date such as 2024-03-01 or 2024-03-01T12:30:00Z")
     return moment
 

@@ -13,6 +13,7 @@ from ingest import limits
 from ingest.errors import InputError
 from ingest.model import Bug, Problem
 from ingest.readers import values
+from ingest.readers.located import Located, Reading
 from ingest.readers.text_window import TextWindow
 
 Element = Any
@@ -34,14 +35,14 @@ def text_of(element: Element | None) -> str:
 
 def read_records(
     window: TextWindow, file: str, tags: tuple[str, str], read: Callable[[Element], Bug], id_tag: str
-) -> Iterator[Bug | Problem]:
+) -> Iterator[Reading]:
     """`tags` names the root and the records in it."""
     line = None
     for line, source in _fragments(window, *tags):
         try:
             if isinstance(source, InputError):
                 raise source
-            yield read(_parse(source, line))
+            yield Located(read(_parse(source, line)), file, f"line {line}")
         except InputError as error:
             found = isinstance(source, str) and re.search(rf"<{id_tag}\b[^<>]*+>([^<]*+)", source)
             yield Problem(file, values.position_of(f"line {line}", found[1] if found else None), str(error))

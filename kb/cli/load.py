@@ -24,6 +24,7 @@ _private_option = click.option(
 @click.option("--tracker", metavar="NAME", help="The tracker of these bugs, if not the one that they name.")
 @click.option("--format", metavar="NAME", help="json, csv, bugzilla-xml, jira-xml, html or text.")
 @click.option("--encoding", metavar="NAME", help="The files' encoding, such as cp1251. Default: detected.")
+@click.option("--date-order", metavar="ORDER", help="How 01/02/03 is meant: dmy, mdy or ymd.")
 @click.option("--git", multiple=True, metavar="REPO", help="A clone whose history names fixes.")
 @_private_option
 @json_option
@@ -38,18 +39,27 @@ def ingest(paths: tuple[str, ...], git: tuple[str, ...], as_json: bool, db: str,
     sources = paths or (() if git else ("-",))
     with opened(db, create=True) as base, progress_bar("Ingesting", in_bytes=True) as progress:
         report = base.ingest(sources, git=git, progress=progress, **options)
-    return _report(report, as_json)
+    return _report(report, as_json, _sum_of_rows(report))
 
 
-def _report(report: IngestReport, as_json: bool) -> Status:
+def _report(report: IngestReport, as_json: bool, *last_lines: str) -> Status:
+    for note in report.notes[:_MOST_PROBLEMS]:
+        warn(note)
     for problem in report.problems[:_MOST_PROBLEMS]:
         warn(problem)
     if len(report.problems) > _MOST_PROBLEMS:
         warn(f"and {len(report.problems) - _MOST_PROBLEMS:,} more problems; --json lists them all")
-    say_either(as_json, report, _summary(report))
+    say_either(as_json, report, [*_summary(report), *last_lines])
     if not report.problems:
         return Status.DONE
     return Status.PARTLY if report.added or report.updated or report.unchanged else Status.FAILED
+
+
+def _sum_of_rows(report: IngestReport) -> str:
+    return (
+        f"{counted(report.rows_read, 'row')} read = {report.added:,} added + {report.updated:,} updated + "
+        f"{report.unchanged:,} unchanged + {report.rows_skipped:,} skipped + {report.rows_refused:,} refused"
+    )
 
 
 def _summary(report: IngestReport) -> list[str]:

@@ -2,17 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import astuple, replace
+from dataclasses import dataclass, replace
+from functools import partial
 from types import TracebackType
-from typing import Any
 
 from ingest.errors import InputError
 from ingest.keys import LOCAL, make_key
-from ingest.model import Bug, Problem, Record, Skipped, Supplement
-from ingest.redact import redact
+from ingest.model import Bug, Problem, Skipped, Supplement
+from ingest.readers.located import Located, Note, Reading
 from kb.intake import admission
 from kb.intake.commit import brief, commit
 from kb.intake.prepare import Job, Origin, Prepared
+from kb.intake.tally import Tally
 from kb.intake.workers import Workers
 from kb.results import IngestReport
 from kb.store import identity
@@ -24,6 +25,14 @@ _BATCH_BUGS, _BATCH_CHARS = 4096, 40_000_000
 _MOST_GROWTH = 4
 _WAITING_SUPPLEMENTS = 50_000
 _KEY_TAKEN = "is held already, with another title and filing date; name each export's tracker with --tracker"
+
+
+@dataclass
+class _RowJob(Job):
+    """Of a row in a file. A tracker may send a bug twice, which is no second row."""
+
+    file: str = ""
+    position: str = ""
 
 
 class Run:
@@ -41,11 +50,8 @@ class Run:
         self._batch: list[tuple[Job, Prepared]] = []
         self._chunk_chars = self._batch_chars = 0
         self._supplements: list[Supplement] = []
-        self._outcomes: dict[str, str] = {}
         self._withheld: set[str] = set()
-        self._skipped: Counter[str] = Counter()
-        self._problems: list[Problem] = []
-        self._secrets = 0
+        self._tally = Tally()
         self.read = 0
 
     def __enter__(self) -> "Run":
@@ -56,35 +62,43 @@ class Run:
         if kind is None:
             self._database.checkpoint()
 
-    def take(self, records: Iterable[Record]) -> None:
+    def take(self, records: Iterable[Reading]) -> None:
         """When this returns, all of the records are stored."""
         for record in records:
-            if isinstance(record, Problem):
-                self._problems.append(record)
+            if isinstance(record, Note):
+                self._tally.notes.append(record.text)
+            elif isinstance(record, Problem):
+                self._take_problem(record)
             elif isinstance(record, Skipped):
-                self._skipped[record.reason] += 1
+                self._tally.read += 1
+                self._tally.skip(record.reason)
             elif isinstance(record, Supplement):
                 self._take_supplement(record)
+            elif isinstance(record, Located):
+                self._tally.read += 1
+                self._take_bug(record.bug, record)
             else:
-                self._take_bug(record)
+                self._take_bug(record, None)
         self._apply_supplements(last=True)
 
     def report(self) -> IngestReport:
-        counts = Counter(self._outcomes.values())
-        return IngestReport(
-            added=counts["added"],
-            updated=counts["updated"],
-            unchanged=counts["unchanged"],
-            problems=[Problem(*map(_harmless, astuple(problem))) for problem in self._problems],
-            redacted=self._secrets,
-            skipped=dict(self._skipped),
-        )
+        return self._tally.report()
 
-    def _admits(self, bug: Bug, source: str) -> bool:
+    def _take_problem(self, problem: Problem) -> None:
+        if problem.position is None:  # It concerns a whole file, whose rows are unknown.
+            self._tally.problems.append(problem)
+        else:
+            self._tally.read += 1
+            self._tally.refuse(problem)
+
+    def _admits(self, bug: Bug, source: str, row: Located | None = None) -> bool:
         try:
             admission.check_record(bug)
         except InputError as error:
-            self._problems.append(Problem(source, f"bug {bug.id or 'without an id'}", str(error)))
+            if row:
+                self._tally.refuse(row.refused(str(error)))
+            else:
+                self._take_problem(Problem(source, f"bug {bug.id or 'without an id'}", str(error)))
             return False
         return True
 
@@ -94,35 +108,34 @@ class Run:
             if len(self._supplements) % _WAITING_SUPPLEMENTS == 0:
                 self._apply_supplements(last=False)
 
-    def _take_bug(self, bug: Bug) -> None:
+    def _take_bug(self, bug: Bug, row: Located | None) -> None:
         self.read += 1
-        if not self._admits(bug, bug.url or bug.tracker):
+        if not self._admits(bug, bug.url or bug.tracker, row):
             return
         bug = bug.on_tracker(self._tracker or bug.tracker)
         read_tracker = bug.tracker
         if (present := self._corrections.tracker(read_tracker)) != read_tracker:
             bug = replace(bug, tracker=present)  # Links keep their names, so that a merge can be undone.
         key = admission.storage_key(bug)
-        if key in self._corrections.forgotten:
-            self._withhold(bug, "forgotten bugs")
-        elif bug.private and not self._include_private:
-            self._withhold(bug, "restricted bugs")
-        else:
-            self._queue(
-                Job(key, [self._public(bug)], self._origin, read_tracker, may_refuse=read_tracker == LOCAL)
-            )
-
-    def _withhold(self, bug: Bug, reason: str) -> None:
-        """Its file of comments may name it with or without its tracker."""
-        self._skipped[reason] += 1
-        self._withheld |= {bug.key, make_key(LOCAL, bug.id or "")}
+        forgotten = key in self._corrections.forgotten
+        if forgotten or (bug.private and not self._include_private):
+            self._tally.read += row is None
+            self._tally.skip("forgotten bugs" if forgotten else "restricted bugs")
+            # Its file of comments may name it with or without its tracker.
+            self._withheld |= {bug.key, make_key(LOCAL, bug.id or "")}
+            return
+        make_job = partial(_RowJob, file=row.file, position=row.position) if row else Job
+        copies = [self._public(bug)]
+        self._queue(make_job(key, copies, self._origin, read_tracker, may_refuse=read_tracker == LOCAL))
 
     def _public(self, bug: Bug) -> Bug:
         if self._include_private:
             return bug
         bug, comments, attachments = admission.without_private_parts(bug)
         if comments or attachments:
-            self._skipped += Counter({"private comments": comments, "private attachments": attachments})
+            self._tally.left_out += Counter(
+                {"private comments": comments, "private attachments": attachments}
+            )
         return bug
 
     def _apply_supplements(self, *, last: bool) -> None:
@@ -152,7 +165,7 @@ class Run:
             own = [bug for bug in found if bug[1] == tracker]
             return own or [bug for bug in found if bug[1] == LOCAL and "/" not in tracker]
         # A bare number in a commit or a Bugzilla reply is not a GitHub issue's, unless read along with it.
-        return [bug for bug in found if bug[0] in self._outcomes] or [
+        return [bug for bug in found if bug[0] in self._tally.outcomes] or [
             bug for bug in found if "/" not in bug[1]
         ]
 
@@ -161,16 +174,18 @@ class Run:
         if candidates:
             cause = f"fits more than one bug ({', '.join(candidates)}); name its tracker with --tracker"
         elif supplement.optional:
-            self._skipped["changes for bugs that are not held"] += 1
+            self._tally.read += 1
+            self._tally.skip("changes for bugs that are not held")
             return
         elif key in self._withheld or key in self._corrections.forgotten:
-            self._skipped["comments of bugs that were left out"] += max(len(bug.comments), 1)
+            self._tally.read += 1
+            self._tally.skip("comments of bugs that were left out", max(len(bug.comments), 1))
             return
         else:
             cause = "only adds to a bug that is not held; ingest it together with that bug, or after it"
         problem = Problem(supplement.file, f"bug {bug.id}", cause)
-        if self._problems[-1:] != [problem]:  # Each comment in a file may be a supplement of its own.
-            self._problems.append(problem)
+        if self._tally.problems[-1:] != [problem]:  # Each comment in a file may be a supplement of its own.
+            self._take_problem(problem)
 
     def _queue(self, job: Job) -> None:
         self._chunk.append(job)
@@ -192,7 +207,7 @@ class Run:
             self._batch.append((job, prepared))
             self._batch_chars += _size(job)
             # A commit rewrites pages all over the indexes, so a long run commits less often.
-            growth = min(1 + len(self._outcomes) // (8 * _BATCH_BUGS), _MOST_GROWTH)
+            growth = min(1 + len(self._tally.outcomes) // (8 * _BATCH_BUGS), _MOST_GROWTH)
             if len(self._batch) >= _BATCH_BUGS * growth or self._batch_chars >= _BATCH_CHARS * growth:
                 self._commit()
 
@@ -208,16 +223,17 @@ class Run:
         with self._database.writing() as connection:
             done = commit(connection, batch)
         for job, prepared in done:
-            self._secrets += prepared.secrets
-            if prepared.refused:
-                self._problems.append(Problem(job.key, None, _KEY_TAKEN))
-            elif self._outcomes.get(job.key, "unchanged") == "unchanged":
-                self._outcomes[job.key] = _outcome(job, prepared)
-
-
-def _harmless(text: Any) -> Any:
-    """A problem may quote its record, and a file's name may be in any encoding."""
-    return text and redact(text.encode(errors="replace").decode())[0]
+            self._tally.secrets += prepared.secrets
+            if not prepared.refused:
+                self._tally.store(job.key, _outcome(job, prepared), is_row=isinstance(job, _RowJob))
+            elif isinstance(job, _RowJob):
+                self._tally.refuse(Located(job.copies[0], job.file, job.position).refused(_KEY_TAKEN))
+            else:
+                self._take_problem(Problem(job.key, f"bug {job.copies[0].id}", _KEY_TAKEN))
+        settled = {id(job) for job, _ in done}
+        for job, _ in batch:
+            if isinstance(job, _RowJob) and id(job) not in settled:
+                self._tally.skip("forgotten bugs")  # By another process, since the run began.
 
 
 def _outcome(job: Job, prepared: Prepared) -> str:

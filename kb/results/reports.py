@@ -19,6 +19,14 @@ class IngestReport(JsonRecord):
     """Secrets that were replaced."""
     skipped: dict[str, int] = field(default_factory=dict)
     """What was left out on purpose, by reason: "private comments", "restricted bugs" and others."""
+    rows_read: int = 0
+    """The sum of `added`, `updated`, `unchanged`, `rows_skipped` and `rows_refused`."""
+    rows_skipped: int = 0
+    """The whole rows in `skipped`, which also counts parts of rows."""
+    rows_refused: int = 0
+    """The `problems` that name a row. The others concern a whole file."""
+    notes: list[str] = field(default_factory=list)
+    """What was assumed or passed over, and is no fault."""
 
 
 @dataclass(frozen=True)

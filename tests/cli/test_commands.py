@@ -23,8 +23,10 @@ def test_ingest_tells_done_partly_and_nothing_usable(bugkb, tmp_path):
     (tmp_path / "junk").write_bytes(bytes(range(256)) * 9)
     (tmp_path / "empty").touch()
     (tmp_path / "cut.gz").write_bytes(gzip.compress(json.dumps(record(2)).encode())[:40])
-    assert bugkb("ingest", "good.json") == (0, "1 added, 0 updated, 0 unchanged\n", "")
-    assert bugkb("ingest", "good.json", "junk")[:2] == (1, "0 added, 0 updated, 1 unchanged, 1 problem\n")
+    total = "1 row read = 1 added + 0 updated + 0 unchanged + 0 skipped + 0 refused\n"
+    assert bugkb("ingest", "good.json") == (0, f"1 added, 0 updated, 0 unchanged\n{total}", "")
+    status, out, _ = bugkb("ingest", "good.json", "junk")
+    assert (status, out.splitlines()[0]) == (1, "0 added, 0 updated, 1 unchanged, 1 problem")
     status, _, err = bugkb("ingest", "junk", "empty", "cut.gz", "gone", "\udcff")
     assert status == 2
     assert {line.split(": ")[1] for line in err.splitlines()} == {"junk", "empty", "cut.gz", "gone", "\ufffd"}

@@ -14,6 +14,7 @@ import pytest
 from ingest import limits
 from ingest.errors import InputError
 from ingest.files import walk
+from ingest.files.streams import zstd
 from ingest.model import Problem
 from ingest.redact import redact
 
@@ -75,7 +76,7 @@ def test_zip(method, file, zip64):
 
 
 @pytest.mark.parametrize("format", [tarfile.PAX_FORMAT, tarfile.GNU_FORMAT, tarfile.USTAR_FORMAT])
-@pytest.mark.parametrize("compress", [bytes, gzip.compress, bz2.compress, lzma.compress])
+@pytest.mark.parametrize("compress", [bytes, gzip.compress, bz2.compress, lzma.compress, zstd.compress])
 def test_tar(format, compress):
     assert contents(compress(tarred(MEMBERS, format))) == MEMBERS
 
@@ -96,7 +97,15 @@ def test_links_in_archives_are_not_followed_and_nothing_is_written(tmp_path, mon
     assert list(tmp_path.iterdir()) == [outside]
 
 
-@pytest.mark.parametrize("pack", [zipped, tarred, lambda members: gzip.compress(tarred(members))])
+@pytest.mark.parametrize(
+    "pack",
+    [
+        zipped,
+        lambda members: zipped(members, file=Pipe),
+        tarred,
+        lambda members: gzip.compress(tarred(members)),
+    ],
+)
 def test_a_cut_off_archive_gives_its_first_files_and_says_so_once(pack):
     data = pack(MEMBERS)[:200_000]
     assert contents(data)["a.txt"] == b"first"
@@ -112,9 +121,12 @@ def test_a_damaged_zip_member_spoils_only_itself():
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (b"\x28\xb5\x2f\xfd....", "Zstandard"),
+        (b"7z\xbc\xaf\x27\x1c....", "7-Zip"),
+        (b"\x28\xb5\x2f\xfd" + b"\xff" * 40, "damaged"),
+        (zstd.compress(NOISE)[:-5], "cut off"),
         (zipped({"a": b"text"}, zipfile.ZIP_LZMA), "compression method 14"),
         (zipped({"a": b"text"}).replace(b"\x14\0\0\0\x08", b"\x14\0\1\0\x08"), "password"),
+        (tarred({"é": b""})[:1024] + bytes(1024), "damaged"),
         (gzip.compress(b"text")[:10] + b"\xff" * 40, "damaged"),
         (tarred({"n" * (limits.MEMBER_HEADER_BYTES + 1): b""}), "header is larger"),
     ],
@@ -150,15 +162,24 @@ def test_a_missing_address_keeps_the_slashes_by_which_its_password_is_found():
     assert redact(problem.file)[0] == "ftp://REDACTED@example.com/bugs.json"
 
 
-def test_nesting_limit():
+@pytest.mark.parametrize("compress", [gzip.compress, zstd.compress])
+def test_nesting_limit(compress):
     data = b"text"
     for _ in range(limits.ARCHIVE_DEPTH):
-        data = gzip.compress(data)
+        data = compress(data)
     assert contents(data) == {"stream": b"text"}
-    assert "nested more than" in causes(gzip.compress(data))
+    assert "nested more than" in causes(compress(data))
 
 
-@pytest.mark.parametrize("pack", [bz2.compress, lambda data: zipped({"a": data})])
+@pytest.mark.parametrize(
+    "pack",
+    [
+        bz2.compress,
+        zstd.compress,
+        lambda data: zipped({"a": data}, zipfile.ZIP_BZIP2),
+        lambda data: zipped({"a": data}),
+    ],
+)
 def test_expansion_limit(monkeypatch, pack):
     monkeypatch.setattr(limits, "EXPANSION_FREE_BYTES", 100_000)
     assert causes(pack(NOISE)) == ""

@@ -89,12 +89,10 @@ EXPORTS = {
 }  # fmt: skip
 
 
-def read(*files, format=None):
+def read(*files, **options):
     """The records in bytes, text, or values saved as JSON."""
     texts = (file if isinstance(file, str | bytes) else json.dumps(file) for file in files)
-    return list(
-        read_paths([io.BytesIO(t.encode() if isinstance(t, str) else t) for t in texts], format=format)
-    )
+    return list(read_paths([io.BytesIO(t.encode() if isinstance(t, str) else t) for t in texts], **options))
 
 
 def read_bug(file):

@@ -7,6 +7,7 @@ import unicodedata
 
 import pytest
 
+from ingest.files.streams import zstd
 from tests.readers.exports import (
     BUGZILLA_BUG,
     EXPORTS,
@@ -29,6 +30,7 @@ SAVINGS = {
     "cr": lambda text: text.replace("\n", "\r"),
     "blank lines": lambda text: f"\n\n{text}\n\n",
     "no last line end": str.rstrip,
+    "zstandard": lambda text: zstd.compress(text.encode()),
     "gzip": lambda text: gzip.compress(text.encode()),
 }
 TABLE_SAVINGS = {
@@ -99,3 +101,52 @@ def test_decomposed_accents_keep_a_reports_key():
     assert (
         read_bug(unicodedata.normalize("NFD", EXPORTS["markdown"])).key == read_bug(EXPORTS["markdown"]).key
     )
+
+
+@pytest.mark.parametrize("name", EXPORTS)
+def test_decomposed_accents_give_the_same_title(name):
+    assert read_bug(unicodedata.normalize("NFD", EXPORTS[name])).title == read_bug(EXPORTS[name]).title
+
+
+@pytest.mark.parametrize("number", ["1.020257E+06", '="1020257"', "'1020257", "\uff11020257", "1020257\0"])
+def test_ids_as_spreadsheets_and_keyboards_write_them(number):
+    first, second = read(table([["id", "title", "blocks"], [number, "a", ""], ["1020258", "b", number]]))
+    assert (first.id, links(second)) == ("1020257", [("blocks", "1020257")])
+
+
+def test_an_id_that_a_spreadsheet_rounded_is_refused():
+    assert "rounded" in outline(read("id,title\n1.02E+06,a\n"))[0]
+
+
+def test_full_width_brackets_in_a_heading():
+    assert read_bug(EXPORTS["jira csv"].replace("(", "\uff08").replace(")", "\uff09")).links
+
+
+def test_colour_codes_round_a_pages_heading():
+    assert read_bug("\x1b[1m" + EXPORTS["bugzilla text"].replace("\n", "\x1b[0m\n", 1)).id == "7001"
+
+
+@pytest.mark.parametrize(
+    ("file", "cause"),
+    [
+        ("HTTP/1.1 200 OK\n\n" + EXPORTS["github"], "HTTP headers"),
+        ("This XML file does not appear to have any style information\n<bugzilla/>", "browser's view"),
+        (json.dumps(EXPORTS["github"]), "inside a JSON string"),
+        (repr([GITHUB_ISSUE]), "printed Python"),
+        ("{\\rtf1 Gear slips}", "RTF"),
+        ("MIME-Version: 1.0\n", "MHTML"),
+        ("version https://git-lfs.github.com/spec/v1\n", "LFS"),
+        ('"id,title"\n"1,a"\n', "whole row in quotes"),
+        ("| id | title |\n|---|---|\n| 1 | a |\n", "Markdown table"),
+        ({"id": [1, 2], "title": ["a", "b"]}, "by columns"),
+        ({"id": {"0": 1}, "title": {"0": "a"}}, "by columns"),
+    ],
+    ids=lambda value: str(value)[:12],
+)
+def test_a_wrong_way_of_saving_is_named(file, cause):
+    (found,) = outline(read(file))
+    assert cause in found
+
+
+def test_the_end_of_a_dos_file():
+    assert outline(read("id,title\n1,a\n\x1a")) == ["1"]

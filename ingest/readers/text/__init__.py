@@ -1,7 +1,6 @@
 """Bugzilla pages as people copy them, and reports in plain text or Markdown."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -10,18 +9,18 @@ from ingest.dates import parse_time
 from ingest.errors import InputError
 from ingest.keys import LOCAL
 from ingest.model import Bug, Problem
+from ingest.readers.located import Located
 from ingest.readers.text.comments import first_comment_line, read_comments, split_unheaded
 from ingest.readers.text.fields import bug_fields
 from ingest.readers.text.form import read_form, without_front_matter_fences
 from ingest.readers.text.pages import Page, split_pages
 from ingest.readers.text.signs import has_report_signs
-from ingest.readers.values import position_of
+from ingest.readers.values import composed, position_of, uncoloured
 
-__all__ = ["looks_like_report", "read_text"]
+__all__ = ["looks_like_report", "read_pages", "read_text"]
 
 _SNIFFED_CHARS = 256 * 1024
 _LONGEST_TITLE = 300
-_ACCENTED = re.compile(r".[\u0300-\u036f]{1,4}")  # Normalising an unbounded run of marks is quadratic.
 _MARKDOWN_TITLE = re.compile(r"#{1,3} +(\S.*)")
 _SECTION_NAME = re.compile(
     r"(?:(?:bug|problem|issue) )?(?:description|summary|report|details)|description of .*|describe the .*"
@@ -44,11 +43,15 @@ def looks_like_report(text: str) -> bool:
 
 def read_text(text: str, file: str) -> Iterator[Bug | Problem]:
     """Each bug in the text, with only what it states in fields and structure."""
+    return (page.bug if isinstance(page, Located) else page for page in read_pages(text, file))
+
+
+def read_pages(text: str, file: str) -> Iterator[Located | Problem]:
     empty = True
     for page in split_pages(_lines(text)):
         empty = False
         try:
-            yield _read_page(page)
+            yield Located(_read_page(page), file, f"line {page.line}")
         except InputError as error:
             yield Problem(file, position_of(f"line {page.line}", page.id), str(error))
     if empty:
@@ -57,9 +60,9 @@ def read_text(text: str, file: str) -> Iterator[Bug | Problem]:
 
 def _lines(text: str) -> list[str]:
     text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    # A report without an id is keyed by its text, which some programs save with accents decomposed.
-    text = _ACCENTED.sub(lambda found: unicodedata.normalize("NFC", found[0]), text)
-    return without_front_matter_fences(text.replace("\0", "").replace("\xa0", " ").split("\n"))
+    # A report without an id is keyed by its text, however its accents were saved.
+    lines = composed(text).replace("\0", "").replace("\xa0", " ").split("\n")
+    return without_front_matter_fences([uncoloured(lines[0]), *lines[1:]])
 
 
 def _read_page(page: Page) -> Bug:

@@ -32,7 +32,7 @@ _STATUS = re.compile(
     r"(?: OF (?:BUG )?#?(?P<master>[0-9]{1,10}))?)?"
 )
 _TIME = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?(?:Z| ?[-+]\d\d:?\d\d| [A-Z]{3,4}\b)?)?")
-_BUG_NUMBER = re.compile(r"(?<![\w.-])[0-9]{1,10}(?![\w.-])")
+_BUG_NUMBER = re.compile(r"(?<![\w.-])(?=0*+[1-9])[0-9]{1,10}(?![\w.-])")
 _SIZED_ATTACHMENT = re.compile(r"(.+?) \([\d.]+ (?:bytes|[KMG]B), [^()]+\)")
 _FLAGGED_ATTACHMENT = re.compile(r"(.+) (?:none|\S+: \S+[-+?])")
 _PULL_ROW = re.compile(
