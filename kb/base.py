@@ -11,7 +11,16 @@ from ingest.errors import InputError
 from ingest.model import Bug, Problem, Record, as_utc
 from kb.answer import Answer
 from kb.errors import UnknownBugError
-from kb.results import CheckReport, Evaluation, File, IngestReport, Progress, TrainReport, several
+from kb.results import (
+    CheckReport,
+    Evaluation,
+    FailureReport,
+    File,
+    IngestReport,
+    Progress,
+    TrainReport,
+    several,
+)
 from kb.store import identity, reading
 from kb.store.bug_list import BugList
 from kb.store.corrections import Correction, Corrections
@@ -150,24 +159,40 @@ class KnowledgeBase:
         *,
         baseline: File | Iterable[File] = (),
         explain: bool = False,
+        record: str | None = None,
+        url: str | None = None,
         progress: Progress | None = None,
     ) -> Answer:
         """Is this failure known? Takes a report, a title, an error, or logs and bundles as `files`.
 
         `product`, `component` and `version` are hints, and hide nothing. `before` hides the bugs filed at
         or after that time, `exclude` one bug. Errors that the healthy run in `baseline` shows don't count.
+        `record` stores the failures as the run of that name, whose page is `url`.
         """
-        from kb.search.answer import answer
+        from kb.intake import runs
+        from kb.search.answer.failures import answer_run
         from kb.search.read.query import Hints
         from kb.search.read.request import read_request
 
+        runs.check(self._database, record, url)
         hints = Hints(product, component, version)
         request = read_request(text, title, hints, several(files), several(baseline), progress)
         with self._database.reading() as connection:
             corrections = Corrections(connection)
             left_out = None if exclude is None else identity.find(connection, exclude, corrections)
             view = self._index.view(connection, before=as_utc(before), exclude=left_out and left_out[0])
-            return Answer(**vars(answer(view, request, corrections, _checked(limit), explain)))
+            found = answer_run(view, request, corrections, _checked(limit), explain)
+        if record:
+            found = runs.record(self._database, found, record, url, request.hints)
+        return Answer(**vars(found))
+
+    def failures(self, *, runs: int = 200, limit: int = 100) -> FailureReport:
+        """The commonest failures of the last recorded `runs`, each with the verdict that it gets today."""
+        from kb.search.answer.failures_recurring import recurring
+
+        with self._database.reading() as connection:
+            view = self._index.view(connection)
+            return recurring(view, Corrections(connection), _checked(runs, "runs"), _checked(limit))
 
     def similar(
         self,
@@ -278,7 +303,7 @@ def _row_id(connection: Connection, ref: Ref) -> int:
     raise UnknownBugError(ref)
 
 
-def _checked(limit: int) -> int:
+def _checked(limit: int, name: str = "limit") -> int:
     if not isinstance(limit, int) or isinstance(limit, bool) or limit < 1:
-        raise InputError(f"limit must be a whole number of 1 or more, not {limit!r}")
+        raise InputError(f"{name} must be a whole number of 1 or more, not {limit!r}")
     return limit

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import click
 
 from kb import BugkbError
-from kb.cli import browse, demo, learn, load, lookup, signatures, sync, terminal, upkeep
+from kb.cli import browse, demo, learn, load, lookup, runs, signatures, sync, terminal, upkeep
 from kb.cli.status import Status
 
 
@@ -26,6 +26,7 @@ def bugkb() -> None:
 for _command in (
     *(load.ingest, sync.sync, demo.demo, lookup.lookup, signatures.signatures, browse.show, browse.serve),
     *(learn.evaluate, learn.train, learn.triage, upkeep.mark, upkeep.forget, upkeep.reindex, upkeep.check),
+    runs.failures,
 ):
     bugkb.add_command(_command)
 

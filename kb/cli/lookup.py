@@ -36,6 +36,9 @@ _LISTED_ON_TERMINAL, _LISTED_AS_DATA = 5, 10
 @click.option("--markdown", is_flag=True, help="Print a comment that is ready to post.")
 @click.option("--explain", is_flag=True, help="Also show how the answer came about.")
 @click.option("--exit-code", is_flag=True, help="Exit with 3 for `known` or `regression`.")
+@click.option("--fail-on-new", is_flag=True, help="Exit with 4 unless every failure is a known bug.")
+@click.option("--record", metavar="NAME", help="Store the failures in the history, as the run of this name.")
+@click.option("--url", help="The page of the run that is recorded.")
 @db_option
 def lookup(
     words: tuple[str, ...],
@@ -43,6 +46,7 @@ def lookup(
     as_json: bool,
     markdown: bool,
     exit_code: bool,
+    fail_on_new: bool,
     db: str,
     **asked: Any,
 ) -> Status:
@@ -54,9 +58,12 @@ def lookup(
         raise click.UsageError(f"Choose one of {'--json' if as_json else '--explain'} and --markdown.")
     asked["limit"] = asked["limit"] or (_LISTED_AS_DATA if as_json or markdown else _LISTED_ON_TERMINAL)
     refining = {name: asked.pop(name) for name in ("version", "before", "limit", "explain")}
-    if bug is not None and (words or any(asked.values())):
+    if bug is not None and (words or fail_on_new or any(asked.values())):
         raise click.UsageError("--bug is the whole query; only --version, --before and --limit refine it.")
-    with opened(db) as base, progress_bar("Reading logs", in_bytes=True) as progress:
+    with (
+        opened(db, write=bool(asked["record"])) as base,
+        progress_bar("Reading logs", in_bytes=True) as progress,
+    ):
         if bug is not None:
             answer = base.similar(bug, **refining)
         else:
@@ -67,7 +74,9 @@ def lookup(
     say_either(
         as_json, answer, plain(answer.to_markdown()).rstrip("\n") if markdown else answer_lines(answer)
     )
-    if exit_code and answer.verdict in ("known", "regression"):
+    if fail_on_new and not answer.all_known:
+        return Status.NOT_ALL_KNOWN
+    if exit_code and not (fail_on_new and answer.problems) and answer.verdict in ("known", "regression"):
         return Status.KNOWN
     return Status.PARTLY if answer.problems else Status.DONE
 

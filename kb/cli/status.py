@@ -8,5 +8,6 @@ class Status(IntEnum):
     PARTLY = 1
     FAILED = 2
     KNOWN = 3
+    NOT_ALL_KNOWN = 4
     INTERRUPTED = 130
     PIPE_CLOSED = 141

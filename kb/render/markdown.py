@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from urllib.parse import quote, urlsplit
 
 from ingest.references import change_name as change_name
+from kb.render.failures import failure_blocks
 from kb.results import Evidence, LookupResult, Match
 
 HEADLINES = {
@@ -29,7 +30,7 @@ _WEB_ADDRESS = re.compile(r"https?://[^\s\x00-\x1f\x7f/\\?#][^\s\x00-\x1f\x7f]*+
 
 
 def render(answer: LookupResult) -> str:
-    blocks = [f"### {HEADLINES[answer.verdict]}", _prose(answer.reason)]
+    blocks = [f"### {HEADLINES[answer.verdict]}", _prose(answer.reason), *failure_blocks(answer)]
     # Only a bug that earned it is shown with its fix, which people will act on.
     sure, related, generic, distant = (
         [match for match in answer.matches if match.verdict in verdicts][:_MOST_MATCHES]

@@ -11,6 +11,14 @@ import click
 
 from ingest.redact import redact
 
+VERDICT_COLOURS = {
+    "known": "green",
+    "regression": "red",
+    "related": "yellow",
+    "generic": "yellow",
+    "new": "blue",
+}
+
 _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]{0,40}[ -/]?[@-~]")
 # With the controls go the marks that reverse the order in which text is shown.
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from kb.render.terminal import labelled, one_line, place, styled, width, wrapped
+from kb.render.failures import failure_lines
+from kb.render.terminal import VERDICT_COLOURS, labelled, one_line, place, styled, width, wrapped
 from kb.render.terminal_explanation import explanation_lines
 from kb.results import Evidence, LookupResult, Match
 
-_COLOURS = {"known": "green", "regression": "red", "related": "yellow", "generic": "yellow", "new": "blue"}
 _INDENT = 3
 _SIDE_BY_SIDE_COLUMNS = 100
 _MOST_FACTS, _MOST_ERRORS, _MOST_RELATIVES = 3, 8, 6
@@ -18,8 +18,9 @@ def answer_lines(answer: LookupResult) -> Iterator[str]:
     verdict = answer.verdict.upper()
     columns = width()
     first, *rest = wrapped(one_line(answer.reason, 2000), columns and columns - len(verdict) - 2)
-    yield f"{styled(verdict, bold=True, fg=_COLOURS[answer.verdict])}  {first}"
+    yield f"{styled(verdict, bold=True, fg=VERDICT_COLOURS[answer.verdict])}  {first}"
     yield from (" " * (len(verdict) + 2) + line for line in rest)
+    yield from failure_lines(answer)
     brief = ("new",) if answer.verdict == "generic" else ("new", "generic")
     distant = [match for match in answer.matches if match.verdict in brief]
     close = [match for match in answer.matches if match.verdict not in brief]
@@ -39,7 +40,7 @@ def answer_lines(answer: LookupResult) -> Iterator[str]:
 
 def _match_lines(rank: int, match: Match) -> Iterator[str]:
     bug = match.bug
-    grade = styled(f"{match.verdict}, {match.confidence:.0%}", fg=_COLOURS[match.verdict])
+    grade = styled(f"{match.verdict}, {match.confidence:.0%}", fg=VERDICT_COLOURS[match.verdict])
     yield f"{rank}. {styled(one_line(bug.key), bold=True)}  {grade}"
     columns = width()
     for line in wrapped(one_line(bug.title or "(no title)"), columns and columns - _INDENT):

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from io import BufferedIOBase
 
 from ingest import limits
 from ingest.errors import InputError
 from ingest.logs import Scanner, find_signatures, merge_signatures
+from ingest.logs.reports import Readable, Reported, Reports
 from ingest.model import Problem, Signature
 from ingest.redact import redact
 from kb.results import File, Progress
@@ -21,6 +21,8 @@ class Logs:
     texts: list[tuple[str | None, str]] = field(default_factory=list)
     """Name and content of the files that were small enough to keep."""
     problems: list[Problem] = field(default_factory=list)
+    reported: Reported = field(default_factory=Reported)
+    """What test reports and a cluster's resources say."""
 
 
 def read_logs(files: Sequence[File], progress: Progress | None) -> Logs:
@@ -31,12 +33,14 @@ def read_logs(files: Sequence[File], progress: Progress | None) -> Logs:
     from ingest.files import walk
     from ingest.files.encoding import decode
 
-    scanner, room, read = Scanner(), HELD_BYTES, 0
+    scanner, reports, room, read = Scanner(), Reports(), HELD_BYTES, 0
     for item in walk(files, progress):
         if isinstance(item, Problem):
             logs.problems.append(item)
             continue
-        copy = _Copying(item.stream, room)
+        if not (rest := reports.take(item.name, item.stream)):  # type: ignore[arg-type]
+            continue
+        copy = _Copying(rest, room)
         try:
             scanner.feed(copy, item.name)  # type: ignore[arg-type]
             read += scanner.encoding is not None
@@ -45,8 +49,9 @@ def read_logs(files: Sequence[File], progress: Progress | None) -> Logs:
         if copy.kept and scanner.encoding:
             room -= len(copy.kept)
             logs.texts.append((item.name, cleaned(decode(bytes(copy.kept), scanner.encoding))))
-    logs.signatures = merge_signatures(map(redacted, scanner.signatures()))
-    if not (read or logs.signatures or logs.texts):
+    logs.reported, logs.problems = reports.result(), [*logs.problems, *reports.problems]
+    logs.signatures = merge_signatures([*logs.reported.signatures, *map(redacted, scanner.signatures())])
+    if not (read or reports.taken or logs.signatures or logs.texts):
         raise InputError("; ".join(map(str, logs.problems[:3])) or "the files hold no text to look up")
     return logs
 
@@ -54,7 +59,7 @@ def read_logs(files: Sequence[File], progress: Progress | None) -> Logs:
 class _Copying:
     """Keeps what is read through it, unless that is more than there is room for."""
 
-    def __init__(self, stream: BufferedIOBase, room: int) -> None:
+    def __init__(self, stream: Readable, room: int) -> None:
         self._stream, self._room = stream, room
         self.kept = bytearray()
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from ingest import limits
 from ingest.errors import InputError, LimitError
 from ingest.logs import Scanner, causes, find_signatures, merge_signatures
+from ingest.logs.reports import as_files
 from ingest.model import Signature
 from kb.results import File, Progress
 from kb.search.read.logs import HELD_BYTES, Logs, cleaned, read_logs, redacted
@@ -42,6 +43,7 @@ def read_request(
             raise LimitError(f"the {name} is over the limit of {most} MB; give a long log as a file")
     text, title = text or "", cleaned((title or "")[:_TITLE_CHARS]).strip()
     hints = Hints(*(cleaned(value[:_TITLE_CHARS]) if value else None for value in vars(hints).values()))
+    text, files = as_files(text, files)
     logs = read_logs(files, progress)
     if len(text) > HELD_BYTES:
         scanner = Scanner()

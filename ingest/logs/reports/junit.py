@@ -1,0 +1,172 @@
+"""JUnit XML, as Surefire, pytest, Ginkgo, go-junit-report and openshift-tests write it."""
+
+import io
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, BinaryIO, TextIO, TypeVar
+
+from ingest.errors import InputError
+from ingest.logs.reports.declaring import declared, ended_by
+from ingest.logs.reports.model import Incident
+from ingest.logs.vocabulary import Lazy
+
+Element = Any
+File = TypeVar("File")
+
+MOST_FAILED_TESTS = 2000
+OUTPUT_CHARS = 1_000_000
+HEAD_CHARS = 8192
+
+_CHUNK_CHARS = 256 * 1024
+_OUTPUT_CHARS_OF_A_TEST = 32_000
+_FAILED, _FLAKED = ("failure", "error"), ("flakyFailure", "flakyError")
+
+_ROOT = Lazy(r"(?s)\ufeff?(?:\s++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE(?:[^>\[]|\[.*?\])*+>)*+<testsuites?[\s>/]")
+_FORBIDDEN = Lazy(r"[\x00-\x08\x0b\x0c\x0e-\x1f]|&#(?:0*+(?:[0-8]|1[124-9]|2\d|3[01])|x0*+1[0-9a-fA-F]);")
+# XML forbids the escape character, and each writer has its own stand-in.
+_COLOUR = Lazy(r"(?:\ufffd|#x1B|&amp#27;|&#27;)\[[\d;]*+m")
+_NO_MESSAGE = Lazy(r"(?i)(?:|failed|failure|error|(?:build|runtime) error|(?:test|collection) failure)")
+_LOCATION = Lazy(
+    r"(?m)^[ \t]*+(?:fail \[\S{1,300}:\d++\]: |flake: |\[(?:FAILED|PANICKED|TIMEDOUT)\] )"
+    r"(?:\w{3} [ \d]\d [\d:.]{8,18}: )?"
+)
+_PYTEST_ERROR = Lazy(r"(?m)^E {3,}")
+_GINKGO_RETRY = Lazy(r"(?s)\[FAILED\] (.{1,2000}?)\n\s*+In \[.{0,2000}?Attempt #\d++ Failed")
+
+
+def is_junit(head: str) -> bool:
+    return _ROOT.re.match(head) is not None
+
+
+def as_files(text: str, files: Sequence[File]) -> tuple[str, Sequence[File | BinaryIO]]:
+    """A report that is pasted or piped as text is read as a file, like any other."""
+    if not is_junit(text[:HEAD_CHARS]):
+        return text, files
+    report = io.BytesIO(text.encode(errors="replace"))
+    report.name = "report"
+    return "", [report, *files]
+
+
+@dataclass
+class _Test:
+    failure: Incident
+    passed: bool = False
+
+
+class JunitReports:
+    """Collects the failed tests of many reports."""
+
+    def __init__(self) -> None:
+        self._tests: list[_Test] = []
+        self.left_out = 0
+        self._output: list[str] = []
+        self._room = OUTPUT_CHARS
+
+    def read(self, text: TextIO, file: str) -> None:
+        """Raises InputError for a damaged report, and keeps what could be read of it."""
+        failed: dict[tuple[str, str], _Test] = {}
+        passed: set[tuple[str, str]] = set()
+        for case in _cases(text):
+            suite = "" if case.getparent() is None else case.getparent().get("name", "")
+            key = suite, _name(case, suite)
+            self._keep(output := _output(case))
+            result = next(case.iterchildren(*_FAILED), None)
+            retried = next(case.iterchildren(*_FLAKED), None)
+            if result is None and case.find("skipped") is not None:
+                continue
+            if result is None and retried is None and "Attempt #" not in output:
+                if key in failed:
+                    failed[key].passed = True
+                elif suite.startswith("openshift-tests"):  # It writes a flake's two results in any order.
+                    passed.add(key)
+            elif key in failed:
+                failed[key].failure.count += 1
+                failed[key].passed = result is None
+            elif len(self._tests) >= MOST_FAILED_TESTS:
+                self.left_out += result is not None
+            elif failure := _failure(case, key[1], retried if result is None else result, output, file):
+                failed[key] = _Test(failure, result is None or key in passed)
+                self._tests.append(failed[key])
+
+    def _keep(self, output: str) -> None:
+        if output and self._room > 0:
+            self._output.append(output)
+            self._room -= len(output)
+
+    @property
+    def output(self) -> str:
+        return "\n".join(self._output)
+
+    def failures(self) -> list[Incident]:
+        found = [replace(test.failure, flaky=test.passed) for test in self._tests]
+        # Go fails a test along with its subtests.
+        parents = {f.name[:at] for f in found for at, letter in enumerate(f.name) if letter == "/"}
+        return [failure for failure in found if failure.is_telling or failure.name not in parents]
+
+
+def _cases(text: TextIO) -> Iterator[Element]:
+    from lxml import etree  # Too slow an import for every lookup.
+
+    parser = etree.XMLPullParser(
+        tag="testcase", encoding="utf-8", recover=True, huge_tree=True, resolve_entities=False
+    )
+    while True:
+        # Up to a line's end, so that no character reference is cut in two.
+        if chunk := text.read(_CHUNK_CHARS) + text.readline(_CHUNK_CHARS):
+            parser.feed(_FORBIDDEN.re.sub("\ufffd", chunk).encode(errors="replace"))
+        else:
+            parser.close()
+        for _, case in parser.read_events():
+            yield case
+            case.clear()
+        if not chunk:
+            break
+    if fault := next(iter(parser.feed_error_log.filter_from_fatals()), None):
+        reason = fault.message.strip()[:200]
+        raise InputError(f"ill-formed XML on line {fault.line} ({reason}); failed tests may be missing")
+
+
+def _name(case: Element, suite: str) -> str:
+    name, group = case.get("name", "").strip(), case.get("classname", "").strip()
+    # Ginkgo and openshift-tests give the suite's description as the class.
+    is_class = group and " " not in group and not name.startswith((group, "[It] ", "[sig-"))
+    return (f"{group}.{name}" if is_class and name else name or group or suite) or "unnamed test"
+
+
+def _text(element: Element | None) -> str:
+    return "" if element is None else _COLOUR.re.sub("", element.text or "").strip("\n")
+
+
+def _output(case: Element) -> str:
+    streams = (_text(element)[-_OUTPUT_CHARS_OF_A_TEST:] for element in case.iter("system-out", "system-err"))
+    return "\n".join(filter(None, streams))
+
+
+def _failure(case: Element, name: str, result: Element | None, output: str, file: str) -> Incident | None:
+    if result is None:
+        retry = _GINKGO_RETRY.re.search(output)
+        return declared("test", name, retry[1], file, case.sourceline) if retry else None
+    failure = declared("test", name, _account(result), file, result.sourceline)
+    if not failure.is_telling:
+        failure = ended_by(failure, output, file, None)
+        failure.line = result.sourceline
+    failure.count = sum(child.tag in (*_FLAKED, "rerunFailure", "rerunError") for child in case)
+    failure.count += result.tag in _FAILED
+    return failure
+
+
+def _account(result: Element) -> str:
+    """The failure's message and details, with nothing said twice."""
+    message = _COLOUR.re.sub("", result.get("message", "")).strip()
+    details = _text(result.find("stackTrace")) or _text(result)
+    if _PYTEST_ERROR.re.search(details):
+        # pytest lists the test's source, whose strings are no errors.
+        raised = [line[1:].strip() for line in details.split("\n") if _PYTEST_ERROR.re.match(line)]
+        details = "\n".join(raised)
+        message = message if message in details or not message.startswith("failed on ") else ""
+    kind = result.get("type", "")
+    if "." in kind and " " not in kind and kind not in details and kind not in message:
+        message = f"{kind}: {message}".rstrip(": ")
+    if details.strip() and (_NO_MESSAGE.re.fullmatch(message) or message.partition("\n")[0] in details):
+        message = ""
+    return _LOCATION.re.sub("", f"{message}\n{details}".strip("\n"))

@@ -1,0 +1,132 @@
+"""A run's failures as a short table, for the terminal, a comment and the site."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+
+from kb.render.markup import MARKDOWN, Markup, cut
+from kb.render.names import bug_name
+from kb.render.terminal import VERDICT_COLOURS, counted, one_line, place, styled, width
+from kb.results import Failure, FailureReport, History, LookupResult
+
+_FIRST_ROWS, _MOST_ROWS = 8, 15
+_NAME_CHARS, _ERROR_CHARS = 100, 160
+
+
+def shown_failures(answer: LookupResult) -> list[Failure]:
+    """The first few and the known ones. None where the verdict has said it all, as for a pasted error."""
+    found = answer.failures
+    if len(found) == 1 and found[0].kind == "error" and not (found[0].history and found[0].history.last):
+        return []
+    return [f for at, f in enumerate(found) if at < _FIRST_ROWS or f.known_bug][:_MOST_ROWS]
+
+
+def failures_heading(answer: LookupResult) -> str:
+    flakes = sum(failure.flaky for failure in answer.failures)
+    real = len(answer.failures) - flakes
+    known = sum(failure.verdict == "known" and not failure.flaky for failure in answer.failures)
+    parts = [counted(real, "failure") + (f" ({known} known)" if real > 1 else "")] if real else []
+    heading = " and ".join(parts + ([counted(flakes, "flake")] if flakes else []))
+    found = answer.environment
+    where = " on ".join(
+        filter(None, (" ".join(filter(None, (found.product, found.version))), found.platform))
+    )
+    return f"{heading} in {where}" if where else heading
+
+
+def failures_rest(answer: LookupResult, shown: Sequence[Failure]) -> str:
+    """What the table leaves out; empty if nothing."""
+    unlisted, unasked = len(answer.failures) - len(shown), answer.failures_left_out
+    sentences = [f"{unlisted:,} more {'is' if unlisted == 1 else 'are'} in the JSON."] if unlisted else []
+    if unasked:
+        sentences.append(f"Up to {unasked:,} more got no verdict: there were too many.")
+    return " ".join(sentences)
+
+
+def seen(history: History | None) -> str:
+    """As in "seen in 14 of the last 200 runs, first on 3 December, last in 4.15.2"."""
+    if not history:
+        return ""
+    if not (history.first and history.last):
+        return "not seen in any recorded run"
+    last = f"in {history.last_version}" if history.last_version else f"on {_day(history.last)}"
+    runs = f"{history.runs} of the last {counted(history.of, 'run')}"
+    return f"seen in {runs}, first on {_day(history.first)}, last {last}"
+
+
+def _day(moment: datetime) -> str:
+    year = "" if moment.year == datetime.now(UTC).year else f" {moment.year}"
+    return f"{moment.day} {moment:%B}{year}"
+
+
+def failure_notes(failure: Failure) -> list[str]:
+    notes = (
+        "a flake: it passed on retry" if failure.flaky else "",
+        f"{failure.count:,} times" if failure.count > 1 else "",
+        f"with {len(failure.also)} more folded in" if failure.also else "",
+        seen(failure.history),
+    )
+    return [note for note in notes if note]
+
+
+def failure_title(failure: Failure) -> str:
+    return failure.name if failure.kind in ("test", "error") else f"{failure.kind} {failure.name}"
+
+
+def failure_lines(answer: LookupResult) -> Iterator[str]:
+    if shown := shown_failures(answer):
+        yield from ("", styled(one_line(failures_heading(answer)) + ":", bold=True))
+        yield from _rows(shown)
+        if rest := failures_rest(answer, shown):
+            yield f"   {rest}"
+
+
+def report_lines(report: FailureReport) -> Iterator[str]:
+    if not report.runs:
+        yield "No run is recorded yet; `bugkb lookup --record NAME` records one."
+        return
+    total = counted(len(report.failures) + report.left_out, "failure")
+    yield styled(f"{total} in the last {counted(len(report.runs), 'run')}.", bold=True)
+    for heading, urgent in (("With no bug, or a closed one:", True), ("With an open bug:", False)):
+        if rows := [found.failure for found in report.failures if found.needs_attention == urgent]:
+            yield from ("", styled(heading, bold=True), *_rows(rows))
+    if report.left_out:
+        yield from ("", f"The {report.left_out:,} rarest are left out; raise --limit to see them.")
+
+
+def _rows(failures: Sequence[Failure]) -> Iterator[str]:
+    bugs = [one_line(bug_name(failure.bug), 30) if failure.bug else "-" for failure in failures]
+    verdict_width, bug_width = max(len(failure.verdict) for failure in failures), max(map(len, bugs))
+    indent = " " * (verdict_width + bug_width + 7)
+    room = max((width() or 400) - len(indent), 30)
+    for failure, bug in zip(failures, bugs, strict=True):
+        verdict = styled(failure.verdict.ljust(verdict_width), fg=VERDICT_COLOURS[failure.verdict])
+        yield f"   {verdict}  {bug:<{bug_width}}  {styled(one_line(failure_title(failure), room), bold=True)}"
+        yield indent + one_line(failure.error, room)
+        where = place(failure.file, failure.line)
+        for note in filter(None, ("; ".join(failure_notes(failure)), where)):
+            yield indent + styled(one_line(note, 400), dim=True)
+
+
+def failure_blocks(answer: LookupResult, markup: Markup = MARKDOWN) -> Iterator[str]:
+    """A table in Markdown, and a list in the trackers' other markups."""
+    if not (shown := shown_failures(answer)):
+        return
+    yield markup.prose(failures_heading(answer)) + ":"
+    rows = [
+        [
+            failure.verdict,
+            markup.link(markup.code(bug_name(failure.bug)), failure.url) if failure.bug else "",
+            markup.code(cut(failure_title(failure), _NAME_CHARS)),
+            markup.code(cut(failure.error, _ERROR_CHARS)) if failure.error else "",
+            markup.prose("; ".join(failure_notes(failure))),
+        ]
+        for failure in shown
+    ]
+    if markup is MARKDOWN:
+        table = [["Verdict", "Bug", "Failure", "Error", "Notes"], ["---"] * 5, *rows]
+        # A bar ends a cell even inside a code span, and renderers differ on its escape. This one is no ASCII.
+        yield "\n".join(f"| {' | '.join(cell.replace('|', '¦') for cell in row)} |" for row in table)
+    else:
+        yield markup.bullets(", ".join(filter(None, row)) for row in rows)
+    if rest := failures_rest(answer, shown):
+        yield rest

@@ -1,0 +1,80 @@
+"""The failures of a run, and how often recorded runs have had them."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from ingest.logs.reports.model import Environment as Environment
+from ingest.logs.reports.model import FailureKind, Incident
+from ingest.model import JsonRecord
+from kb.results.matches import Verdict
+
+
+@dataclass(frozen=True)
+class History(JsonRecord):
+    runs: int
+    """How many of the last `of` recorded runs had the failure."""
+    of: int
+    first: datetime | None = None
+    last: datetime | None = None
+    """`first` and `last` are over all recorded runs."""
+    last_version: str | None = None
+
+
+@dataclass(frozen=True)
+class Failure(JsonRecord):
+    name: str
+    """The test, operator, container or unit; else the log."""
+    error: str
+    file: str | None
+    line: int | None
+    count: int
+    verdict: Verdict
+    bug: str | None
+    """The key of the bug that it is, or for `related` the one to read first."""
+    kind: FailureKind = "error"
+    flaky: bool = False
+    """The test passed on a retry."""
+    also: list[str] = field(default_factory=list)
+    """The other tests and the follow-on errors that are folded into it."""
+    outcome: str | None = None
+    url: str | None = None
+    """`outcome` and `url` are the bug's."""
+    history: History | None = None
+    """None until a run is recorded."""
+    incident: Incident | None = field(default=None, repr=False, compare=False, metadata={"internal": True})
+
+    @property
+    def known_bug(self) -> str | None:
+        return self.bug if self.verdict in ("known", "regression") else None
+
+
+@dataclass(frozen=True)
+class RecordedRun(JsonRecord):
+    name: str
+    url: str | None
+    recorded: datetime
+    version: str | None
+    platform: str | None
+
+
+@dataclass(frozen=True)
+class RecurringFailure(JsonRecord):
+    failure: Failure
+    """As its latest run had it, with the verdict that it gets today."""
+    closed: bool
+    """Whether the tracker is done with its bug."""
+    runs: list[RecordedRun]
+    """Those that had it, the latest first."""
+
+    @property
+    def needs_attention(self) -> bool:
+        return self.closed or self.failure.verdict != "known"
+
+
+@dataclass(frozen=True)
+class FailureReport(JsonRecord):
+    runs: list[RecordedRun]
+    """The runs that are counted, the latest first."""
+    failures: list[RecurringFailure]
+    left_out: int
+    """How many rarer failures those runs had."""

@@ -1,0 +1,108 @@
+import pytest
+from markdown_it import MarkdownIt
+
+from kb import Bug
+from kb.cli import main
+from kb.search.answer import failures as stage
+from tests.runs.making import CHUNK, LEASE, LEDGER, junit, named
+
+KNOWN, OPEN, PANIC = f"Error: {CHUNK}", f"Error: {LEASE}", f"panic: {LEDGER}"
+FLAKE = f'<testcase name="f"><flakyFailure message="{PANIC}"/></testcase>'
+
+
+def test_each_failure_gets_its_own_verdict(base):
+    answer = base.lookup(files=junit(restores=KNOWN, compacts=PANIC, renews=OPEN)).to_dict()
+    assert [(f["name"], f["verdict"], f["bug"]) for f in answer["failures"]] == [
+        ("restores", "known", "bugs.example.com:1"),
+        ("compacts", "new", None),
+        ("renews", "known", "bugs.example.com:2"),
+    ]
+    assert answer["verdict"] == "known" and answer["reason"].endswith("1 of the 3 failures is not known.")
+    assert answer["environment"] == {"product": None, "version": None, "platform": None}
+
+
+def test_a_report_given_as_text_is_read_as_one(base):
+    assert [f.name for f in base.lookup(junit(restores=KNOWN).read().decode()).failures] == ["restores"]
+
+
+def test_a_test_finds_the_bug_that_has_its_name(base):
+    base.add(Bug(tracker="bugs.example.com", id="3", title="TestShardRebalancer fails intermittently"))
+    (failure,) = base.lookup(files=junit(TestShardRebalancer="expected 3 but was 4")).failures
+    assert failure.bug == "bugs.example.com:3"
+
+
+def test_a_baseline_and_a_noise_mark_take_failures_away(base):
+    base.mark("noise", OPEN)
+    answer = base.lookup(files=junit(a=KNOWN, b=PANIC, c=OPEN), baseline=junit(b=PANIC))
+    assert [f.name for f in answer.failures] == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("asked", "listed"),
+    [
+        ({"text": KNOWN}, 1),
+        ({"title": "Restore fails"}, 0),
+        ({"title": "Restore fails", "text": f"{KNOWN}\n{PANIC}"}, 1),
+    ],
+)
+def test_a_report_a_title_or_one_error_is_looked_up_once(base, monkeypatch, asked, listed):
+    calls, answer = [], stage.answer
+    monkeypatch.setattr(stage, "answer", lambda *arguments: calls.append(1) or answer(*arguments))
+    found = base.lookup(**asked)
+    assert len(calls) == 1 and [f.verdict for f in found.failures] == [found.verdict] * listed
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "status"),
+    [
+        (f"{KNOWN}\n{OPEN}", [], 0),
+        (f"{KNOWN}\n{OPEN}", ["--exit-code"], 3),
+        (f"{KNOWN}\n{PANIC}", [], 4),
+        (f"{KNOWN}\n{PANIC}", ["--exit-code"], 4),
+        (KNOWN, ["--version", "4.14.31"], 4),
+        ("INFO all is well", [], 4),
+        (f'<testsuite><testcase name="t"><failure>{KNOWN}</failure></testcase>{FLAKE}</testsuite>', [], 0),
+        (f"<testsuite>{FLAKE}</testsuite>", [], 4),
+        (f'<testsuite><testcase name="t"><failure>{KNOWN}</failure></testcase><testc', [], 1),
+    ],
+    ids=[
+        "known",
+        "known, both flags",
+        "new",
+        "new, both flags",
+        "regression",
+        "none",
+        "flake",
+        "only a flake",
+        "cut off",
+    ],
+)
+def test_fail_on_new_passes_only_a_run_of_known_bugs(base, tmp_path, content, flags, status):
+    (tmp_path / "run").write_text(content)
+    assert (
+        main(["lookup", "--db", str(base.path), "--file", str(tmp_path / "run"), "--fail-on-new", *flags])
+        == status
+    )
+
+
+def test_exit_code_alone_still_tells_that_a_bug_is_known(base, capsys):
+    assert main(["lookup", "--db", str(base.path), "--exit-code", f"{KNOWN}\n{PANIC}"]) == 3
+    table = capsys.readouterr().out.partition("2 failures (1 known):\n")[2].split("\n")
+    assert [line.split()[:2] for line in table[:4:3]] == [["known", "#1"], ["new", "-"]]
+
+
+def test_a_tests_text_cannot_leave_its_cell(base):
+    hostile = "panic: ledger | @ann <b>broke</b> `it` \\| [here](https://example.com)"
+    html = MarkdownIt().enable("table").render(base.lookup(files=junit(a=KNOWN, b=hostile)).to_markdown())
+    row = html.partition("</table>")[0].rpartition("<tr>")[2]
+    assert (
+        row.count("<td>") == 5
+        and "<b>" not in row
+        and "<a " not in row
+        and "@ann" in row.rpartition("<code>")[2]
+    )
+
+
+def test_a_known_message_does_not_hide_the_unknown_trace_below_it(base):
+    log = f"ERROR {CHUNK}\njava.lang.IllegalStateException: {LEDGER}\n\tat com.example.Ledger.compact(Ledger.java:3)\n"
+    assert [f.verdict for f in base.lookup(files=named("job.log", log)).failures] == ["known", "new"]
