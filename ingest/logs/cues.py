@@ -18,7 +18,7 @@ _WORDS_ONLY = bytes(
     ord(character.lower()) if character in ascii_letters + digits + "#" else ord(" ")
     for character in map(chr, range(256))
 )
-_PARTS_OF_WORDS = (b"error", b"fail", b"exception", b"0x")
+_PARTS_OF_WORDS = (b"error", b"fail", b"exception", b"notfound", b"0x")
 
 # All patterns here see shapes, in which every digit is 0.
 _COLOUR = re.compile(rb"\[[0;]{1,20}+m")
@@ -33,7 +33,7 @@ _AS_LEVEL = rb"""(?<=[\[<=\"':].....)|(?<=npm .....)|\t|: \["""
 _AS_TYPE = rb"""(?:\$\w++)?(?: ?:|\W*+$|[\\"#&<{`]| \(0x| \[| --->| was thrown|\s++at )"""
 """After "Exception" or the like."""
 _LEVEL_LETTER = rb"%b(?:(?<!\w.)[/:]|(?<=0 .) )"
-_ADDRESSED_FRAME = rb"x(?:(?<=\[0x)|(?<=\+0x)\w++/0x|(?<=\s0x)\w{6}(?<!0x0{6}:))"
+_ADDRESSED_FRAME = rb"x(?:(?<=\[0x)|(?<=\+0x)\w++(?:/0x|\])|(?<=\s0x)\w{6}(?<!0x0{6}:))"
 _COMMON_WORDS = {
     b"at": rb"at(?:\s++(?:\(wrapper|(?:new |async )?(?:[^\s./\\<(]*+(?:[./\\<]\S| ?\(| \[as )|<))|\s*+$)",
     b"tat": rb"\\tat ",
@@ -66,7 +66,25 @@ _COMMON_WORDS = {
     b"ok": rb" OK \]",
     b"standard": rb"STANDARD_OUT",
     b"started": rb"' started",
-    b"py": rb"\.py::",
+    b"py": rb'\.py(?:::|", line 0++ in )',
+    b"current": rb"Current thread 0x",
+    b"rb": rb"\.rb:0++:in ",
+    b"notfound": rb"::\w*NotFound \(",
+    b"wrong": rb"What went wrong:",
+    b"want": rb"_test\.go:0",
+    b"expected": rb"_test\.go:0",
+    b"referenced": rb'", referenced from',
+    b"definition": rb"multiple definition of",
+    b"free": rb"free\(\): |double free or",
+    b"malloc": rb"malloc\w*+\(\): ",
+    b"unbound": rb": unbound variable",
+    b"substitution": rb": bad substitution",
+    b"conflict": rb"CONFLICT \(",
+    b"selinux": rb"SELinux is preventing",
+    b"violation": rb"EXCEPTION_ACCESS_VIOLATION \(",
+    **dict.fromkeys(
+        (b"stops", b"crashes", b"dies", b"aborts", b"exits"), rb"s with(?: error)?:? [\"'`{\xe2]"
+    ),
     b"summary": rb"summary.*===",
     b"suites": rb"Test Suites: ",
     b"shell": rb"shell: ",
@@ -87,7 +105,7 @@ _COMMON_WORDS = {
     b"w0000": rb"W0000 ",
     b"degraded": rb"Degraded: ",
     b"avc": rb"avc: ",
-    b"err": rb"npm ERR",
+    b"err": rb"npm ERR|ERR_PNPM_",
     b"java": rb"\.java:0++\)\s*+$",
     b"native": rb"\(Native Method\)\s*+$",
     b"js": rb"\.js(?:\?\S{1,99}?)?:0++:0++\s*+$",

@@ -17,9 +17,14 @@ EXCEPTION_TYPE = (
 )
 EXCEPTION = Lazy(rf"(?<![\w.$/]){EXCEPTION_TYPE}(?=\s?:|$| \(0x| \[\w++\]:| --->| was thrown)")
 _LEAD_IN = Lazy(
-    r"(?i)(?:(?:fatal |unhandled |uncaught )?(?:error|err|exception)|fatal|caused by"
+    r"(?i)(?:(?:php )?(?:fatal |unhandled |uncaught |parse )?(?:error|err|exception)|fatal|caused by"
+    r"|\* what went wrong|cmake error(?: (?:at|in) .{1,400}?(?=: ))?|received unexpected error(?=: )"
     r"|\w{0,60}(?:failing|degraded)|(?:\{[^{}]{0,80}\}|\S{1,80}) failed with ?)\s?:(?:\s++|$)"
-    r'|exception in thread "[^"]{0,200}" |uncaught (?=\w{0,40}error)|unhandled exception\. '
+    r'|exception in thread "[^"]{0,200}" |uncaught (?=[\w\\]{0,80}(?:error|\wexception))'
+    r"|unhandled exception\. |error (?=\S{1,200}@\d[\w.-]*+: )"
+    r"|e: \S{1,300}\.kts?:(?:\d++:\d++| \(\d++, \d++\):) "
+    r"|\w{1,100}_test\.go:\d++: (?=.{0,300}\b(?:want|expected)\b)"
+    r"|(?:\S{1,300}: ){1,3}(?=undefined reference to |multiple definition of )"
     r"|(?P<neutral>(?:stderr|warning|suppressed|[\w./@-]{1,200}\.go:\d++):(?:\s++|$)|---> |\*\*\* (?=\w))"
 )
 _DIAGNOSTIC = Lazy(
@@ -29,10 +34,13 @@ _DIAGNOSTIC = Lazy(
     r"|(?:Fatal s|s)ignal \d++ \(SIG|Terminating app due|make(?:\[\d++\])?: \*\*\*|(?:kernel )?BUG[: ]"
     r"|\w{1,20}Sanitizer: |--- FAIL: |terminate called |The connection to the server \S++ was refused"
     r"|Error (?:from server|response from daemon)|curl: \(\d|.{1,300} <<< (?:ERROR|FAILURE)!"
+    r"|(?:free|malloc|realloc|munmap_chunk|malloc_consolidate)\(\): [a-z]|double free or corruption"
+    r"|\S{1,200}: line \d++: [^\s:]++: (?:unbound variable|bad substitution)|CONFLICT \(|ERR_PNPM_"
+    r'|SELinux is preventing |"\S[^"]{0,300}", referenced from'
 )
 _SOURCE_PLACE = Lazy(
-    r"(?:[A-Za-z]:)?[^:]{1,300}?\.\w{1,8}(?:\([\d,]{1,20}\)|:\d++(?::\d++)?|:\[\d++,\d++\])? ?: ?"
-    r"(?=(?:fatal )?[Ee]rror\b)|[A-Z]{0,12} ?: (?=[Ee]rror [A-Z:])"
+    r"(?:[A-Za-z]:)?[^:]{1,300}?\.\w{1,8}(?:\([\d,]{1,20}\)|:\d++(?::\d++)?|:\[\d++,\d++\])?"
+    r"(?: ?: ?| - (?=error TS))(?=(?:fatal )?[Ee]rror\b)|[A-Z]{0,12} ?: (?=[Ee]rror [A-Z:])"
 )
 _OPENING = Lazy(
     r"(?i)(?:failed (?:to|with)|unable to|cannot|can't|could not|couldn't|error [a-z]{2,20}ing|error while"
@@ -58,6 +66,7 @@ _QUOTATION = Lazy(
     r'"((?:[^"\\]|\\.){0,600}+)"|“([^“”]{0,600}+)”|`([^`]{0,600}+)`|\{\{([^{}]{0,600}+)\}\}'
     r"|(?<!\w)'([^']{0,600}+)'(?!\w)"
 )
+_ENDS_WITH = Lazy(r"\b(?:fail(?:s|ed|ing)?|stops|crash(?:es|ed)|dies|aborts|exits) with(?: error)?:? $")
 _BAD_EXIT = Lazy(r"code=(?:killed|dumped)|status=(?!0\b)\d++/|EXC_[A-Z]|\bE(?:NOENT|ACCES|CONNRE)")
 _ERROR_START = rf"(?:Error|ERROR|FATAL|fatal(?: error)?|panic|E|{EXCEPTION_TYPE}): |npm (?:ERR!|error) "
 _OPENING_WORDS = Lazy(
@@ -244,6 +253,9 @@ def quoted_errors(prose: str) -> Iterator[tuple[str, str]]:
     for quotation in _QUOTATION.re.finditer(prose):
         text = quotation[quotation.lastindex or 0]
         message, announced = without_lead_in(text)
+        announced = announced or bool(
+            _ENDS_WITH.re.search(prose, max(quotation.start() - 30, 0), quotation.start())
+        )
         if message.count(" ") > 1 and (
             announced or _is_bare_error(message) or _has_phrase(plain_words(message))
         ):

@@ -1,5 +1,6 @@
 """Recognises one line of a stack trace, and reduces it to a name that is the same in every build."""
 
+import re
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
@@ -48,7 +49,14 @@ _AT_PLACE = Lazy(r"at (?:[/\\]|[A-Za-z]:\\|\w++:/|node:|[\w.-]++[/:]).{0,400}?:\
 _BARE_JAVA = Lazy(
     r"((?:[\w$]++\.){2,}+[\w$<>]++)\((?:\w++\.(?:java|scala|kt):\d++|Native Method|Unknown Source)\)"
 )
-_PYTHON = Lazy(r'File "([^"]{1,400})", line \d++(?:, in (\S{1,200}+))?')
+_PYTHON = Lazy(r'File "([^"]{1,400})", line \d++(?:(,?) in (\S{1,200}+))?')
+RUBY_PLACE = r"(?:from )?(?:[^\s:]{0,400}/|[A-Z]:/\S{0,400}/)?([\w.-]{1,100})\.rb:\d++:in [`']([^']{1,200}+)'"
+_RUBY = Lazy(RUBY_PLACE + "$")
+_PHP = Lazy(r"#\d++ (?:\S{1,400}\(\d++\)|\[internal function\]): ([\w\\{}]++(?:(?:->|::)[\w\\{}]++)?)\(")
+_HOTSPOT = Lazy(
+    r"(?:# )?(?:[CV] ++\[([\w.+-]{1,100}?)\+0x\w++\](?: ++([A-Za-z_][^\s(+]*+))?"
+    r"|[jJ] ++(?:\d++%? ++(?:[Cc][12] )?)?((?:[\w$]++\.)++[\w$<>]++)\()"
+)
 _OBJC = r"[-+]\[[^\]]{1,300}\]"
 _TEMPLATE = r"<(?:[^<>]++|<(?:[^<>]++|<[^<>]*+>)*+>)*+>"
 _SYMBOL = rf"({_OBJC}|(?:\(anonymous namespace\)::)?[A-Za-z_~](?:[^\s(+<]++|{_TEMPLATE})*+)"
@@ -114,7 +122,7 @@ def _stable_name(name: str) -> str:
             name = _GENERIC_ARGUMENTS.re.sub("", name)
         name = _GENERATED.re.sub("", name.rpartition("/vendor/")[2])
     exact, beginnings = _noise()
-    unnamed = name.startswith(("<unknown", "<0x", "0x")) or name.endswith(".access") or len(name) < 2
+    unnamed = name.startswith(("<unknown", "<0x", "0x", "n/a")) or name.endswith(".access") or len(name) < 2
     return "" if unnamed or name in exact or name.startswith(beginnings) else name[:NAME_CHARS]
 
 
@@ -144,6 +152,12 @@ def _managed(message: str) -> Frame | None:
     return Frame(_meaningful(name), "managed")
 
 
+def ruby_frame(place: re.Match[str]) -> Frame:
+    """Ruby names a method's class only since 3.4, so the file stands for it."""
+    method = place[2].rpartition(" in ")[2].replace("#", ".").rpartition(".")[2]
+    return Frame(f"{place[1]}.{method}", "managed")
+
+
 def read_frame(message: str) -> Frame | None:
     if message.startswith(("at ", "at\t")):
         return _managed(message)
@@ -151,7 +165,11 @@ def read_frame(message: str) -> Frame | None:
         return _managed(f"at {call[1]}")
     if message.startswith(("native: #", "* frame #")):
         message = message.partition(" ")[2]
+    if message.startswith(("C  [", "V  [", "j  ", "J ", "# ")) and (found := _HOTSPOT.re.match(message)):
+        return _compiled(found[3] or found[2] or found[1], "managed")
     if message[:1].isdigit() or message.startswith(("#", "frame #")):
+        if found := _PHP.re.match(message):
+            return Frame(found[1].replace("->", "::")[:NAME_CHARS], "managed")
         if _SIGNAL_FRAME.re.match(message):
             return Frame("", "native", handles_crash=True)
         for pattern in _NUMBERED:
@@ -160,7 +178,11 @@ def read_frame(message: str) -> Frame | None:
     elif message.startswith('File "') and (found := _PYTHON.re.match(message)):
         path = found[1].replace("\\", "/").removesuffix("/__init__.py")
         module = path.rpartition("/")[2].removesuffix(".py")
-        return Frame("" if module.startswith("<") else f"{module}.{found[2] or '<module>'}", "python")
+        name = "" if module.startswith("<") else f"{module}.{found[3] or '<module>'}"
+        # After a crash, faulthandler lists every thread with its innermost call first, as Go does.
+        return Frame(name, "go" if found[2] == "" else "python")
+    elif message.endswith("'") and (found := _RUBY.re.match(message)):
+        return ruby_frame(found)
     elif message.endswith(")"):
         if found := _BARE_JAVA.re.match(message):
             return Frame(_meaningful(found[1]), "managed")

@@ -1,7 +1,9 @@
 """Joins a record that stands on several lines, mostly because a tracker broke it at 80 columns."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
+from itertools import takewhile
 
 from ingest.logs.envelopes import PADDING
 from ingest.logs.error_lines import EXCEPTION, plain_words, without_lead_in
@@ -17,7 +19,11 @@ MAX_PIECES = 16
 LONGEST_WORD = 1000
 _YAML_STARTS = (b"  ", b"message: ")
 _YAML_KEY = re.compile(rb" *+(?:- )?(message|description): ([|>]?)")
-_ORIGIN = re.compile(rb" panicked at \S++$|fail: [\w.]++\[\d++\]$|crit: [\w.]++\[\d++\]$")
+_ORIGIN = re.compile(
+    rb" panicked at \S++$|fail: [\w.]++\[\d++\]$|crit: [\w.]++\[\d++\]$|\tReceived unexpected error:$"
+)
+_GRADLE_FAILURE = re.compile(rb"\* What went wrong:$|Execution failed for task '[^']++'\.$")
+_CMAKE_FAILURE = re.compile(rb"CMake Error (?:at|in) .{1,400}:$")
 _GINKGO_FAILURE = re.compile(
     r"(?:\[(?:FAILED|PANICKED|TIMEDOUT)\]|\bfail \[(?:\S{0,300}/)?([\w.-]{1,100}\.go):\d+\]:) (?!\[\d|in"
     r" \[)(.+)"
@@ -27,7 +33,10 @@ _SPACE, _BRACKET = b" ["  # as numbers, which `in` finds several times faster
 _GINKGO_PLACE = re.compile(r"In \[.{1,40}\] at: (?:\S{0,300}/)?([\w.-]{1,100}\.go):\d")
 _GOMEGA_TYPE = re.compile(r"^<[^<>]{1,200}>: ?")
 _RECORD_STARTS = ("level=", "time=", "fatal: [", "failed to ", "unable to ")
-_NEVER_CONTINUE = (">", "{code", "{noformat", "```", "~~~", "$ ", "---", "TASK [", "Traceback", "goroutine ")
+_NEVER_CONTINUE = (
+    *(">", "{code", "{noformat", "```", "~~~", "$ ", "---", "+-", "| "),
+    *("TASK [", "Traceback", "goroutine ", "Stack trace:", "* What went"),
+)
 
 Joined = tuple[bytes, int, int]
 """A record, with the indexes of its first and last line."""
@@ -76,11 +85,37 @@ def _reads_on(line: bytes, following: bytes) -> bool:
 
 
 def _with_next_line(lines: list[bytes], index: int) -> Joined | None:
-    """Rust's panics and .NET's console logger put the message on the line after its origin."""
+    """Rust's panics, testify and .NET's console logger put the message on the line after its origin."""
     message = unwrap(lines[index + 1].decode(errors="replace"))[0]
     if read_frame(message) or message.startswith(("stack backtrace", "note: ", "thread '")):
         return None
     return lines[index].rstrip() + b" " + message.encode(errors="replace"), index, index + 1
+
+
+def _paragraph(lines: list[bytes], start: int) -> Iterator[tuple[bytes, bytes]]:
+    """Each line from `start` to the next empty one, as written and without its prefixes."""
+    for line in lines[start : start + MAX_PIECES - 1]:
+        message = unwrap(line.decode(errors="replace"))[0]
+        if not message or message.startswith("* ") or read_frame(message):
+            return
+        yield line, message.encode(errors="replace")
+
+
+def _gradle_failure(lines: list[bytes], index: int) -> Joined | None:
+    """Gradle gives the failure under a heading, and each of its causes on a line that begins with >."""
+    first = index + lines[index].rstrip().endswith(b":")
+    links: list[bytes] = []
+    for line, message in _paragraph(lines, first):
+        if links and (b"> " + message[:10] not in line or message.startswith(b"Task :")):
+            break
+        links.append(message.rstrip(b".:"))
+    return (b"* What went wrong: " + b": ".join(links), index, first + len(links) - 1) if links else None
+
+
+def _cmake_failure(lines: list[bytes], index: int) -> Joined | None:
+    indented = takewhile(lambda piece: b"  " + piece[1][:10] in piece[0], _paragraph(lines, index + 1))
+    pieces = [message for _, message in indented]
+    return (b" ".join([lines[index].rstrip(), *pieces]), index, index + len(pieces)) if pieces else None
 
 
 def _ginkgo_failure(lines: list[bytes], index: int) -> Joined | None:
@@ -156,7 +191,7 @@ def stands_alone(line: bytes) -> bool:
 
 
 def _may_go_on(line: bytes) -> bool:
-    return line.endswith((b":", b"]")) or (_BRACKET in line and bool(_MAY_BE_GINKGO(line)))
+    return line.endswith((b":", b"]", b"'.")) or (_BRACKET in line and bool(_MAY_BE_GINKGO(line)))
 
 
 def whole_record(lines: list[bytes], index: int, earliest: int) -> Joined | None:
@@ -165,6 +200,10 @@ def whole_record(lines: list[bytes], index: int, earliest: int) -> Joined | None
     if _may_go_on(line):
         if index + 1 < len(lines) and _ORIGIN.search(line):
             return _with_next_line(lines, index)
+        if _GRADLE_FAILURE.search(line):
+            return _gradle_failure(lines, index)
+        if _CMAKE_FAILURE.search(line):
+            return _cmake_failure(lines, index)
         if failure := _ginkgo_failure(lines, index):
             return failure
     if line.startswith(_YAML_STARTS) and (scalar := _yaml_scalar(lines, index, earliest)):

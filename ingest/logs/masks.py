@@ -185,6 +185,9 @@ PHRASE_RULES = (
         r"|[a-z][A-Z]\w*?[a-z][A-Z]))\w[\w+/=.:-]{5,}(?<![.:])",
         r"\1<id>",
     ),
+    Rule("source-line", ".php on line", r"(?<=\.php) on line (?=\d)", ":"),
+    Rule("container-name", "on endpoint", r"(?<=on endpoint )[a-z]++_[a-z]++(?= \()", "<id>"),
+    Rule("advice", "for complete selinux", r"\.? For complete SELinux messages.*", ""),
     Rule("recursion", "recursion", r"(?<=recursion depth exceeded) (?:while|in) .*", ""),
     Rule(
         "duration",
@@ -252,14 +255,14 @@ WORD_RULES = (
     Rule(
         "private-path",
         "/|\\",
-        r"(?<![\w>./-])(?:/private)?/(?:home|Users|root|tmp|var/tmp|var/folders|Volumes|var/mobile)"
+        r"(?:(?<![\w>./-])|(?<=file://))(?:/private)?/(?:home|Users|root|tmp|var/tmp|var/folders|Volumes|var/mobile)"
         rf"/{_PATH_REST}|\b[A-Za-z]:[\\/](?!/){_PATH_REST}",
         _private_path,
     ),
     Rule(
         "install-folder",
         "/",
-        r"(?:(?<![^\"'`\[(=,;‘“])|(?<=file:))(?=/(?:opt|usr|srv|app|snap|nix|builds?|workspace"
+        r"(?:(?<![^\"'`\[(=,;‘“])|(?<=file:))(?=/(?:opt|usr|srv|var/www|app|snap|nix|builds?|workspace"
         r"|Applications|Library|lib(?:64)?)/"
         r"|/(?!var/lib/|etc/|apis?/)(?:[\w.@+-]++/){1,12}?(?:lib(?:64|exec)?|s?bin|workspace|node_modules)/)"
         r"(?:/[\w.@+-]++)+(?=/[\w.@+-]++(?!/))",

@@ -45,6 +45,7 @@ _DEPENDENCY = Lazy(
     r"|file /\S++ from install of \S++ conflicts with .*"
     r"|(?:\S++ : )?(?:Pre)?Depends: .{1,200} but .{1,80} install(?:ed|able))"
 )
+_JVM_CRASH = Lazy(r"# ++(SIG[A-Z]++|EXCEPTION_[A-Z_]++) \(0x\w++\) at pc=")
 _REPOSITORY = Lazy(rf"(\.{ARCHITECTURE}) from [\w@:.-]++")
 
 _MESSAGE_KEYS = ("msg", "message", "log", "@message")
@@ -192,6 +193,11 @@ def _dependency(message: str, level: Level) -> Payload | None:
     return None if (text, level) == (message, Level.ERROR) else (text, Level.ERROR)
 
 
+def _jvm_crash(message: str, level: Level) -> Payload | None:
+    found = message.startswith("# ") and _JVM_CRASH.re.match(message)
+    return (f"Fatal signal {found[1]}", Level.ERROR) if found else None
+
+
 PAYLOADS: tuple[tuple[str, Callable[[str, Level], Payload | None]], ...] = (
     ("selinux-denial", _selinux_denial),
     ("logfmt", _logfmt),
@@ -204,4 +210,5 @@ PAYLOADS: tuple[tuple[str, Callable[[str, Level], Payload | None]], ...] = (
     ("klog-fields", _klog_fields),
     ("unit-status", _unit_status),
     ("dependency", _dependency),
+    ("jvm-crash", _jvm_crash),
 )

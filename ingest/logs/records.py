@@ -13,7 +13,7 @@ from ingest.logs.error_lines import (
     without_opening_words,
     without_question,
 )
-from ingest.logs.frames import read_frame
+from ingest.logs.frames import RUBY_PLACE, read_frame, ruby_frame
 from ingest.logs.kernel import read_kernel_line
 from ingest.logs.masks import mask_message
 from ingest.logs.model import Kind, Record
@@ -69,14 +69,20 @@ _STOPPING = Lazy(
     r"(?i)\b(?:rebooting|initiating reboot|shutting down|powering (?:down|off))\b|^Stopp(?:ing|ed) "
 )
 _RUST_PANIC = Lazy(r"thread '[^']{0,200}'(?: \(\d++\))? panicked at (?:'(.*)', )?([^\s:]++):\d++(?::\d++)?:?")
+_RUBY_TYPE = r"[A-Z]\w*+(?:::[A-Z]\w*+)*+"
+_RUBY_ERROR = Lazy(rf"{RUBY_PLACE}: (.*) \(({_RUBY_TYPE})\)$")
+_BRACKETED_EXCEPTION = Lazy(
+    rf"(?=\w++::|\w+Error )({_RUBY_TYPE}) \((.++)(?<=\):)|\*\* \(([A-Z][\w.]*Error)\) (.+)"  # Rails, Elixir
+)
 _CRASH = Lazy(
     r"SIG(?:SEGV|ABRT|BUS|ILL|FPE|TRAP)|EXC_[A-Z]|^panic|^fatal error: |^\W*+Assertion|uncaught exception"
-    r"|[Ss]egmentation fault|^BUG: |Observed a panic|^\w{1,20}Sanitizer: "
+    r"|[Ss]egmentation fault|^BUG: |Observed a panic|^\w{1,20}Sanitizer: |^Fatal (?:Python error|signal)"
 )
 _MARKERS = {
     "Traceback (most recent call last)": Kind.TRACEBACK,
     "--- End of inner exception": Kind.INNER_END,
     "goroutine ": Kind.GOROUTINE,
+    "Current thread 0x": Kind.RUNNING_GOROUTINE,
     "DATA RACE": Kind.RACE,
     "Previous read at 0x": Kind.RACE_SECOND_ACCESS,
     "Previous write at 0x": Kind.RACE_SECOND_ACCESS,
@@ -138,6 +144,11 @@ def _error(message: str, kind: Kind = Kind.ERROR, announced: bool = False, crash
     return Record(kind, text, text[exception.start() :] if exception else "", announced, crash)
 
 
+def _exception(name: str, message: str) -> Record:
+    text = mask_message(f"{name}: {message}")
+    return Record(Kind.ERROR, text, text)
+
+
 def _read_lines(text: str, level: Level, depth: int) -> Iterator[Record]:
     """The records of a message that holds line breaks, each placed in `text`."""
     start, in_traceback = 0, False
@@ -171,6 +182,13 @@ def _read_message(message: str, level: Level, depth: int) -> Iterator[tuple[Reco
         ":\t" in message and read_frame(message.partition(":\t")[2].lstrip())
     ):
         yield Record(Kind.FRAME, frame=frame), ""
+    elif ".rb:" in message and (raised := _RUBY_ERROR.re.match(message)):
+        yield _exception(raised[4], raised[3]), ""
+        yield Record(Kind.FRAME, frame=ruby_frame(raised)), ""
+    elif (message.endswith("):") or message.startswith("** (")) and (
+        raised := _BRACKETED_EXCEPTION.re.match(message)
+    ):
+        yield _exception(raised[1] or raised[3], raised[4] or raised[2].removesuffix("):")), ""
     elif not level and is_plain_sentence(message):
         return
     elif message.startswith(("TASK [", "RUNNING H")) and (task := _TASK.re.match(message)):

@@ -10,7 +10,7 @@ from ingest.logs.vocabulary import FRAME_SEPARATOR, Lazy, lines, words
 from ingest.model import Signature
 
 NAME_WEIGHT, FRAME_WEIGHT, CODE_WEIGHT = 2.0, 1.75, 0.5
-"""In plain words: an identifier is worth two."""
+"""In plain words: an identifier is worth two, and twice that if it is made of three words or more."""
 COUNTED_FRAMES = 5
 SCALE = 4.0
 """So many plain words give 0.63."""
@@ -21,6 +21,7 @@ _WORD = Lazy(
 )
 _EXCEPTION = Lazy(r"(?:[\w$]++\.)*+(\w*?)(?:exception|error|throwable)")
 _NAME = Lazy(r"[a-z][A-Z]|[A-Za-z][._/$][A-Za-z]")
+_SEAM = Lazy(r"[a-z](?=[A-Z])|[A-Za-z]_(?=[A-Za-z])")
 _WILDCARDS = {"*": r"(?:\S+ )?", "**": r"(?:\S+ )*", "^": "^", "$": "$"}
 
 
@@ -66,7 +67,8 @@ def _weight(word: str) -> float:
     if not word.isascii():
         return max(1, len(word) / 3) if max(word) > "\u2e80" else 1  # CJK has no spaces between words
     if _NAME.re.search(word):
-        return NAME_WEIGHT if "_" not in word or is_guilty(word) else 0
+        is_long = len(_SEAM.re.findall(word.rpartition(".")[2])) > 1
+        return NAME_WEIGHT * (1 + is_long) if "_" not in word or is_guilty(word) else 0
     return CODE_WEIGHT if word[-3:].isdigit() else 1
 
 

@@ -49,7 +49,8 @@ class Tally:
         line: int = 0,
     ) -> None:
         if text not in self._entries:
-            written = "\n".join(seen.sample() for seen in sample).strip()[:SAMPLE_CHARS]
+            pieces = dict.fromkeys((seen.number, seen.sample()) for seen in sample)
+            written = "\n".join(piece for _, piece in pieces).strip()[:SAMPLE_CHARS]
             self._put(text, Entry(written, line or sample[0].number, file, frames))
         self.count_again(text)
 
