@@ -1,15 +1,35 @@
 """What the speed and scale benchmarks share. Memory is read from /proc, so they need Linux."""
 
 import gzip
+import io
 import json
 import resource
 import subprocess
 import sys
+import tarfile
 import time
 from contextlib import suppress
 from pathlib import Path
 
 BUGKB = [str(Path(sys.executable).with_name("bugkb"))]
+
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+def release(name, scratch):
+    """The folder of another release, given as a folder or as a git revision."""
+    if Path(name).is_dir():
+        return Path(name).resolve()
+    archive = subprocess.run(["git", "archive", name], cwd=ROOT, check=True, stdout=subprocess.PIPE).stdout
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(scratch / "earlier", filter="data")
+    return scratch / "earlier"
+
+
+def python_in(folder, code):
+    """The command that runs code with the packages of that folder."""
+    return [sys.executable, "-c", f"import sys; sys.path.insert(0, {str(folder)!r})\n{code}"]
 
 
 def read_corpus(folder):

@@ -3,67 +3,22 @@
     python benchmarks/scale.py ../shared/corpora/{hadoop,titanium,xamarin}
 
 The bugs are synthetic in part: the corpora are repeated, threads and links included, with their rare
-words changed in each copy. A million need about 15 GB of disk, and the peer about 5 GB of memory.
+words changed in each copy. A million need about 12 GB of disk, and the peer about 5 GB of memory.
 """
 
 import argparse
 import json
-import re
 import tempfile
-from collections import Counter
-from itertools import count, islice
 from pathlib import Path
 
 import numpy as np
-from measuring import BUGKB, read_corpus, report_of, show, timed, watched
+from measuring import BUGKB, report_of, show, timed, watched
 from sklearn.feature_extraction.text import TfidfVectorizer
+from synthetic import write_exports
 
 from kb import Bug, KnowledgeBase
 
-QUERIES, ADDS = 200, 30
-RARE = 5
-"""A word that no more reports than this hold is changed in each copy."""
-WORD = re.compile(r"\b[A-Za-z]\w{3,}")
-IDS_PER_CORPUS = 1_000_000
-CUT = "\ue000"
-
-
-def templates(bugs):
-    """Each bug's JSON in pieces, cut after every rare word."""
-    holders = Counter(
-        word for _, bug in bugs for word in set(WORD.findall(" ".join(report_of(bug).values())))
-    )
-
-    def marked(text):
-        return WORD.sub(lambda found: found[0] + CUT * (0 < holders[found[0]] <= RARE), text)
-
-    for corpus, bug in bugs:
-        comments = [{**comment, "text": marked(comment["text"])} for comment in bug["comments"]]
-        rest = {name: bug[name] for name in bug if name not in ("id", "dupe_of", "alias")}
-        text = json.dumps({**rest, "summary": marked(bug["summary"]), "comments": comments})
-        yield corpus, bug["id"], bug["dupe_of"], text[1:].split(json.dumps(CUT).strip('"'))
-
-
-def synthetic(bugs, corpora):
-    pieces = list(templates(bugs))
-    for copy in count():
-        suffix = f"q{chr(ord('a') + copy % 26) * (1 + copy // 26)}" if copy else ""
-        for corpus, number, master, parts in pieces:
-            first = (copy * corpora + corpus) * IDS_PER_CORPUS
-            head = json.dumps({"id": first + number, "dupe_of": master and first + master})
-            yield f"{head[:-1]}, {suffix.join(parts)}\n"
-
-
-def write_exports(folders, sizes, exports):
-    """Gives the reports that are kept back as queries."""
-    bugs = [(corpus, bug) for corpus, folder in enumerate(folders) for bug in read_corpus(folder)]
-    step = len(bugs) // QUERIES
-    if not all(export.exists() for export in exports):
-        lines = synthetic([pair for n, pair in enumerate(bugs) if n % step], len(folders))
-        for export, held, size in zip(exports, [0, *sizes], sizes, strict=False):
-            with export.open("w") as file:
-                file.writelines(islice(lines, size - held))
-    return [report_of(bug) for _, bug in bugs[::step]]
+ADDS, BATCH = 30, 100
 
 
 def scan_seconds(exports, queries):
@@ -93,6 +48,17 @@ def add_seconds(base, size, queries):
     return np.median(seconds)
 
 
+def batch_seconds(base, size, queries):
+    with tempfile.TemporaryDirectory() as scratch:
+        export = Path(scratch, "more.jsonl")
+        bugs = [
+            {"id": size + number, "summary": report["title"], "description": report["text"]}
+            for number, report in enumerate(queries[:BATCH])
+        ]
+        export.write_text("\n".join(map(json.dumps, bugs)))
+        return timed(base.ingest, export, "batch")
+
+
 def measure(db, size, exports, queries):
     with KnowledgeBase(db) as base:
         for _ in ("warming", "measured"):
@@ -103,6 +69,7 @@ def measure(db, size, exports, queries):
             bugs=size,
             lookup_process_mb=watched(command, 0.005)[2],
             add_ms=1000 * add_seconds(base, size, queries),
+            add_100_s=batch_seconds(base, size, queries),
         )
     peer = scan_seconds(exports, queries)
     show(bugs=size, warm_p50_ms=1000 * p50, warm_p95_ms=1000 * p95, peer_p50_ms=1000 * peer, ratio=p95 / peer)

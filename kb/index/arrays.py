@@ -25,7 +25,7 @@ class StoredArray:
             array[: len(known)] = known[: len(array)]
         query = "SELECT chunk, data FROM kb_arrays WHERE name = ? AND generation > ?"
         for chunk, data in connection.execute(query, (self.name, since)):
-            array[chunk * CHUNK : (chunk + 1) * CHUNK] = np.frombuffer(data, self.dtype)
+            array[chunk * CHUNK : (chunk + 1) * CHUNK] = self._unpacked(data)
         return array
 
     def write(
@@ -45,14 +45,24 @@ class StoredArray:
         for chunk, start, end in zip(chunks.tolist(), edges, edges[1:], strict=False):
             query = "SELECT data FROM kb_arrays WHERE name = ? AND chunk = ?"
             row = connection.execute(query, (self.name, chunk)).fetchone()
-            data = np.frombuffer(row[0], self.dtype).copy() if row else np.zeros(CHUNK, self.dtype)
+            data = self._unpacked(row[0]).astype(self.dtype) if row else np.zeros(CHUNK, self.dtype)
             within = places[start:end] % CHUNK
             data[within] = values[start:end] + (data[within] if add else 0)
             connection.execute(
                 "INSERT INTO kb_arrays VALUES (?, ?, ?, ?)"
                 " ON CONFLICT DO UPDATE SET generation = excluded.generation, data = excluded.data",
-                (self.name, chunk, generation, data.tobytes()),
+                (self.name, chunk, generation, _narrowed(data).tobytes()),
             )
+
+    def _unpacked(self, data: bytes) -> NDArray[Any]:
+        return np.frombuffer(data, {CHUNK: "u1", 2 * CHUNK: "<u2"}.get(len(data), self.dtype))
+
+
+def _narrowed(data: NDArray[Any]) -> NDArray[Any]:
+    """Most terms are rare, and their counts fit in a byte."""
+    if data.dtype.kind != "i" or data.min() < 0 or (most := data.max()) >= 2**16:
+        return data
+    return data.astype("u1" if most < 2**8 else "<u2")
 
 
 FREQUENCY = StoredArray("frequency", "<i4")

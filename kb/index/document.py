@@ -7,18 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ingest.model import Bug
-from kb.index.profile import LOG, PROSE, TITLE, Trait, field_traits, profile, run_starts, signature_traits
+from kb.index.profile import field_traits, profile, run_starts, signature_traits
 from kb.index.terms import Hashes, packed_terms, unpacked
 
-INDEX_VERSION = 1
+INDEX_VERSION = 2
 """Raised whenever the same bug would give another Document."""
 
-ENTRY = np.dtype([("term", "<u4"), ("payload", "<u4")])
-"""One term of one bug. The payload is a word's counts, or a trait's kind below its `minute`."""
 KIND_BITS = 4
-
-SEGMENT_BITS = 14
-"""Postings are kept in rows of one term and 2**14 bugs, so that an addition rewrites little."""
+"""A term's payload is a word's counts, or a trait's kind below its `minute`."""
 
 FULL_IMPACT = 30_000
 ERROR_CHARS = 250
@@ -26,9 +22,6 @@ ERROR_CHARS = 250
 _THREAD_MARK = 0x5BD1E9955BD1E994
 _THREAD_CHARS, _COMMENT_CHARS = 200_000, 5000
 """A longer comment is a log, whose errors are indexed as signatures."""
-_FUZZY_ERRORS = 30
-_TITLE_SHARE = 0.6
-_SHORT_TEXT_PIVOT = 20.0
 
 SUBLINEAR = np.concatenate(([0], 1 + np.log(np.arange(1, 2048)))).astype(np.float32)
 """1 + ln(count), by count."""
@@ -39,14 +32,8 @@ class Document:
     hashes: bytes
     """The words, then the traits, then the words that only the comments hold."""
     payloads: bytes
-    impacts: bytes
-    """Each term's weight in the postings; 0 for none."""
-    word_count: int
-    trait_count: int
+    sizes: tuple[int, int, int]
     pairs: bytes
-    grams: bytes
-    errors: str
-    """Lines of `minute signature`, for fuzzy matching."""
     created: float
     closed: float | None
 
@@ -67,37 +54,20 @@ def document(bug: Bug) -> Document:
     traits = {
         h: int(kind) for h, kind in field_traits(bug.title or "", bug.product, bug.components, bug.versions)
     }
-    errors = []
     for signature in bug.signatures:
         known = minutes[signature.comment or 0]
-        errors.append(f"{known} {' '.join(signature.text[:ERROR_CHARS].split())}")
         for trait, kind in signature_traits(signature):
             traits.setdefault(trait, known << KIND_BITS | kind)
     trait_payloads = np.fromiter(traits.values(), "<u4", len(traits))
-    fetches = (trait_payloads & (2**KIND_BITS - 1)) < Trait.PRODUCT
     talk, talk_minutes = _thread_words(bug, minutes, text.words)
-    impacts = np.concatenate((_impacts(text.counts), fetches * FULL_IMPACT, np.full(len(talk), FULL_IMPACT)))
     return Document(
         hashes=text.words.tobytes() + np.fromiter(traits, "<i8", len(traits)).tobytes() + talk.tobytes(),
         payloads=text.counts.tobytes() + trait_payloads.tobytes() + talk_minutes.tobytes(),
-        impacts=impacts.astype("<u2").tobytes(),
-        word_count=len(text.words),
-        trait_count=len(traits),
+        sizes=(len(text.words), len(traits), len(talk)),
         pairs=text.pairs.tobytes(),
-        grams=text.grams.tobytes(),
-        errors="\n".join(errors[:_FUZZY_ERRORS]),
         created=bug.created.timestamp() if bug.created else float("nan"),
         closed=bug.closed.timestamp() if bug.closed and bug.resolution else None,
     )
-
-
-def _impacts(counts: NDArray[np.uint8]) -> NDArray[np.float32]:
-    """Length-normalised without IDF, so that a posting never goes stale as other bugs arrive."""
-    title = SUBLINEAR[counts[:, TITLE]]
-    whole = SUBLINEAR[counts[:, TITLE].astype(np.intp) + counts[:, PROSE] + counts[:, LOG]]
-    weights = whole / np.sqrt(whole @ whole + _SHORT_TEXT_PIVOT)
-    weights += _TITLE_SHARE * title / np.sqrt(title @ title + 1)
-    return np.asarray(np.ceil(weights * FULL_IMPACT), np.float32)
 
 
 def _thread_words(bug: Bug, minutes: list[int], reported: Hashes) -> tuple[Hashes, NDArray[np.uint32]]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,17 @@ from numpy.typing import NDArray
 from ingest.logs import causes, split_prose
 from ingest.model import Signature
 from ingest.versions import parse_version
+from kb.index.packing import Column
 from kb.index.terms import Hashes, packed_terms, term_hash, unpacked
 
 TITLE, PROSE, LOG, FLAGS = range(4)
 """The columns of `Profile.counts`. FLAGS holds the word's sort, and LEADS if it opens the report."""
 LEADS = 4
 
+PAIR_BITS = 20
+"""Two reports of usual length then seem to share a pair by chance once in sixty times."""
+
+_NOT_ALPHANUMERIC = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 _LEAD_TERMS = 30
 _PAIR_TERMS = 700
 _TEXT_CHARS = 200_000
@@ -49,8 +55,11 @@ class Profile:
     counts: NDArray[np.uint8]
     pairs: NDArray[np.uint32]
     """Hashes of neighbouring words, distinct and sorted."""
-    grams: NDArray[np.uint32]
-    """The title's runs of four bytes, which survive typing errors and compounds."""
+    title: str
+
+    @cached_property
+    def grams(self) -> NDArray[np.uint32]:
+        return title_grams([self.title]).values
 
 
 def profile(title: str, text: str) -> Profile:
@@ -71,7 +80,7 @@ def profile(title: str, text: str) -> Profile:
     counts[flags] = sorts
     counts[flags[: title_end + _LEAD_TERMS]] |= LEADS
     opening = np.concatenate((terms[: min(prose_end, _PAIR_TERMS)], terms[prose_end:][:_PAIR_TERMS]))
-    return Profile(words, counts.reshape(-1, 4), _distinct(word_pairs(opening)), _grams(title))
+    return Profile(words, counts.reshape(-1, 4), _distinct(word_pairs(opening)), title)
 
 
 def run_starts(ordered: NDArray[Any]) -> NDArray[np.bool_]:
@@ -90,13 +99,29 @@ def _distinct(values: NDArray[Any]) -> NDArray[Any]:
 
 
 def word_pairs(terms: Hashes) -> NDArray[np.uint32]:
-    return ((terms[:-1] * 31 + terms[1:]) >> 16).astype(np.uint32)
+    return ((terms[:-1] * 31 + terms[1:]) >> 16).astype(np.uint32) % np.uint32(2**PAIR_BITS)
 
 
-def _grams(title: str) -> NDArray[np.uint32]:
-    letters = "".join(filter(str.isalnum, title.casefold())).encode()
-    windows = np.ndarray((max(len(letters) - 3, 0),), "<u4", letters, strides=(1,))
-    return _distinct(windows * np.uint32(2654435761))  # Spreads them evenly over the high bits.
+def title_grams(titles: Sequence[str]) -> Column:
+    """Each title's distinct runs of four bytes, which survive typing errors and compounds."""
+    letters = [
+        title.encode().lower().translate(None, _NOT_ALPHANUMERIC)
+        if title.isascii()
+        else "".join(filter(str.isalnum, title.casefold())).encode()
+        for title in (title[:_TITLE_CHARS] for title in titles)
+    ]
+    data = b"\0".join(letters) + b"\0\0\0"
+    is_letter = np.frombuffer(data, "u1") > 0
+    is_whole = is_letter[:-3] & is_letter[1:-2] & is_letter[2:-1] & is_letter[3:]
+    windows = np.ndarray((len(data) - 3,), "<u4", data, strides=(1,))[is_whole]
+    sizes = (np.fromiter(map(len, letters), np.int64) - 3).clip(min=0)
+    return distinct_within(Column(windows * np.uint32(2654435761), sizes))  # Spreads them evenly.
+
+
+def distinct_within(numbers: Column) -> Column:
+    """Each bug's list sorted, without repeats."""
+    keys = _distinct(numbers.owners << 32 | numbers.values)
+    return Column(keys.astype(np.uint32), np.bincount(keys >> 32, minlength=len(numbers.sizes)))
 
 
 def signature_traits(signature: Signature) -> list[tuple[int, Trait]]:

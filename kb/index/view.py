@@ -2,21 +2,19 @@
 
 import threading
 import time
-from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
-from itertools import groupby
 from sqlite3 import Connection
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kb.index import documents, format_1, postings, vocabulary
 from kb.index.arrays import CREATED, FAMILY, FREQUENCY
-from kb.index.document import FULL_IMPACT, SEGMENT_BITS
+from kb.index.document import FULL_IMPACT
+from kb.index.packing import Integers
 from kb.index.terms import Hashes
-from kb.index.writer import Integers, stored_terms, term_ids
-from kb.store.sql import IN_LIST, as_list, get_setting
+from kb.store.sql import get_setting
 
 Floats = NDArray[np.float64]
 
@@ -24,8 +22,8 @@ DAY = 86_400.0
 EXACT_HISTORY_BUGS = 100_000
 """With more bugs than this hidden by `before`, word frequencies are those of the whole base."""
 
+_BUGS_AT_ONCE = 4096
 _UNDATED_AGE_DAYS = 90.0
-_SEGMENT = 2**SEGMENT_BITS
 
 
 class Snapshot:
@@ -38,6 +36,10 @@ class Snapshot:
             earlier = None
         since = earlier.generation if earlier else -1
         self.generation = generation
+        is_old = format_1.is_in_use(connection)
+        self.term_ids = format_1.term_ids if is_old else vocabulary.term_ids
+        self.read_postings = format_1.read_postings if is_old else postings.read
+        self.read_documents = format_1.read_documents if is_old else documents.read
         self.frequency: NDArray[np.int32] = FREQUENCY.read(
             connection, earlier.frequency if earlier else None, since
         )
@@ -61,8 +63,13 @@ class Snapshot:
             return self.frequency
         with self._lock:
             unread = self._newest_first[len(self._newest_terms) : hidden].tolist()
-            terms = dict(stored_terms(connection, unread))
-            self._newest_terms += [terms[bug_id] for bug_id in unread]
+            for start in range(0, len(unread), _BUGS_AT_ONCE):
+                part = unread[start : start + _BUGS_AT_ONCE]
+                owners, terms = self.read_documents(connection, part).counted()
+                order = np.argsort(owners)
+                owners, terms = owners[order], terms[order]
+                edges = zip(owners.searchsorted(part), owners.searchsorted(part, "right"), strict=True)
+                self._newest_terms += [terms[a:b] for a, b in edges]
             last, frequency = self._last_history
             if last != hidden:
                 frequency = frequency.copy()
@@ -106,7 +113,7 @@ class View:
         exclude: int | None,
         now: datetime | None,
     ) -> None:
-        self.connection = connection
+        self.connection, self._snapshot = connection, snapshot
         self.created, self.family = snapshot.created, snapshot.family
         self.visible: NDArray[np.bool_]
         self.cutoff = before.timestamp() if before else np.inf
@@ -117,7 +124,6 @@ class View:
         self.count = snapshot.count - (hidden if hidden <= EXACT_HISTORY_BUGS else 0)
         if exclude is not None and self.visible[exclude]:
             self._leave_out(exclude)
-        self._segments = len(range(0, len(self.visible), _SEGMENT))
         moment = before or now
         # The end of today, so that the same request gets the same answer all day.
         self.now = moment.timestamp() if moment else (time.time() // DAY + 1) * DAY
@@ -126,13 +132,16 @@ class View:
         self.visible, self.frequency = self.visible.copy(), self.frequency.copy()
         self.visible[bug_id] = False
         self.count -= 1
-        for _, terms in stored_terms(self.connection, [bug_id]):
-            self.frequency[terms] -= 1
+        self.frequency[self.documents([bug_id]).counted()[1]] -= 1
         if not np.isnan(self.created[bug_id]):
             self.timeline = np.delete(self.timeline, np.searchsorted(self.timeline, self.created[bug_id]))
 
     def terms(self, hashes: Hashes) -> Integers:
-        return term_ids(self.connection, hashes)
+        return self._snapshot.term_ids(self.connection, hashes)
+
+    def documents(self, bug_ids: list[int]) -> documents.StoredDocuments:
+        """In the order of their row ids."""
+        return self._snapshot.read_documents(self.connection, bug_ids)
 
     def idf(self, terms: NDArray[np.integer]) -> NDArray[np.float32]:
         return self.idf_of_count(self.frequency[terms])
@@ -161,42 +170,25 @@ class View:
     def scores(self, terms: Integers, weights: Floats) -> Floats:
         """By bug: the weighted sum of its impacts for these terms; 0 for a hidden bug."""
         weight_of = dict(zip(terms.tolist(), (weights / FULL_IMPACT).tolist(), strict=True))
-        scores = np.zeros(self._segments * _SEGMENT)
-        for segment, group in groupby(self._postings(terms), key=lambda row: row[0]):
-            _, found, blobs = zip(*group, strict=True)
-            postings = np.frombuffer(b"".join(blobs), "<u2")
-            values = np.repeat([weight_of[term] for term in found], [len(blob) // 4 for blob in blobs])
-            values *= postings[1::2]
-            scores[segment * _SEGMENT : (segment + 1) * _SEGMENT] = np.bincount(
-                postings[::2], values, _SEGMENT
-            )
-        return scores[: len(self.visible)] * self.visible
+        scores = np.zeros(len(self.visible))
+        for segment in self._snapshot.read_postings(self.connection, [*weight_of], self.visible):
+            values = segment.impacts
+            values *= np.repeat([weight_of[term] for term in segment.terms], segment.sizes)
+            sums = np.bincount(segment.places, values)
+            scores[segment.first_bug : segment.first_bug + len(sums)] = sums
+        scores *= self.visible
+        return scores
 
     def holders(self, terms: Integers) -> dict[int, Integers]:
         """The visible bugs that hold each term."""
-        return {term: postings[:, 0] for term, postings in self.postings(terms).items()}
+        return {term: rows[:, 0] for term, rows in self.postings(terms).items()}
 
     def postings(self, terms: Integers) -> dict[int, Integers]:
         """For each term, rows of a visible bug and its impact."""
         parts: dict[int, list[Integers]] = {}
-        for segment, term, blob in self._postings(terms):
-            rows = np.frombuffer(blob, "<u2").reshape(-1, 2) + np.array([segment * _SEGMENT, 0])
-            parts.setdefault(term, []).append(rows[self.visible[rows[:, 0]]])
+        for segment in self._snapshot.read_postings(self.connection, [*{*terms.tolist()}], self.visible):
+            rows = np.array((segment.places, segment.impacts), np.int64).T + np.array([segment.first_bug, 0])
+            ends = segment.sizes.cumsum().tolist()
+            for term, start, end in zip(segment.terms, [0, *ends], ends, strict=False):
+                parts.setdefault(term, []).append(rows[start:end][self.visible[rows[start:end, 0]]])
         return {term: np.concatenate(rows) for term, rows in parts.items()}
-
-    def _postings(self, terms: Integers) -> Iterator[tuple[int, int, bytes]]:
-        segments = [n for n in range(self._segments) if self.visible[n * _SEGMENT : (n + 1) * _SEGMENT].any()]
-        # In the order of the terms given, so that sums don't depend on the order of ingest.
-        return self.connection.execute(
-            "SELECT segment.value, term.value, postings FROM json_each(?) segment"
-            " CROSS JOIN json_each(?) term CROSS JOIN kb_postings"
-            " WHERE segment_term = (segment.value << 32) + term.value",
-            (as_list(segments), as_list(dict.fromkeys(terms.tolist()))),
-        )
-
-    def documents(self, ids: Integers) -> Iterator[tuple[Any, ...]]:
-        return self.connection.execute(
-            "SELECT closed, errors, words, pairs, grams, clues, thread FROM kb_documents"
-            f" WHERE bug_id {IN_LIST} ORDER BY bug_id",
-            (as_list(ids.tolist()),),
-        )

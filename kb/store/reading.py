@@ -1,6 +1,5 @@
 """Rows back into bugs."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
@@ -8,6 +7,7 @@ from sqlite3 import Connection
 from typing import Any
 
 from ingest.model import Attachment, Bug, Change, Comment, Inference, Link, LinkKind, Signature, Workaround
+from kb.store import stated_facts
 from kb.store.sql import IN_LIST, as_list, column
 from kb.store.writing import NAME_TABLES, PART_COLUMNS, VERSION_KINDS
 
@@ -83,7 +83,7 @@ def load_stated(connection: Connection, bug_ids: Iterable[int]) -> dict[int, Bug
     bugs = load(connection, bug_ids)
     query = f"SELECT bug_id, facts FROM kb_stated WHERE bug_id {IN_LIST}"
     for bug_id, stored in connection.execute(query, (as_list(bugs),)):
-        facts = json.loads(stored)
+        facts = stated_facts.unpack(stored)
         bugs[bug_id] = replace(
             strip_facts(bugs[bug_id]),
             signatures=(),

@@ -1,7 +1,6 @@
 """Bugs into rows, and rows into the tables."""
 
 import hashlib
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from sqlite3 import Connection
@@ -9,6 +8,7 @@ from typing import Any
 
 from ingest.keys import split_key
 from ingest.model import Bug, iso_time, to_json
+from kb.store import stated_facts
 from kb.store.sql import IN_LIST, as_list, column
 
 Row = tuple[Any, ...]
@@ -55,7 +55,7 @@ class BugRows:
     bug: Row
     parts: dict[str, list[Row]]
     signatures: list[Row]
-    stated: str
+    stated: bytes
 
 
 def signature_id(text: str) -> int:
@@ -98,7 +98,9 @@ def to_rows(bug: Bug, stated: Bug) -> BugRows:
         "links": to_json(stated.links),
         "changes": to_json(stated.changes),
     }
-    return BugRows(row, {table: rows for table, rows in parts.items() if rows}, signatures, json.dumps(facts))
+    return BugRows(
+        row, {table: rows for table, rows in parts.items() if rows}, signatures, stated_facts.pack(facts)
+    )
 
 
 def next_id(connection: Connection) -> int:

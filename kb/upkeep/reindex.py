@@ -31,7 +31,7 @@ def reindex(connection: Connection, progress: Progress | None) -> int:
         with suppress(InputError):  # Newer rules may see several errors in the line; it keeps its old one.
             signature = signature and line_signature(value)
         repair.restate(connection, correction.id, value, signature)
-    IndexWriter(connection).clear()
+    IndexWriter(connection, cleared=True)
     _rename_redacted(connection)
     keys = reading.keys(connection)
     cleaned: list[int] = []

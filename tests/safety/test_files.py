@@ -153,8 +153,8 @@ def test_an_empty_file_is_filled_only_by_a_command_that_creates(tmp_path):
     [
         "DELETE FROM bugs WHERE number = '1'",
         "UPDATE bugs SET title = 'Edited by hand' WHERE number = '1'",
-        "DELETE FROM kb_postings WHERE segment_term % 7 = 0",
-        "DELETE FROM kb_documents WHERE bug_id = 5",
+        "DELETE FROM kb_holders WHERE segment_term % 7 = 0",
+        "DELETE FROM kb_packed WHERE bug_id = 5",
         "DELETE FROM kb_arrays",
         "DELETE FROM signatures",
         "UPDATE bugs SET family = 'local:99' WHERE number = '1'",
@@ -172,6 +172,6 @@ def test_check_finds_and_reindex_mends_what_disagrees(path, script):
 
 
 def test_check_exits_with_1_on_a_fault(path):
-    execute(path, "DELETE FROM kb_postings")
+    execute(path, "DELETE FROM kb_holders")
     done = subprocess.run([*BUGKB, "check", "--db", path], capture_output=True, text=True)
     assert (done.returncode, done.stdout[:6]) == (1, "FAULTY")

@@ -9,6 +9,7 @@ from kb import Bug, KnowledgeBase
 from kb.index.document import INDEX_VERSION
 from kb.intake import rules
 from kb.store.migrations import FORMAT_VERSION
+from tests.fixtures import make
 from tests.store.making import ERROR, family
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -25,8 +26,10 @@ def holds(found, expected):
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_a_database_of_every_format_opens_whole(tmp_path, version):
-    expected = json.loads((FIXTURES / f"format-{version}.json").read_text())
-    with KnowledgeBase(shutil.copy(FIXTURES / f"format-{version}.db", tmp_path)) as base:
+    make.write(tmp_path)
+    shutil.copytree(FIXTURES, tmp_path, dirs_exist_ok=True)  # A released format's files take precedence.
+    expected = json.loads((tmp_path / f"format-{version}.json").read_text())
+    with KnowledgeBase(tmp_path / f"format-{version}.db") as base:
         assert holds([bug.to_dict() for bug in base.bugs()], expected["bugs"])
         assert holds([correction.to_dict() for correction in base.corrections()], expected["corrections"])
         report = base.check()

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from kb.index.documents import StoredDocuments
+from kb.index.packing import Column as Column
 from kb.index.profile import FLAGS, LEADS, PROSE, TITLE, Trait
 from kb.index.view import Floats, View
 from kb.index.writer import Integers
@@ -18,15 +19,6 @@ _THREAD_SHARE = 0.05
 
 
 @dataclass(frozen=True)
-class Column:
-    """One blob of every shortlisted bug, end to end."""
-
-    values: NDArray[np.uint32]
-    sizes: Integers
-    owners: Integers
-
-
-@dataclass(frozen=True)
 class Shortlist:
     ids: Integers
     retrieval: Floats
@@ -36,7 +28,7 @@ class Shortlist:
     grams: Column
     traits: Column
     thread: Column
-    errors: tuple[str, ...]
+    documents: StoredDocuments
     sources: dict[str, tuple[Integers, Floats]]
     """The bugs that each way of retrieval has brought, with their scores."""
 
@@ -73,9 +65,9 @@ def shortlist(terms: Terms) -> Shortlist | None:
     ids = np.unique(np.concatenate([chosen for chosen, _ in sources.values()]))
     if not len(ids):
         return None
-    closed, errors, words, pairs, grams, traits, thread = zip(*view.documents(ids), strict=True)
-    columns = _column(words, 2), _column(pairs, 1), _column(grams, 1), _column(traits, 2), _column(thread, 2)
-    return Shortlist(ids, scores[ids], np.array(closed, float), *columns, errors, sources)
+    held = view.documents(ids.tolist())
+    columns = held.words, held.pairs, held.grams, held.traits, held.thread
+    return Shortlist(ids, scores[ids], held.closed, *columns, held, sources)
 
 
 def _retrieval_weights(terms: Terms) -> Floats:
@@ -101,11 +93,3 @@ def _trait_scores(terms: Terms) -> Floats:
         (1 / np.sqrt(view.frequency[traits]), _THREAD_SHARE * terms.thread_idf[talked] / 10)
     )
     return view.scores(np.concatenate((traits, terms.thread[talked])), weights) * view.recency**0.1
-
-
-def _column(blobs: tuple[bytes, ...], width: int) -> Column:
-    sizes = np.fromiter(map(len, blobs), np.int64, len(blobs)) // (4 * width)
-    values = np.frombuffer(b"".join(blobs), "<u4")
-    return Column(
-        values.reshape(-1, 2) if width == 2 else values, sizes, np.repeat(np.arange(len(blobs)), sizes)
-    )

@@ -73,21 +73,15 @@ class Overlap:
     def error_ratios(self) -> tuple[Integers, NDArray[np.float32]]:
         """The shortlist's errors: whose each is, and by query signature, how alike from 0 to 100."""
         ours = [s.text[:ERROR_CHARS] for s in self.terms.query.signatures[:_FUZZY_QUERY_ERRORS]]
-        theirs = [
-            (place, text)
-            for place, lines in enumerate(self.shortlist.errors if ours else ())
-            if lines
-            for known, _, text in (line.partition(" ") for line in lines.split("\n"))
-            if int(known) <= self._latest_minute
-        ]
-        owners, texts = [place for place, _ in theirs], [text for _, text in theirs]
+        owners, texts = self.shortlist.documents.errors(self.view.cutoff) if ours else (self.ids[:0], [])
         ratios = process.cdist(ours, texts, scorer=fuzz.ratio, score_cutoff=LEAST_RATIO)
-        return np.array(owners, np.int64), ratios
+        return owners, ratios
 
     def telling_words(self, place: int, count: int) -> list[int]:
         """The hashes of the shared words that say most for one bug, in its report or its comments."""
         terms, (places, words), (talkers, talked) = self.terms, self.words, self.thread_words
         words, talked = words[self.shortlist.words.owners[places] == place], talked[talkers == place]
+        words, talked = np.sort(words), np.sort(talked)  # So that no tie goes by the order of ingest.
         weights = np.concatenate(((terms.weights * terms.importance)[words], terms.thread_idf[talked]))
         chosen = np.concatenate((words, talked))[np.argsort(-weights, kind="stable")[:count]]
         hashes: list[int] = terms.profile.words[chosen].tolist()

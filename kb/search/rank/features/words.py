@@ -107,5 +107,5 @@ def _by_owner(rows: NDArray[np.floating], sizes: Integers) -> Floats:
     """Each row summed over each bug's run of entries."""
     sums = np.zeros((len(rows), len(sizes)))
     if rows.size:
-        sums[:, sizes > 0] = np.add.reduceat(rows, (np.cumsum(sizes) - sizes)[sizes > 0], axis=1)
+        sums[:, sizes > 0] = np.add.reduceat(rows, (np.cumsum(sizes) - sizes)[sizes > 0], axis=1, dtype=float)
     return sums
