@@ -99,6 +99,8 @@ class Attachment(JsonRecord):
     """The content, where it is text and came inside the export."""
     private: bool = False
     inferred: bool = False
+    signatures: tuple[Signature, ...] = field(default=(), metadata=_INTERNAL)
+    """All that is kept of a file that a sync has read."""
 
 
 @dataclass(frozen=True)

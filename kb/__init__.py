@@ -28,6 +28,7 @@ from kb.results import (
     RecurringFailure,
     Scores,
     SourceStatus,
+    SyncReport,
     TrainReport,
     Verdict,
 )
@@ -77,6 +78,7 @@ __all__ = [
     "SignatureReport",
     "SourceStatus",
     "SyncError",
+    "SyncReport",
     "TrainReport",
     "UnknownBugError",
     "Verdict",

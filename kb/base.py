@@ -18,6 +18,7 @@ from kb.results import (
     File,
     IngestReport,
     Progress,
+    SyncReport,
     TrainReport,
     several,
 )
@@ -100,18 +101,21 @@ class KnowledgeBase:
         since: datetime | str | None = None,
         kind: str | None = None,
         include_private: bool = False,
+        full: bool = False,
+        prune: bool = False,
+        attachments: bool = False,
+        attachment_limit: float = 32,
         progress: Progress | None = None,
-    ) -> IngestReport:
+    ) -> SyncReport:
         """Fetch what changed on a live tracker or, without `url`, on every one synced before."""
         from ingest.trackers import parse_source
-        from kb.intake.sync import sync
+        from kb.intake.sync import Options, sync
 
         if url is None and (product or jql or kind):
             raise InputError("product, jql and kind describe a tracker; give its address too")
         source = None if url is None else parse_source(url, product=product, jql=jql, kind=kind)
-        return sync(
-            self._database, source, since=as_utc(since), include_private=include_private, progress=progress
-        )
+        options = Options(as_utc(since), include_private, full or prune, prune, attachments, attachment_limit)
+        return sync(self._database, source, options, progress)
 
     def add(self, bug: Bug, *, include_private: bool = False) -> IngestReport:
         """Store or update one bug. The next lookup finds it."""

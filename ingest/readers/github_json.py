@@ -7,7 +7,7 @@ from dataclasses import replace
 from ingest.errors import InputError
 from ingest.fix_claims import claimed_bugs
 from ingest.keys import LOCAL, host_of, make_key, split_key
-from ingest.model import Bug, Change, ChangeState, Comment, Record, Skipped, Supplement
+from ingest.model import Bug, Change, ChangeState, Comment, Link, Record, Role, Skipped, Supplement
 from ingest.readers import values
 from ingest.readers.values import Json, as_object, label
 from ingest.references.see_also import is_revert
@@ -24,6 +24,8 @@ _STATED_BY = {
 }
 _GH_COMMENT_PAGE = 100
 _FILE = "GitHub"
+_LINKED = "linked as closing this issue"
+REOPENED = "closed this issue, which was then reopened"
 
 
 def read_item(item: Json, tracker: str = LOCAL) -> Iterator[Record]:
@@ -93,6 +95,10 @@ def _author(item: Json) -> str | None:
     return _named(item.get("user") or item.get("author"), "login", "the author")
 
 
+def label_names(item: Json) -> tuple[str, ...]:
+    return values.unique(_named(tag, "name", "a label") for tag in _nodes(item.get("labels"), "labels"))
+
+
 def _comment(item: Json) -> Comment:
     created = values.time(_field(item, "created_at"), "a comment's time")
     return Comment(values.prose(item.get("body"), "a comment's body"), _author(item), created)
@@ -105,12 +111,16 @@ def _issue(item: Json) -> Bug:
     if not (title or description):
         raise InputError("the issue has neither a title nor a body")
     status = (label(item.get("state"), "state") or "").upper() or None
-    keywords = values.unique(_named(tag, "name", "a label") for tag in _nodes(item.get("labels"), "labels"))
+    keywords = label_names(item)
     assignee = item.get("assignee") or next(iter(_nodes(item.get("assignees"), "assignees")), None)
     thread = item.get("comments_data", item.get("comments"))
     only_counted = isinstance(thread, int | str) and values.whole_number(str(thread))
     comments = [] if only_counted else values.objects(_nodes(thread, "comments"), "comments")
     events = values.objects(item.get("timeline") or item.get("events"), "events")
+    history = [
+        event for event in _nodes(item.get("timelineItems"), "timelineItems") if isinstance(event, dict)
+    ]
+    links = _duplicate_of(item, history) if status != "OPEN" else []
 
     complete = values.stated(item, _STATED_BY)
     if status == "OPEN":
@@ -126,7 +136,11 @@ def _issue(item: Json) -> Bug:
         product=address.repository,
         target_releases=values.unique([_named(item.get("milestone"), "title", "milestone")]),
         status=status,
-        resolution=None if status == "OPEN" else _resolution(item, keywords, status),
+        resolution="DUPLICATE"
+        if links
+        else None
+        if status == "OPEN"
+        else _resolution(item, keywords, status),
         keywords=keywords,
         reporter=_author(item),
         assignee=_named(assignee, "login", "assignee"),
@@ -135,7 +149,8 @@ def _issue(item: Json) -> Bug:
         closed=None if status == "OPEN" else values.time(_field(item, "closed_at"), "closed_at"),
         description=description or None,
         comments=[_comment(comment) for comment in comments],
-        changes=_closing_commits(events),
+        links=links,
+        changes=_closing_commits(events) + _closers(item, history),
         complete=frozenset(complete),
     )
 
@@ -145,9 +160,59 @@ def _resolution(item: Json, keywords: tuple[str, ...], status: str | None) -> st
     reason = values.resolution(_field(item, "state_reason"), "state_reason")
     if status != "CLOSED" or reason == "DUPLICATE":
         return reason
+    return labelled_resolution(keywords) or reason
+
+
+def labelled_resolution(keywords: tuple[str, ...]) -> str | None:
+    """What a label such as `triage/duplicate` or `closed::wontfix` says of a closed issue."""
     labelled = {values.resolution(re.split(r"[:/]", keyword)[-1]) for keyword in keywords}
     not_fixed = ("DUPLICATE", "WONTFIX", "NOTABUG", "WORKSFORME", "INVALID")
-    return next((resolution for resolution in not_fixed if resolution in labelled), reason)
+    return next((resolution for resolution in not_fixed if resolution in labelled), None)
+
+
+def _duplicate_of(item: Json, history: list[Json]) -> list[Link]:
+    """From GraphQL. The event that marks a duplicate stands in the histories of both issues."""
+    master = item.get("duplicateOf")
+    for event in () if master else history:
+        kind = event.get("__typename")
+        if kind == "MarkedAsDuplicateEvent" and _url(event.get("canonical")) != item.get("url"):
+            master = event.get("canonical")
+        elif kind == "ReopenedEvent" or (
+            kind == "UnmarkedAsDuplicateEvent" and _url(event.get("canonical")) != item.get("url")
+        ):
+            master = None
+    address = _Address(_url(master))
+    if address.number is None or address.is_pull_request:
+        return []
+    return [Link("duplicate_of", make_key(address.tracker, address.number), "marked as a duplicate")]
+
+
+def _closers(item: Json, history: list[Json]) -> list[Change]:
+    """From GraphQL: the pull requests and commits that closed the issue, or are linked to close it."""
+    changes: dict[str, Change] = {}
+    for pull in _nodes(item.get("closedByPullRequestsReferences"), "closing pull requests"):
+        if isinstance(pull, dict) and (url := _Address.of(pull).url):
+            state = _merge_state(pull)
+            fixes = state == "merged" and item.get("state") == "CLOSED" and not _reverts(pull)
+            changes[url] = Change(url, "fix" if fixes else "mention", _LINKED, state=state)
+    closed_by: list[str] = []
+    for event in history:
+        if event.get("__typename") == "ReopenedEvent":
+            changes |= {url: replace(changes[url], role="mention", evidence=REOPENED) for url in closed_by}
+        elif (closer := _Address(_url(event.get("closer")))).url:
+            role: Role = "mention" if _reverts(event["closer"]) else "fix"
+            evidence = f"closed by this {'pull request' if closer.is_pull_request else 'commit'}"
+            changes[closer.url] = Change(closer.url, role, evidence, state="merged")
+            closed_by.append(closer.url)
+    return list(changes.values())
+
+
+def _url(node: object) -> object:
+    return node.get("url") if isinstance(node, dict) else None
+
+
+def _reverts(pull: Json) -> bool:
+    return is_revert(values.line(pull.get("title"), "title") or "")
 
 
 def _closing_commits(events: list[Json]) -> list[Change]:
@@ -199,7 +264,7 @@ def _pull_request(item: Json, tracker: str) -> Iterator[Record]:
     claims = dict(claimed_bugs(f"{title}\n{values.prose(item.get('body'), 'body')}", address.tracker))
     for closed in values.objects(_nodes(item.get("closingIssuesReferences"), "closing issues"), "issues"):
         if (issue := _Address.of(closed)).number:
-            claims.setdefault(make_key(issue.tracker, issue.number or ""), "linked as closing this issue")
+            claims.setdefault(make_key(issue.tracker, issue.number or ""), _LINKED)
     if not claims:
         yield Skipped("pull requests that name no bug as fixed")
     state = _merge_state(item)

@@ -1,7 +1,8 @@
-"""Live sync with Bugzilla, Jira and GitHub."""
+"""Live sync with Bugzilla, Jira, GitHub and GitLab."""
 
 from ingest.trackers.addresses import parse_source
+from ingest.trackers.cursor import Cursor, saved_notes
 from ingest.trackers.source import KINDS, Source
-from ingest.trackers.sync import Batch, fetch
+from ingest.trackers.sync import Batch, changes, connect, fetch
 
-__all__ = ["KINDS", "Batch", "Source", "fetch", "parse_source"]
+__all__ = ["KINDS", "Batch", "Cursor", "Source", "changes", "connect", "fetch", "parse_source", "saved_notes"]

@@ -1,23 +1,30 @@
 """From the address in a person's browser to a Source."""
 
 import re
-from urllib.parse import parse_qsl, urlsplit
+from dataclasses import replace
+from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from ingest.errors import InputError
 from ingest.keys import host_of
 from ingest.redact import redact
 from ingest.trackers.client import Client, Overloaded, Query, Refused
-from ingest.trackers.credentials import token_variable
+from ingest.trackers.credentials import site_host, token_variable
 from ingest.trackers.source import KINDS, Source
 
-_BUGZILLA_PAGE = re.compile(r"/(?:\w+\.cgi|rest/bug\b.*)$")
+_BUGZILLA_PAGE = re.compile(r"/(?:\w+\.cgi|rest(?:\.cgi)?(?:/bug\b.*)?)$")
 _JIRA_PAGE = re.compile(
     r"/(?:browse|projects|secure|rest/api|jira/(?:software|core|servicedesk|your-work))(?:/|$)"
     r"|/issues(?:/[A-Z]\w*-\d+)?$"
 )
+_JIRA_GATEWAY = re.compile(r"/ex/jira/[\w-]+")
 _JIRA_KEY = re.compile(r"/(?:browse|projects|issues)/([A-Za-z]\w*)(-\d+)?(?:/|$)")
 _REPOSITORY = re.compile(r"(/api/v3)?(/repos)?/([\w.-]+/[\w.-]+?)(?:\.git)?(/.*)?")
 _GITHUB_PAGE = re.compile(r"/(?:issues|pulls?)(?:/\d+)?")
+_GITHUB_LABEL = re.compile(r"""(?<!\S)label:((?:"[^"]*"|[^\s"])+)""")
+_GITLAB_PAGE = re.compile(r"/-/.*|/(?:issues|merge_requests)(?:/\d+)?$")
+_GITLAB_API = re.compile(r"(.*?)/api/v4/(projects|groups)/([^/]+)")
+_GITLAB_FILTERS = {"label_name[]": "labels", "label_name": "labels", "milestone_title": "milestone"}
+_NOT_A_GITLAB_FILTER = re.compile(r"sort|scope|show|page(?:_after|_before)?|(?:first|last)_page_size")
 _NOT_A_BUGZILLA_FILTER = re.compile(
     r"order|list_id|columnlist|query_format|query_based_on|known_name|ctype|format|human|title|tweak"
     r"|limit|offset|(?:in|ex)clude_fields|last_change_time|.*(?:api_key|token|login|password)",
@@ -44,10 +51,11 @@ def parse_source(
     kind = kind or _evident_kind(host, path, dict(query)) or ("jira" if jql else _probe(site, path))
     if jql and kind != "jira":
         raise InputError(f"--jql is for Jira, and {host} is a {kind} tracker")
-    if kind == "github":
+    if kind in ("github", "gitlab"):
         if product:
-            raise InputError("--product is for Bugzilla and Jira; on GitHub the repository is the product")
-        return _github(host, site, path)
+            raise InputError("--product is for Bugzilla and Jira; here the address names the project")
+        source = (_github if kind == "github" else _gitlab)(site, path, query)
+        return replace(source, filters=tuple(sorted(set(source.filters))), use_default_token=True)
     if kind == "jira":
         base, filters = _before(_JIRA_PAGE, path), _jira_filters(path, dict(query), product, jql)
     else:
@@ -63,11 +71,13 @@ def _before(page: re.Pattern[str], path: str) -> str:
 
 
 def _evident_kind(host: str, path: str, query: dict[str, str]) -> str | None:
-    if host == "github.com":
+    if host == "github.com" or host.endswith(".ghe.com"):
         return "github"
+    if host.startswith("gitlab.") or "/-/" in path or _GITLAB_API.match(path):
+        return "gitlab"
     if _BUGZILLA_PAGE.search(path):
         return "bugzilla"
-    if host.endswith(".atlassian.net") or "jql" in query or "filter" in query:
+    if host.endswith(".atlassian.net") or _JIRA_GATEWAY.match(path) or "jql" in query or "filter" in query:
         return "jira"
     repository = _REPOSITORY.fullmatch(path)
     if _JIRA_KEY.search(path) or (_JIRA_PAGE.search(path) and not repository):
@@ -86,7 +96,12 @@ def _probe(site: str, path: str) -> str:
         ("jira", f"{jira}/rest/api/2/serverInfo", "version deploymentType baseUrl"),
         ("bugzilla", f"{path}/rest/bug?limit=1&id=1", "bugs"),
         ("jira", f"{jira}/rest/api/2/search?maxResults=1", "issues"),
+        ("bugzilla", f"{path}/rest.cgi/version", "version"),
     ]
+    if name := quote(path[1:].removeprefix("groups/").removesuffix(".git"), safe=""):
+        probes += [
+            ("gitlab", f"/api/v4/{part}/{name}", "namespace full_path") for part in ("projects", "groups")
+        ]
     if repository := _REPOSITORY.fullmatch(path):
         probes.insert(0, ("github", f"/api/v3/repos/{repository[3]}", "full_name"))
         probes += [
@@ -111,14 +126,51 @@ def _probe(site: str, path: str) -> str:
     )
 
 
-def _github(host: str, site: str, path: str) -> Source:
+def _github(site: str, path: str, query: Query) -> Source:
     found = _REPOSITORY.fullmatch(path)
     if not found:
         raise InputError(f"give a repository's address, such as {site}/OWNER/REPO")
-    name = found[3].lower()
+    host, name = site_host(site), found[3].lower()
     api = site if found[2] and not found[1] else f"{site}/api/v3"
-    api = "https://api.github.com" if host == "github.com" else api
-    return Source("github", f"{host}/{name}", f"{api}/repos/{name}", use_default_token=True)
+    if host == "github.com" or host.endswith(".ghe.com"):
+        api = f"https://api.{host}"
+    search = dict(query).get("q", "")
+    if (page := found[4] or "").startswith("/labels/"):
+        search += f' label:"{unquote(page.removeprefix("/labels/"))}"'
+    # Where a search has alternatives or negations, its labels alone could leave out what it shows.
+    labels = [] if re.search(r"\b(?:OR|NOT)\b|-\(", search) else _GITHUB_LABEL.findall(search)
+    rest = _GITHUB_LABEL.sub("", search) if labels else search
+    return Source(
+        "github",
+        f"{host}/{name}",
+        f"{api}/repos/{name}",
+        tuple(("label", label.replace('"', "")) for label in labels),
+        unapplied=" ".join(term for term in rest.split() if not re.match(r"(?:is|type):issue$|sort:", term)),
+    )
+
+
+def _gitlab(site: str, path: str, query: Query) -> Source:
+    """A path with several parts may also be a subgroup's, which only the server can tell."""
+    if api := _GITLAB_API.match(path):
+        root, part, name = api[1], api[2], unquote(api[3])
+    else:
+        root, in_groups, name = _before(_GITLAB_PAGE, path).removesuffix(".git").rpartition("/groups/")
+        name = name.strip("/")
+        part = "groups" if in_groups or "/" not in name else "projects"
+    if not re.fullmatch(r"[\w.+-]+(?:/[\w.+-]+)*", name) or name.split("/")[0] in ("dashboard", "explore"):
+        raise InputError(f"give a project's or a group's address, such as {site}/GROUP/PROJECT")
+    rest = [
+        f"{key}={value}"
+        for key, value in query
+        if not (key in _GITLAB_FILTERS or _NOT_A_GITLAB_FILTER.fullmatch(key) or value == "all")
+    ]
+    return Source(
+        "gitlab",
+        f"{host_of(site)}{root}/{name}".lower(),
+        f"{site}{root}/api/v4/{part}/{quote(name.lower(), safe='')}",
+        tuple((_GITLAB_FILTERS[key], value) for key, value in query if key in _GITLAB_FILTERS),
+        unapplied=" ".join(rest),
+    )
 
 
 def _bugzilla_filters(query: Query, product: str | None) -> Query:

@@ -1,81 +1,219 @@
 """Bugzilla's REST API: upstream, Red Hat's and Mozilla's."""
 
+import binascii
+import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
+from functools import cached_property
+from typing import IO, Any
 
-from ingest.errors import InputError
+from ingest.errors import InputError, LimitError, SyncError
+from ingest.keys import split_key
+from ingest.limits import MB
 from ingest.model import Record, iso_time
 from ingest.readers.bugzilla_json import read_bug
-from ingest.trackers.client import Overloaded, Refused
-from ingest.trackers.credentials import Credentials
-from ingest.trackers.feed import Feed, dig, make_row, next_offset
-from ingest.trackers.paging import Page, Row
+from ingest.trackers.client import Overloaded, Query, Refused
+from ingest.trackers.feed import Feed, File, dig, make_row, missing_name, next_offset, whole
+from ingest.trackers.paging import BEGINNING, Page, Row
 
 _FIELDS = "_default,_custom,comments,dupe_of,external_bugs"
 _SMALL_PAGE = 10
+_LISTING_PAGE = 10_000
 _BUG_IS_UNREADABLE = (100, 101, 102)
+_CONDITION = re.compile(r"([fovnj])(\d+)")
+_PARTS = {"comments": "comment", "attachments": "attachment?exclude_fields=data"}
 
 
 class BugzillaFeed(Feed):
+    rest = "/rest"
     _page_size = 100
+    _counts_matches = False
+    """Only Red Hat's search does."""
 
-    def sign_in(self, credentials: Credentials) -> None:
+    def open(self) -> None:
         """Each flavour ignores or refuses the others' ways to send a key, so ask which this is."""
-        key, version = credentials.token, str(dig(self.client.find("/rest/version"), "version") or "")
-        if "rh" in version or self.source.tracker == "bugzilla.redhat.com" or self._counts_matches():
-            self.client.sign_in(key, {"Authorization": credentials.authorization})
-        elif re.match(r"\d{8}", version):  # Mozilla's versions are dates.
-            self.client.sign_in(key, {"X-BUGZILLA-API-KEY": key})
+        self._version = self._version_at("/rest")
+        if not self._version and (version := self._version_at("/rest.cgi")):
+            self.rest, self._version = "/rest.cgi", version  # A server without URL rewriting.
+        if not self.credentials:
+            return
+        key = self.credentials.token
+        if "rh" in self._version or self.tracker == "bugzilla.redhat.com" or self._answers_as_red_hat():
+            super().open()
         else:
-            self.client.sign_in(key, {"X-BUGZILLA-API-KEY": key}, {"api_key": key})
+            self.client.sign_in(
+                key, {"X-BUGZILLA-API-KEY": key}, {} if self._is_mozilla else {"api_key": key}
+            )
 
     def page(self, since: datetime, following: str | None) -> Page:
-        offset = int(following or 0)
-        query = [
-            *self.source.filters,
-            ("last_change_time", str(iso_time(since))),
-            ("order", "changeddate,bug_id"),
-            ("include_fields", _FIELDS),
-            ("limit", str(self._page_size)),
-            ("offset", str(offset)),
-        ]
         try:
-            data = self.client.get("/rest/bug", query).data
+            return (self._quick_page if self._is_quick else self._page)(since, int(following or 0))
         except Overloaded:
             if self._page_size == _SMALL_PAGE:
                 raise
             self._page_size = _SMALL_PAGE
             return self.page(since, following)
-        rows = [make_row(bug, "id", "last_change_time") for bug in self.objects(dig(data, "bugs"))]
-        return Page(rows, next_offset(offset, len(rows), data.get("total_matches")))
 
     def prepare(self, rows: list[Row]) -> None:
         """Upstream sends no comments with a search. One forbidden bug fails this whole call."""
-        if lacking := [row for row in rows if _lacks_comments(row)]:
+        for part in _PARTS:
             with suppress(InputError, Refused, Overloaded):
-                self._add_comments(lacking)
+                self._add(part, rows)
 
     def read(self, row: Row) -> Iterator[Record]:
-        if _lacks_comments(row):
-            self._add_comments([row])
-        yield read_bug(row.data, self.source.tracker, self.source.url)
+        self._add("comments", [row])
+        try:
+            self._add("attachments", [row])
+        except (InputError, Refused) as error:
+            self.remarks.append(f"the attachments of bug {row.id} were not listed: {error}")
+        bug = read_bug(row.data, self.tracker, self.source.url)
+        for item in row.data.get("attachments") or () if self.wants_files else ():
+            if (number := whole(item.get("id"))) and not item.get("is_patch"):
+                name, url = str(item.get("file_name")), f"{self.rest}/bug/attachment/{number}"
+                details = whole(item.get("size")), item.get("content_type"), bool(item.get("is_private"))
+                self.files.append(File(bug.key, str(number), name, url, *details))
+        yield bug
 
-    def _add_comments(self, rows: list[Row]) -> None:
-        first, *others = rows
-        data = self.get_part(f"/rest/bug/{first.id}/comment", [("ids", row.id) for row in others]).data
-        for row in rows:
-            if isinstance(comments := dig(data, "bugs", row.id, "comments"), list):
-                row.data["comments"] = comments
+    def count(self, since: datetime) -> int | None:
+        if self._is_quick:
+            return sum((row.changed or since) >= since for row in self._quick_listing)
+        query = [*self._criteria(since), ("include_fields", "id")]
+        if self._counts_matches:
+            return whole(dig(self._search([*query, ("limit", "1")]), "total_matches"))
+        if self._is_mozilla:
+            found = whole(dig(self._search([*query, ("count_only", "1"), ("limit", "0")]), "bug_count"))
+            return None if found == _LISTING_PAGE else found  # It may have stopped at its cap.
+        return None
+
+    def one(self, key: str) -> list[Row] | None:
+        return self._bugs([split_key(key)[1]]) or None
+
+    def misnamed(self, *, found_any: bool) -> str | None:
+        wanted = [value for name, value in self.source.filters if name == "product"]
+        if len(wanted) <= found_any or "product_type" in dict(self.source.filters):
+            return None
+        data = self.client.find(f"{self.rest}/product?type=accessible&include_fields=name")
+        names = [str(product.get("name")) for product in self.objects(dig(data, "products") or [])]
+        # MySQL ignores case, and the other databases do not.
+        return missing_name("product", wanted, {name: name for name in names}, exact=not found_any)
+
+    def download(self, file: File, into: IO[bytes], most_bytes: int) -> None:
+        """attachment.cgi takes no API key, so the content comes as Base64 within JSON."""
+        self.client.download(file.url, into, most_bytes * 3 // 2 + MB)
+        try:
+            content = binascii.a2b_base64(dig(json.load(into), "attachments", file.id, "data"))
+        except (TypeError, ValueError, RecursionError):
+            raise Refused("the tracker's reply holds no content", 200, None) from None
+        if len(content) > most_bytes:
+            raise LimitError("is over the size limit")
+        into.seek(0)
+        into.truncate()
+        into.write(content)
+        into.seek(0)
 
     def is_gone(self, error: Refused) -> bool:
         return error.code in _BUG_IS_UNREADABLE
 
-    def _counts_matches(self) -> bool:
-        """Only Red Hat's search does."""
-        return dig(self.client.find("/rest/bug?id=1&limit=1&include_fields=id"), "total_matches") is not None
+    @property
+    def _is_mozilla(self) -> bool:
+        return bool(re.match(r"\d{8}", self._version))  # Its versions are dates.
+
+    @property
+    def _is_quick(self) -> bool:
+        return "quicksearch" in dict(self.source.filters)
+
+    def _version_at(self, rest: str) -> str:
+        return str(dig(self.client.find(f"{rest}/version"), "version") or "")
+
+    def _answers_as_red_hat(self) -> bool:
+        data = self.client.find(f"{self.rest}/bug?id=1&limit=1&include_fields=id")
+        return dig(data, "total_matches") is not None
+
+    def _search(self, query: Query) -> Any:
+        return self.client.get(f"{self.rest}/bug", query).data
+
+    def _rows(self, data: Any) -> list[Row]:
+        return [make_row(bug, "id", "last_change_time") for bug in self.objects(dig(data, "bugs"))]
+
+    def _criteria(self, since: datetime) -> Query:
+        return [*_closed_conditions(self.source.filters), ("last_change_time", str(iso_time(since)))]
+
+    def _page(self, since: datetime, offset: int) -> Page:
+        paging = {"order": "changeddate,bug_id", "limit": str(self._page_size), "offset": str(offset)}
+        data = self._search([*self._criteria(since), ("include_fields", _FIELDS), *paging.items()])
+        rows = self._rows(data)
+        self._counts_matches = "total_matches" in data
+        return Page(rows, next_offset(offset, len(rows), data.get("total_matches")))
+
+    def _quick_page(self, since: datetime, offset: int) -> Page:
+        listed = [row for row in self._quick_listing if (row.changed or since) >= since]
+        wanted = listed[offset : offset + self._page_size]
+        bugs = {row.id: row.data for row in self._bugs([row.id for row in wanted])}
+        rows = [row._replace(data=bugs[row.id]) for row in wanted if row.id in bugs]
+        return Page(rows, next_offset(offset, len(wanted), len(listed)))
+
+    @cached_property
+    def _quick_listing(self) -> list[Row]:
+        """A quicksearch misreads a time, and may set its own order and limit. So list it whole, ids only."""
+        listed: dict[str, Row] = {}
+        while True:
+            paging = {"order": "bug_id", "limit": str(_LISTING_PAGE), "offset": str(len(listed))}
+            query = [*self.source.filters, ("include_fields", "id,last_change_time"), *paging.items()]
+            rows = self._rows(self._search(query))
+            if all(row.id in listed for row in rows):
+                if len(rows) >= _LISTING_PAGE:
+                    raise SyncError(f"{self.tracker} lists no more than {len(rows):,} bugs of this search")
+                return sorted(listed.values(), key=lambda row: row.changed or BEGINNING)
+            listed |= {row.id: row for row in rows}
+
+    def _bugs(self, numbers: list[str]) -> list[Row]:
+        """Those that can be seen. Red Hat gives anonymous callers twenty at a time."""
+        found: list[Row] = []
+        while numbers:
+            query = [
+                *(("id", number) for number in numbers),
+                ("include_fields", _FIELDS),
+                ("limit", str(len(numbers))),
+            ]
+            if not (rows := [row for row in self._rows(self._search(query)) if row.id in numbers]):
+                break
+            found += rows
+            numbers = [number for number in numbers if number not in {row.id for row in rows}]
+        return found
+
+    def _add(self, part: str, rows: list[Row]) -> None:
+        lacking = [row for row in rows if row.id.isdecimal() and part not in row.data]
+        if not lacking or (part == "attachments" and not self.wants_files):
+            return
+        path = f"{self.rest}/bug/{lacking[0].id}/{_PARTS[part]}"
+        data = self.get_part(path, [("ids", row.id) for row in lacking[1:]]).data
+        for row in lacking:
+            found = dig(data, "bugs", row.id)
+            if isinstance(found := dig(found, part) if part == "comments" else found, list):
+                row.data[part] = found
 
 
-def _lacks_comments(row: Row) -> bool:
-    return row.id.isdecimal() and "comments" not in row.data
+def _closed_conditions(filters: Query) -> Query:
+    """The search with its numbered conditions as one group, numbered from 1 without a gap.
+
+    The server appends the time as condition count + 1, and joins it to the others with `j_top`.
+    """
+    conditions: dict[int, dict[str, str]] = {}
+    others = []
+    for name, value in filters:
+        if found := _CONDITION.fullmatch(name):
+            conditions.setdefault(int(found[2]), {})[found[1]] = value
+        elif name != "j_top":
+            others.append((name, value))
+    listed = [conditions[number] for number in sorted(conditions) if "f" in conditions[number]]
+    if listed and (joiner := dict(filters).get("j_top", "AND")) != "AND":
+        listed.insert(0, {"f": "OP", "j": joiner})
+    fields = [condition["f"] for condition in listed]
+    listed += [{"f": "CP"}] * (fields.count("OP") - fields.count("CP"))
+    return others + [
+        (f"{letter}{number}", value)
+        for number, condition in enumerate(listed, 1)
+        for letter, value in condition.items()
+    ]

@@ -1,5 +1,6 @@
 """Which of the environment's credentials belong to a tracker."""
 
+import hashlib
 import logging
 import os
 import re
@@ -23,17 +24,29 @@ class Credentials:
         pair = b64encode(f"{self.user}:{self.token}".encode()).decode()
         return f"Basic {pair}" if self.user else f"Bearer {self.token}"
 
+    def fingerprint(self, salt: str) -> str:
+        """Tells one token from another, and is far too short to give either away."""
+        return hashlib.pbkdf2_hmac("sha256", self.token.encode(), salt.encode(), 10_000, 3).hex()
+
 
 def token_variable(url: str) -> str:
     """BUGKB_TOKEN_MY__JIRA_EXAMPLE_COM for my-jira.example.com: no two hosts share a name."""
-    return "BUGKB_TOKEN_" + re.sub(r"[^A-Z0-9]", "_", (host_of(url) or "").upper().replace("-", "__"))
+    return "BUGKB_TOKEN_" + re.sub(r"[^A-Z0-9]", "_", site_host(url).upper().replace("-", "__"))
+
+
+def site_host(url: str) -> str:
+    """The host that people know a tracker by, given its API's address."""
+    host = host_of(url) or ""
+    return host.removeprefix("api.") if host.endswith(".ghe.com") and host.count(".") > 2 else host
 
 
 def credentials_for(source: Source) -> Credentials | None:
     own = token_variable(source.url)
     names = [own, *["BUGKB_TOKEN"] * source.use_default_token]
     if source.kind == "github":
-        names += _github_variables(host_of(source.url))
+        names += _github_variables(site_host(source.url))
+    if source.kind == "gitlab" and site_host(source.url) == _gitlab_host():
+        names.append("GITLAB_TOKEN")
     for name in names:
         if token := os.environ.get(name, "").strip():
             if not re.fullmatch(r"[!-~]+", token):
@@ -45,9 +58,15 @@ def credentials_for(source: Source) -> Credentials | None:
     return None
 
 
-def _github_variables(host: str | None) -> list[str]:
+def _github_variables(host: str) -> list[str]:
     """As the gh command and GitHub Actions set them."""
     if host == os.environ.get("GH_HOST", "").lower() != "github.com":
         return ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"]
-    home = host_of(os.environ.get("GITHUB_API_URL", "")) or "github.com"
+    home = site_host(os.environ.get("GITHUB_API_URL", "")) or "github.com"
     return ["GH_TOKEN", "GITHUB_TOKEN"] if host == home else []
+
+
+def _gitlab_host() -> str | None:
+    """As the glab command and GitLab CI set it."""
+    named = os.environ.get("GITLAB_HOST") or os.environ.get("CI_SERVER_URL") or "gitlab.com"
+    return host_of(named if "://" in named else f"https://{named}")

@@ -1,44 +1,120 @@
 """What the sync loop needs from each kind of tracker."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
-from typing import Any
+from multiprocessing.pool import ThreadPool
+from typing import IO, Any, NamedTuple
 
 from ingest.errors import InputError, SyncError
-from ingest.model import Record, as_utc
+from ingest.model import Problem, Record, as_utc
 from ingest.trackers.client import Client, Query, Refused, Reply
 from ingest.trackers.credentials import Credentials
-from ingest.trackers.paging import Page, Row
+from ingest.trackers.paging import Page, Place, Row, Walk
 from ingest.trackers.source import Source
 
 GONE = (403, 404, 410, 451)
 
 
-class Feed(ABC):
-    def __init__(self, source: Source, client: Client, notes: dict[str, Any]) -> None:
-        self.source = source
-        self.client = client
-        self.notes = notes
-        """Small JSON values that are saved with the cursor."""
+class File(NamedTuple):
+    """An attachment that has not been downloaded."""
 
-    def sign_in(self, credentials: Credentials) -> None:
-        self.client.sign_in(credentials.token, {"Authorization": credentials.authorization})
+    key: str
+    """Its bug's."""
+    id: str
+    name: str
+    url: str
+    size: int | None = None
+    media_type: str | None = None
+    private: bool = False
+
+
+class Feed(ABC):
+    threads = 1
+    """How many rows may be read at once."""
+
+    def __init__(self, source: Source, client: Client, credentials: Credentials | None) -> None:
+        self.source, self.client, self.credentials = source, client, credentials
+        self.tracker = source.tracker
+        self.notes: dict[str, Any] = {}
+        """Small JSON values that are saved with the cursor."""
+        self.is_held: Callable[[str], bool] = lambda key: False
+        """Whether the bug with this key is stored already."""
+        self.resumed = False
+        """Whether the last run broke off."""
+        self.wants_files = False
+        self.files: list[File] = []
+        """The attachments of the rows read, if they are wanted."""
+        self.remarks: list[str] = []
+        """What the user should know, though nothing failed."""
+
+    def open(self) -> None:
+        """Find the API, and sign in."""
+        if self.credentials:
+            self.client.sign_in(self.credentials.token, {"Authorization": self.credentials.authorization})
+
+    def begin(self, places: dict[str, Place], origin: datetime) -> None:  # noqa: B027
+        """Called before the first page. Nothing that changed before `origin` is ever wanted."""
 
     @abstractmethod
     def page(self, since: datetime, following: str | None) -> Page:
         """Rows changed at or after a time, oldest first. `following` is an earlier page's `next`."""
 
+    def prepare(self, rows: list[Row]) -> None:  # noqa: B027
+        """Fetch in bulk what these rows will need."""
+
     @abstractmethod
     def read(self, row: Row) -> Iterator[Record]:
         """A row's records, with what takes further requests. InputError refuses this row alone."""
 
-    def prepare(self, rows: list[Row]) -> None:  # noqa: B027
-        """Fetch in bulk what these rows will need."""
+    def finish(self) -> Iterator[list[Record]]:
+        """Once every row has been read, what the tracker lists apart, from places of its own."""
+        return iter(())
 
-    def finish(self) -> None:  # noqa: B027
-        """Called once every row has been read."""
+    @abstractmethod
+    def count(self, since: datetime) -> int | None:
+        """How many of the source's bugs changed at or after a time, where the tracker tells."""
+
+    @abstractmethod
+    def one(self, key: str) -> list[Row] | None:
+        """A bug's row, whether or not the source lists it. None if it is deleted or hidden."""
+
+    def misnamed(self, *, found_any: bool) -> str | None:
+        """A message, if the source names a product that the tracker lacks."""
+        return None
+
+    def download(self, file: File, into: IO[bytes], most_bytes: int) -> None:
+        headers = self.client.download(file.url, into, most_bytes)
+        if "text/html" in headers.get("content-type", "") and "htm" not in f"{file.name}{file.media_type}":
+            raise Refused("the tracker sent a web page in its place (a login page?)", 401, None)
+
+    def batches(self, walk: Walk) -> Iterator[list[Record]]:
+        """A page's records at a time. What was read of a page comes before its SyncError."""
+        for rows in walk:
+            records: list[Record] = []
+            try:
+                for row, found in zip(rows, self.read_all(rows), strict=True):
+                    records += found
+                    walk.done(row)
+            except SyncError:
+                yield records
+                raise
+            yield records
+
+    def read_all(self, rows: list[Row]) -> Iterator[list[Record]]:
+        self.prepare(rows)
+        if self.threads == 1 or len(rows) < 2:
+            yield from map(self._records, rows)
+        else:
+            with ThreadPool(self.threads) as pool:  # Unlike an executor's, its threads never delay Ctrl-C.
+                yield from pool.imap(self._records, rows)
+
+    def _records(self, row: Row) -> list[Record]:
+        try:
+            return list(self.read(row))
+        except InputError as error:
+            return [Problem(self.tracker, f"bug {row.id}", str(error))]
 
     def objects(self, listed: Any) -> list[dict[str, Any]]:
         if not isinstance(listed, list):
@@ -56,12 +132,29 @@ class Feed(ABC):
         except Refused as error:
             raise (InputError(str(error)) if self.is_gone(error) else error) from None
 
+    def get_parts(self, first: str) -> list[dict[str, Any]]:
+        """As `get_part`, for a list whose pages each link to the next."""
+        items: list[dict[str, Any]] = []
+        asked: set[str] = set()
+        url: str | None = first
+        while url and url not in asked:
+            asked.add(url)
+            reply = self.get_part(url)
+            items += self.objects(reply.data)
+            url = reply.next_url
+        return items
+
 
 def dig(data: Any, *names: str) -> Any:
     """A value within nested JSON objects, or None."""
     for name in names:
         data = data.get(name) if isinstance(data, dict) else None
     return data
+
+
+def whole(value: Any) -> int | None:
+    """A count or size, as JSON or a header gives it."""
+    return int(value) if str(value).isdecimal() and len(str(value)) < 16 else None
 
 
 def make_row(data: dict[str, Any], id_field: str, *time_field: str) -> Row:
@@ -75,3 +168,18 @@ def next_offset(offset: int, received: int, total: Any) -> str | None:
     """A short page is not the end: only an empty one is, or reaching a stated total."""
     end = offset + received
     return None if not received or (isinstance(total, int) and end >= total) else str(end)
+
+
+def missing_name(what: str, wanted: Iterable[str], known: dict[str, str], *, exact: bool) -> str | None:
+    """A message for the first wanted name that is not known. `known` gives each spelling's usual one."""
+    from rapidfuzz import process, utils
+
+    spellings = known.keys() if exact else {name.casefold() for name in known}
+    for name in wanted:
+        if known and (name if exact else name.casefold()) not in spellings:
+            found = process.extract(name, list(known), processor=utils.default_process, score_cutoff=60)
+            near = " or ".join(list(dict.fromkeys(repr(known[match[0]]) for match in found))[:3])
+            others = ", ".join(sorted(set(known.values()))[:10])
+            hint = f"Did you mean {near}?" if near else f"Its {what}s include {others}."
+            return f"nothing matched {name!r}: the tracker shows no such {what}. {hint}"
+    return None

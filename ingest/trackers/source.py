@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ingest.errors import InputError
 
-KINDS = ("bugzilla", "jira", "github")
+KINDS = ("bugzilla", "jira", "github", "gitlab")
 
 
 @dataclass(frozen=True)
@@ -15,10 +15,12 @@ class Source:
     kind: str
     tracker: str
     url: str
-    """The site with any context path; for GitHub, the repository in the API."""
+    """The site with any context path; for GitHub and GitLab, the repository, project or group in the API."""
     filters: tuple[tuple[str, str], ...] = ()
     use_default_token: bool = field(default=False, compare=False)
     """Whether BUGKB_TOKEN, which names no host, is meant for this source. It is never saved."""
+    unapplied: str = field(default="", compare=False)
+    """The part of a pasted search that the sync does not narrow by. It is never saved."""
 
     @property
     def label(self) -> str:

@@ -183,7 +183,10 @@ def _merge_attachments(stored: Sequence[Attachment], incoming: Sequence[Attachme
             merged.append(new)
         else:
             old = merged[place]
-            merged[place] = replace(old, id=old.id or new.id, text=old.text or new.text)
+            signatures = new.signatures or old.signatures
+            merged[place] = replace(
+                old, id=old.id or new.id, text=old.text or new.text, signatures=signatures
+            )
             if new.id:
                 unnumbered.pop(new.name, None)
     return merged

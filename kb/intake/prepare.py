@@ -103,5 +103,6 @@ def _with_signatures(bug: Bug, corrections: list[Correction]) -> Bug:
         found += [replace(signature, comment=place) for signature in logs.find_signatures(text)]
     for attachment in bug.attachments:
         found += [replace(s, file=attachment.name) for s in logs.find_signatures(attachment.text or "")]
+        found += attachment.signatures
     signatures = logs.merge_signatures(found)[:_MOST_SIGNATURES]
     return replace(bug, signatures=signatures) if signatures or bug.signatures else bug

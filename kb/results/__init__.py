@@ -8,6 +8,7 @@ from kb.results.lookup import LookupResult, QueryError
 from kb.results.matches import Evidence, FamilyChange, FamilyWorkaround, Match, Verdict
 from kb.results.reports import CheckReport, Evaluation, IngestReport, Scores, SourceStatus, TrainReport
 from kb.results.runs import Environment, Failure, FailureReport, History, RecordedRun, RecurringFailure
+from kb.results.sync import SyncReport
 
 File = str | os.PathLike[str] | BinaryIO
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from ingest.model import Attachment, Bug, Change, Comment, Inference, Link, LinkKind, Signature, Workaround
 from kb.store import stated_facts
+from kb.store.attachments import with_kept_signatures
 from kb.store.sql import IN_LIST, as_list, column
 from kb.store.writing import NAME_TABLES, PART_COLUMNS, VERSION_KINDS
 
@@ -85,7 +86,7 @@ def load_stated(connection: Connection, bug_ids: Iterable[int]) -> dict[int, Bug
     for bug_id, stored in connection.execute(query, (as_list(bugs),)):
         facts = stated_facts.unpack(stored)
         bugs[bug_id] = replace(
-            strip_facts(bugs[bug_id]),
+            with_kept_signatures(strip_facts(bugs[bug_id]), facts),
             signatures=(),
             complete=frozenset(facts["complete"]),
             links=[Link(**link) for link in facts["links"]],

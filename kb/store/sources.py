@@ -1,11 +1,19 @@
-"""The trackers that have been synced, and how far."""
+"""The trackers that have been synced: how far, which bugs each lists, and their attachments."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from sqlite3 import Connection
+from typing import Any
+from zlib import crc32
 
 from ingest.model import as_utc, iso_time
 from kb.results import SourceStatus
-from kb.store.sql import column
+from kb.store.sql import IN_LIST, as_list, column
+
+
+def _number(source: str) -> int:
+    """Stands for a source in the tables with a row for each bug."""
+    return crc32(source.encode())
 
 
 def known(connection: Connection) -> list[str]:
@@ -37,3 +45,107 @@ def statuses(connection: Connection) -> list[SourceStatus]:
         hours = round((datetime.now(UTC) - synced).total_seconds() / 3600, 1) if synced else None
         found.append(SourceStatus(label, synced, hours))
     return found
+
+
+def oldest_change(connection: Connection, tracker: str) -> datetime | None:
+    return as_utc(column(connection, "SELECT min(updated) FROM bugs WHERE tracker = ?", tracker)[0])
+
+
+def record(connection: Connection, source: str, round_: int, bugs: Iterable[tuple[str, bool]]) -> None:
+    """Note keys as the tracker gives them, each with whether the bug is private. Round 0 is none at all."""
+    connection.executemany(
+        "INSERT OR REPLACE INTO kb_source_bugs (source, key, round, private) VALUES (?, ?, ?, ?)",
+        [(_number(source), key, round_, private) for key, private in bugs],
+    )
+
+
+def drop(connection: Connection, source: str, keys: Iterable[str]) -> None:
+    query = f"DELETE FROM kb_source_bugs WHERE source = ? AND key {IN_LIST}"
+    connection.execute(query, (_number(source), as_list(keys)))
+
+
+def count(connection: Connection, source: str, round_: int) -> int:
+    query = "SELECT count(*) FROM kb_source_bugs WHERE source = ? AND round = ?"
+    return int(column(connection, query, _number(source), round_)[0])
+
+
+def unlisted(connection: Connection, source: str, round_: int) -> list[str]:
+    """The bugs that this round has neither listed nor asked for."""
+    query = "SELECT key FROM kb_source_bugs WHERE source = ? AND max(round, asked) < ? AND pruned IS NULL"
+    return column(connection, query, _number(source), round_)
+
+
+def mark_asked(connection: Connection, source: str, round_: int, key: str, *, is_gone: bool) -> None:
+    query = "UPDATE kb_source_bugs SET asked = ?, gone = ? WHERE source = ? AND key = ?"
+    connection.execute(query, (round_, is_gone, _number(source), key))
+
+
+def gone(connection: Connection, source: str, round_: int) -> list[str]:
+    query = "SELECT key FROM kb_source_bugs WHERE source = ? AND asked = ? AND gone"
+    return column(connection, query, _number(source), round_)
+
+
+def private(connection: Connection, source: str) -> list[str]:
+    return column(connection, "SELECT key FROM kb_source_bugs WHERE source = ? AND private", _number(source))
+
+
+def adopt(connection: Connection, source: str, tracker: str) -> None:
+    """Claim the tracker's bugs that no source lists, in the products of those that this one lists."""
+    connection.execute(
+        "INSERT INTO kb_source_bugs (source, key, round, private) SELECT :source, key, 0, 0 FROM bugs"
+        " WHERE tracker = :tracker AND key NOT IN (SELECT key FROM kb_source_bugs) AND product IN"
+        " (SELECT product FROM bugs JOIN kb_source_bugs USING (key) WHERE source = :source)",
+        {"source": _number(source), "tracker": tracker},
+    )
+
+
+def mark_pruned(connection: Connection, source: str, keys: Iterable[str]) -> None:
+    """`pruned` is when the bug was last found to be gone."""
+    connection.execute(
+        f"UPDATE kb_source_bugs SET pruned = ? WHERE source = ? AND key {IN_LIST} AND NOT private",
+        (datetime.now(UTC).isoformat(), _number(source), as_list(keys)),
+    )
+
+
+def longest_pruned(connection: Connection, source: str, most: int) -> list[str]:
+    query = "SELECT key FROM kb_source_bugs WHERE source = ? AND pruned NOT NULL ORDER BY pruned, key LIMIT ?"
+    return column(connection, query, _number(source), most)
+
+
+def held(connection: Connection, keys: Iterable[str]) -> dict[str, tuple[int, bool]]:
+    """Row id and privacy, for those of the keys that are held."""
+    found = connection.execute(f"SELECT key, id, private FROM bugs WHERE key {IN_LIST}", (as_list(keys),))
+    return {key: (bug_id, bool(is_private)) for key, bug_id, is_private in found}
+
+
+def queue_downloads(connection: Connection, source: str, files: Iterable[tuple[Any, ...]]) -> None:
+    """Each is a bug's key, then number, name, address, size, media type and privacy. Its bug must be held."""
+    connection.executemany(
+        "INSERT INTO kb_downloads (bug_id, source, number, name, url, size, media_type, private)"
+        " SELECT id, ?1, ?3, ?4, ?5, ?6, ?7, ?8 FROM bugs WHERE key = ?2"
+        " ON CONFLICT DO UPDATE SET source = ?1, url = ?5, private = ?8, tries = 0",
+        [(_number(source), *file) for file in files],
+    )
+
+
+def due_downloads(
+    connection: Connection, source: str, rules: int, most_bytes: int, most_tries: int
+) -> list[tuple[Any, ...]]:
+    """Those not yet read under these signature rules, as `queue_downloads` takes them, least tried first."""
+    return connection.execute(
+        "SELECT key, d.number, name, d.url, size, media_type, d.private"
+        " FROM kb_downloads d JOIN bugs ON id = bug_id"
+        " WHERE source = ? AND rules < ? AND over_bytes < ? AND tries < ? ORDER BY tries, key, d.number",
+        (_number(source), rules, most_bytes, most_tries),
+    ).fetchall()
+
+
+def settle_download(
+    connection: Connection, key: str, number: str, *, rules: int = 0, tries: int = 0, over_bytes: int = 0
+) -> None:
+    """`tries` are added to those so far. `over_bytes` is a limit that the file is known to be over."""
+    connection.execute(
+        "UPDATE kb_downloads SET rules = max(rules, ?), tries = tries + ?, over_bytes = ?"
+        " WHERE number = ? AND bug_id = (SELECT id FROM bugs WHERE key = ?)",
+        (rules, tries, over_bytes, number, key),
+    )

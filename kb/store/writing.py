@@ -9,6 +9,7 @@ from typing import Any
 from ingest.keys import split_key
 from ingest.model import Bug, iso_time, to_json
 from kb.store import stated_facts
+from kb.store.attachments import kept_signatures
 from kb.store.sql import IN_LIST, as_list, column
 
 Row = tuple[Any, ...]
@@ -94,6 +95,7 @@ def to_rows(bug: Bug, stated: Bug) -> BugRows:
         *(bug.tracker, bug.id, bug.url, bug.private, bug.description),
     )
     facts = {
+        **kept_signatures(stated.attachments),
         "complete": sorted(stated.complete),
         "links": to_json(stated.links),
         "changes": to_json(stated.changes),

@@ -1,12 +1,34 @@
 """A stand-in for the store, and one server of each flavour."""
 
+import os
+from dataclasses import replace
 from functools import partial
 
 import pytest
 
 from ingest.model import Bug, Supplement
-from ingest.trackers import fetch, parse_source
-from tests.trackers.servers import FakeBugzilla, FakeGitHub, FakeJira
+from ingest.trackers import Cursor, changes, connect, parse_source
+from ingest.trackers.credentials import token_variable
+from tests.trackers.servers import FakeBugzilla, FakeGitHub, FakeGitLab, FakeJira
+
+TOKEN = "open" + "Sesame"
+
+
+def signed_in(kind, **options):
+    """A server with BUGKB_TOKEN_<HOST> set for it while it runs."""
+
+    class SignedIn(kind):
+        def __enter__(self):
+            self.variable = token_variable(super().__enter__().url)
+            os.environ[self.variable] = TOKEN
+            return self
+
+        def __exit__(self, *details):
+            os.environ.pop(self.variable, None)
+            super().__exit__(*details)
+
+    return SignedIn(**options)
+
 
 FLAVOURS = {
     "upstream": partial(FakeBugzilla, "upstream"),
@@ -14,13 +36,29 @@ FLAVOURS = {
     "mozilla": partial(FakeBugzilla, "mozilla"),
     "cloud": partial(FakeJira, "cloud"),
     "datacenter": partial(FakeJira, "datacenter"),
-    "github": FakeGitHub,
+    "github-rest": FakeGitHub,
+    "github-graphql": partial(signed_in, FakeGitHub),
+    "gitlab": partial(signed_in, FakeGitLab),
 }
 every_flavour = pytest.mark.parametrize("make_server", FLAVOURS.values(), ids=FLAVOURS)
+_KINDS = ("upstream", "datacenter", "github-rest", "github-graphql", "gitlab")
+every_kind = pytest.mark.parametrize("make_server", [FLAVOURS[name] for name in _KINDS], ids=_KINDS)
 
 
 def is_search(request):
-    return request.path.endswith(("/rest/bug", "/search", "/search/jql", "/issues"))
+    return request.path.endswith(("/rest/bug", "/search", "/search/jql", "/issues", "/graphql"))
+
+
+def numbers(base):
+    return sorted(int(bug.id.rpartition("-")[2]) for bug in base.bugs())
+
+
+def fixes(bug):
+    return [change.url for change in bug.changes if change.role == "fix"]
+
+
+def asked(server, word):
+    return sum(word in request.path for request in server.requests)
 
 
 class Mirror:
@@ -30,18 +68,25 @@ class Mirror:
 
     def sync(self, stop_after=None, **options):
         """The numbers of the bugs received."""
-        received = []
-        for count, (records, cursor) in enumerate(fetch(self.source, self.cursor, **options), 1):
-            for record in records:
-                if isinstance(record, Bug):
-                    received.append(int(record.id.removeprefix("WID-")))
-                    self.bugs[received[-1]] = record
-                elif not isinstance(record, Supplement):
-                    self.others.append(record)
-                elif int(record.bug.id) in self.bugs:
-                    for change in record.bug.changes:
-                        self.changes[int(record.bug.id), int(change.url.rpartition("/")[2])] = change
-            self.cursor = cursor
-            if count == stop_after:
-                break
+        received, cursor = [], Cursor.load(self.cursor)
+        with connect(self.source) as feed:
+            feed.is_held = lambda key: any(bug.key == key for bug in self.bugs.values())
+            for count, records in enumerate(changes(feed, cursor, **options), 1):
+                received += filter(None, map(self._take, records))
+                self.cursor = cursor.dump()
+                if count == stop_after:
+                    break
         return received
+
+    def _take(self, record):
+        if isinstance(record, Bug):
+            number = int(record.id.removeprefix("WID-"))
+            self.bugs[number] = record
+            return number
+        if not isinstance(record, Supplement):
+            self.others.append(record)
+        elif bug := self.bugs.get(number := int(record.bug.id)):
+            self.bugs[number] = replace(bug, comments=list(dict.fromkeys(bug.comments + record.bug.comments)))
+            for change in record.bug.changes:
+                self.changes[number, int(change.url.rpartition("/")[2])] = change
+        return None

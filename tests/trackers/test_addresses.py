@@ -2,7 +2,7 @@ import pytest
 
 from ingest.errors import InputError
 from ingest.trackers import Source, parse_source
-from tests.trackers.servers import FakeBugzilla, FakeGitHub, FakeJira, Server
+from tests.trackers.servers import FakeBugzilla, FakeGitHub, FakeGitLab, FakeJira, Server
 from tests.trackers.syncing import Mirror
 
 SITE = "https://t.example.com"
@@ -70,6 +70,8 @@ def test_one_repository_is_one_source(url):
         (f"{SITE}/buglist.cgi", {"jql": "a = 1"}, "--jql is for Jira"),
         (f"{SITE}/buglist.cgi?cmdtype=runnamed&namedcmd=Mine", {}, "saved search"),
         (f"{SITE}/issues/?filter=-1", {}, "does not say which issues"),
+        ("https://gitlab.com/dashboard/issues", {}, "GROUP/PROJECT"),
+        ("https://gitlab.com", {}, "GROUP/PROJECT"),
         (SITE, {"kind": "trac"}, "unknown tracker kind"),
     ],
 )
@@ -83,6 +85,12 @@ def test_bad_addresses(url, options, cause):
     [
         (FakeBugzilla(), "/", "bugzilla"),
         (FakeBugzilla("redhat", prefix="/tools/bugs"), "", "bugzilla"),
+        (FakeBugzilla(rest="/rest.cgi", prefix="/bugzilla"), "/", "bugzilla"),
+        (FakeGitLab(), "/acme/tools/widget", "gitlab"),
+        (FakeGitLab(), "/acme/tools", "gitlab"),
+        (FakeGitLab(), "/groups/acme/-/issues", "gitlab"),
+        (FakeGitLab(prefix="/code"), "/acme/tools/widget/-/issues/1", "gitlab"),
+        (FakeGitLab(prefix="/code"), "/groups/acme/tools/-/work_items", "gitlab"),
         (FakeJira("cloud"), "", "jira"),
         (FakeJira(prefix="/jira"), "/secure/Dashboard.jspa", "jira"),
         (FakeGitHub(), "/acme/widget", "github"),
@@ -96,6 +104,39 @@ def test_the_host_is_asked_where_the_address_does_not_tell(server, path, kind):
         mirror = Mirror(server)
         assert mirror.source.kind == kind
         assert mirror.sync() == [1]
+
+
+@pytest.mark.parametrize(
+    ("url", "api", "label", "unapplied"),
+    [
+        ("octo.ghe.com/A/b/issues", "api.octo.ghe.com/repos/a/b", "octo.ghe.com/a/b", ""),
+        ("api.octo.ghe.com/repos/a/b", "api.octo.ghe.com/repos/a/b", "octo.ghe.com/a/b", ""),
+        (
+            "github.com/a/b/issues?q=is:issue+state:open+label:%22in+review%22+label:bug,crash+-label:x",
+            "api.github.com/repos/a/b",
+            "github.com/a/b (label=bug,crash, label=in review)",
+            "state:open -label:x",
+        ),
+        (
+            "github.com/a/b/issues?q=label:x+OR+y",
+            "api.github.com/repos/a/b",
+            "github.com/a/b",
+            "label:x OR y",
+        ),
+        ("github.com/a/b/labels/a%20b", "api.github.com/repos/a/b", "github.com/a/b (label=a b)", ""),
+        ("gitlab.com/A/b/c.git", "gitlab.com/api/v4/projects/a%2Fb%2Fc", "gitlab.com/a/b/c", ""),
+        ("gitlab.com/a", "gitlab.com/api/v4/groups/a", "gitlab.com/a", ""),
+        (
+            "gitlab.com/groups/a/b/-/issues/?sort=title&state=opened&label_name[]=bug",
+            "gitlab.com/api/v4/groups/a%2Fb",
+            "gitlab.com/a/b (labels=bug)",
+            "state=opened",
+        ),
+    ],
+)
+def test_addresses_of_repositories(url, api, label, unapplied):
+    source = parse_source(url)
+    assert (source.url, source.label, source.unapplied) == (f"https://{api}", label, unapplied)
 
 
 def test_a_site_that_is_no_tracker():

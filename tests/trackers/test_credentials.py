@@ -6,9 +6,7 @@ from ingest.errors import SyncError
 from ingest.trackers import Source, parse_source
 from ingest.trackers.credentials import credentials_for, token_variable
 from tests.trackers.servers import FakeBugzilla, FakeGitHub, FakeJira
-from tests.trackers.syncing import Mirror, every_flavour
-
-TOKEN = "open" + "Sesame"
+from tests.trackers.syncing import TOKEN, Mirror, every_flavour
 
 
 @every_flavour
@@ -45,6 +43,7 @@ def test_a_redirect_to_another_host_goes_without_credentials(make_server, monkey
     monkeypatch.setenv("BUGKB_TOKEN", TOKEN)
     with make_server() as old, make_server() as new:
         new.add(1)
+        new.intercept = lambda request: request.json and new.graphql(**request.json)
         old.intercept = lambda request: (301, "", {"Location": new.url + request.target, "Set-Cookie": "s=1"})
         assert Mirror(old).sync() == [1]
     assert TOKEN in repr(old.requests)
@@ -56,7 +55,9 @@ def test_a_next_page_on_another_host_is_asked_without_credentials(monkeypatch):
     monkeypatch.setenv("BUGKB_TOKEN", TOKEN)
     with FakeGitHub() as server, FakeGitHub() as other:
         other.add(1)
-        server.intercept = lambda request: (200, [], {"Link": f'<{other.url}{request.target}>; rel="next"'})
+        server.intercept = lambda request: (
+            (404, {}) if request.json else (200, [], {"Link": f'<{other.url}{request.target}>; rel="next"'})
+        )
         assert Mirror(server).sync() == [1]
     assert TOKEN not in repr(other.requests)
 
@@ -96,3 +97,23 @@ def test_a_token_that_no_header_could_hold_is_refused_unseen(monkeypatch):
     with pytest.raises(SyncError, match="BUGKB_TOKEN holds") as refusal:
         credentials_for(parse_source("https://github.com/a/b"))
     assert TOKEN not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("url", "environment", "other"),
+    [
+        ("octo.ghe.com/a/b", {"BUGKB_TOKEN_OCTO_GHE_COM": TOKEN}, "other.ghe.com/a/b"),
+        ("octo.ghe.com/a/b", {"GH_TOKEN": TOKEN, "GH_HOST": "octo.ghe.com"}, "other.ghe.com/a/b"),
+        ("gitlab.com/a/b", {"GITLAB_TOKEN": TOKEN}, "gitlab.example.com/a/b"),
+        (
+            "gitlab.example.com/a/b",
+            {"GITLAB_TOKEN": TOKEN, "GITLAB_HOST": "gitlab.example.com"},
+            "gitlab.com/a/b",
+        ),
+    ],
+)
+def test_a_token_is_for_one_host(monkeypatch, url, environment, other):
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+    assert credentials_for(parse_source(url)).token == TOKEN
+    assert credentials_for(parse_source(other)) is None

@@ -5,8 +5,8 @@ from email.utils import formatdate
 import pytest
 
 from ingest.errors import SyncError
-from ingest.trackers.client import ATTEMPTS
-from tests.trackers.servers import HANG_UP, FakeBugzilla, FakeGitHub, FakeJira
+from ingest.trackers.client import ATTEMPTS, Client
+from tests.trackers.servers import HANG_UP, FakeBugzilla, FakeGitHub, FakeJira, Server
 from tests.trackers.syncing import Mirror
 
 
@@ -91,5 +91,23 @@ def test_a_search_that_is_too_heavy_is_asked_in_smaller_pages():
     with FakeBugzilla("redhat") as server:
         for number in range(1, 15):
             server.add(number, minute=number)
-        server.intercept = lambda request: int(request.get("limit")) > 10 and (503, "")
+        server.intercept = lambda request: int(request.get("limit", 0)) > 10 and (503, "")
         assert Mirror(server).sync() == list(range(1, 15))
+
+
+def test_a_write_is_repeated_only_after_a_rate_limit():
+    with Server() as server, Client(server.url) as client:
+        replies = [(429, {}), (201, {"id": 1}), (503, {}), HANG_UP, (307, "", {"Location": "/elsewhere"})]
+        server.intercept = lambda request: replies.pop(0)
+        assert client.send("PUT", "/note", {"text": "hello"}).data == {"id": 1}
+        for cause in ("503", "connection failed", "307"):
+            with pytest.raises(SyncError, match=cause):
+                client.send("PUT", "/note", {"text": "hello"})
+    assert [(request.method, request.json) for request in server.requests] == [("PUT", {"text": "hello"})] * 5
+
+
+def test_a_write_goes_only_to_the_tracker():
+    with Server() as home, Server() as other, Client(home.url) as client:
+        with pytest.raises(SyncError, match="will not write"):
+            client.send("POST", f"{other.url}/note", {})
+        assert other.requests == []

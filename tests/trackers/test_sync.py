@@ -5,6 +5,7 @@ import pytest
 
 from ingest.errors import SyncError
 from ingest.model import Problem
+from ingest.trackers import fetch, parse_source
 from tests.trackers.servers import START, FakeBugzilla, FakeGitHub, FakeJira, at
 from tests.trackers.syncing import FLAVOURS, Mirror, every_flavour, is_search
 
@@ -76,7 +77,7 @@ def test_an_interrupted_sync_goes_on_with_nothing_lost(make_server):
 
 
 def test_a_failure_within_a_page_keeps_what_was_read():
-    with FakeGitHub() as server:
+    with FLAVOURS["gitlab"]() as server:
         for number in range(1, 7):
             server.add(number, minute=number * 60, comments=["me too"])
         server.intercept = lambda request: "/issues/4/" in request.path and (429, {}, {"Retry-After": 3000})
@@ -85,10 +86,10 @@ def test_a_failure_within_a_page_keeps_what_was_read():
             mirror.sync()
         assert list(mirror.bugs) == [1, 2, 3]
         server.intercept = lambda request: None
-        assert mirror.sync() == [3, 4, 5, 6]
+        assert mirror.sync() == [4, 5, 6]
 
 
-@pytest.mark.parametrize("flavour", ["upstream", "cloud", "datacenter", "github"])
+@pytest.mark.parametrize("flavour", ["upstream", "cloud", "datacenter", "github-graphql", "gitlab"])
 def test_one_forbidden_bug_does_not_sink_its_batch(flavour):
     with FLAVOURS[flavour](page_size=3) as server:
         for number in (1, 2, 3):
@@ -100,6 +101,16 @@ def test_one_forbidden_bug_does_not_sink_its_batch(flavour):
         assert isinstance(problem, Problem)
         assert problem.position.endswith("2")
         assert len(mirror.bugs[3].comments) == 4
+
+
+def test_fetch_gives_each_batch_with_its_cursor():
+    with FakeJira() as server:
+        for number in (1, 2):
+            server.add(number, minute=number * 60)
+        source = parse_source(server.address)
+        *batches, (_, cursor) = fetch(source, None)
+        assert [bug.id for batch in batches for bug in batch.records] == ["WID-1", "WID-2"]
+        assert [bug.id for batch in fetch(source, cursor) for bug in batch.records] == ["WID-2"]
 
 
 def test_a_bad_record_is_a_problem_and_the_rest_goes_on():
@@ -199,7 +210,7 @@ def test_fixes_come_from_external_bugs_and_remote_links():
         bugzilla.add(
             1, external_bugs=[{"ext_bz_bug_id": "acme/widget/pull/9", "ext_status": "Merged", "type": kind}]
         )
-        jira.add(1)
+        jira.add(1, status={"name": "Code Review"})
         jira.remote_links[1] = [{"object": {"url": pull, "title": "acme/widget#9: WID-1: mend it"}}]
         for server in (bugzilla, jira):
             mirror = Mirror(server)
@@ -207,9 +218,10 @@ def test_fixes_come_from_external_bugs_and_remote_links():
             assert [change.url for change in mirror.bugs[1].changes] == [pull]
 
 
+@pytest.mark.parametrize("flavour", ["github-rest", "github-graphql"])
 @pytest.mark.parametrize("stop_after", [None, 1])
-def test_a_pull_request_that_precedes_its_issue_still_fixes_it(stop_after):
-    with FakeGitHub(page_size=3) as server:
+def test_a_pull_request_that_precedes_its_issue_still_fixes_it(flavour, stop_after):
+    with FLAVOURS[flavour](page_size=3) as server:
         server.add_pull(5, 10, "Fixes #1")
         server.add_pull(6, 20, "Fixes #1", merged=False)
         server.add(2, minute=100)
@@ -221,8 +233,9 @@ def test_a_pull_request_that_precedes_its_issue_still_fixes_it(stop_after):
         assert [key for key, change in mirror.changes.items() if change.role == "fix"] == [(1, 5)]
 
 
-def test_a_reverted_pull_request_is_no_fix_until_it_is_restored():
-    with FakeGitHub() as server:
+@pytest.mark.parametrize("flavour", ["github-rest", "github-graphql"])
+def test_a_reverted_pull_request_is_no_fix_until_it_is_restored(flavour):
+    with FLAVOURS[flavour]() as server:
         server.add(1)
         server.add_pull(5, 10, "Fixes #1")
         server.add(2, minute=50)

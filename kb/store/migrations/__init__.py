@@ -6,13 +6,14 @@ from functools import cache, partial
 from typing import Any
 
 from kb.store.format import Migration
-from kb.store.migrations import format_1, packed_index, runs
+from kb.store.migrations import format_1, packed_index, runs, sync
 from kb.store.sql import column
 
 MIGRATIONS = [
     format_1.MIGRATION,
     runs.MIGRATION,
     packed_index.MIGRATION,
+    sync.MIGRATION,
 ]
 FORMAT_VERSION = max(migration.format for migration in MIGRATIONS)
 

@@ -1,0 +1,114 @@
+import threading
+
+import pytest
+
+from ingest.trackers import saved_notes
+from kb import SyncError
+from tests.trackers.servers import FakeJira
+from tests.trackers.syncing import TOKEN, Mirror, asked
+
+DONE = {
+    "status": {"name": "Closed", "statusCategory": {"key": "done"}},
+    "resolution": {"name": "Done-Errata"},
+}
+
+
+@pytest.mark.parametrize(
+    ("fields", "requests"),
+    [
+        (DONE, 1),
+        ({"status": {"name": "ON_QA"}}, 1),
+        ({"status": {"name": "Code Review"}}, 1),
+        ({}, 0),
+        ({"status": {"name": "ASSIGNED"}}, 0),
+        (DONE | {"resolution": {"name": "Duplicate"}}, 0),
+        (DONE | {"resolution": {"name": "Won't Do"}}, 0),
+    ],
+)
+def test_remote_links_are_asked_for_only_where_a_fix_is_possible(fields, requests):
+    with FakeJira() as server:
+        server.add(1, **fields)
+        assert Mirror(server).sync() == [1]
+    assert asked(server, "remotelink") == requests
+
+
+def test_remote_links_come_four_at_a_time():
+    together, lock, open_now, peaks = threading.Barrier(4, timeout=20), threading.Lock(), [], []
+
+    def hold(request):
+        if "remotelink" in request.path:
+            with lock:
+                open_now.append(request)
+                peaks.append(len(open_now))
+            together.wait()
+            open_now.remove(request)
+
+    with FakeJira() as server:
+        for number in range(1, 13):
+            server.add(number, **DONE)
+        server.intercept = hold
+        assert Mirror(server).sync() == list(range(1, 13))
+    assert max(peaks) == 4
+
+
+def test_a_rate_limit_holds_back_every_thread(monkeypatch):
+    with FakeJira() as server:
+        for number in range(1, 17):
+            server.add(number, **DONE)
+        first_four, pausing, during = threading.Barrier(4, timeout=20), threading.Event(), []
+
+        def limit(request):
+            if "remotelink" in request.path and not pausing.is_set():
+                return (429, {}, {"Retry-After": 7}) if first_four.wait() == 0 else pausing.wait(20) and None
+            return None
+
+        def sleep(seconds):
+            pausing.set()
+            threading.Event().wait(0.3)
+            during.append((seconds, asked(server, "remotelink")))
+
+        server.intercept = limit
+        monkeypatch.setattr("ingest.trackers.client.sleep", sleep)
+        assert Mirror(server).sync() == list(range(1, 17))
+    assert during == [(7, 4)]
+
+
+@pytest.mark.parametrize("paste_gateway", [False, True])
+def test_a_scoped_token_goes_through_the_gateway(base, monkeypatch, paste_gateway):
+    monkeypatch.setenv("BUGKB_TOKEN", TOKEN)
+    monkeypatch.setenv("BUGKB_USER", "dev@example.com")
+    with FakeJira("cloud", scoped=True) as site, FakeJira("gateway", site=site, token=TOKEN) as gateway:
+        monkeypatch.setattr("ingest.trackers.jira.GATEWAY", f"http://{gateway.host}")
+        gateway.add(1)
+        gateway.attach(1, "app.log", b"error: cannot open the ledger of leases\n")
+        report = base.sync(gateway.url if paste_gateway else site.address, product="WID", attachments=True)
+    assert (report.added, report.attachments, report.problems, report.notes) == (1, 1, [], [])
+    assert base.get(f"{site.host}:WID-1").url == f"{site.url}/browse/WID-1"
+
+
+def test_a_token_that_data_center_refuses_never_goes_to_the_gateway(base, monkeypatch):
+    monkeypatch.setenv("BUGKB_TOKEN", TOKEN)
+    with FakeJira(token="another") as site, FakeJira("gateway") as gateway:
+        monkeypatch.setattr("ingest.trackers.jira.GATEWAY", f"http://{gateway.host}")
+        with pytest.raises(SyncError, match="401"):
+            base.sync(site.address)
+    assert gateway.requests == []
+
+
+@pytest.mark.parametrize("flavour", ["cloud", "datacenter"])
+def test_a_mistyped_project_is_an_error(base, flavour):
+    with FakeJira(flavour) as server, pytest.raises(SyncError, match=r"nothing matched 'GAER'.*GEAR"):
+        base.sync(server.address, product="GAER")
+
+
+def test_fields_are_named_from_the_site_s_list_where_a_search_does_not_name_them():
+    with FakeJira("cloud") as server:
+        for number in (1, 2):
+            server.add(number, customfield_7={"value": "Critical"})
+        server.intercept = lambda r: (
+            r.path.endswith("/field") and (200, [{"id": "customfield_7", "name": "Severity"}])
+        )
+        mirror = Mirror(server)
+        mirror.sync()
+    assert (mirror.bugs[2].severity, asked(server, "/field")) == ("Critical", 1)
+    assert saved_notes(mirror.cursor)["forms"] == {"WID": {"pid": "100", "issuetype": "1"}}
