@@ -51,7 +51,7 @@ def _beside_a_user(found: Found) -> Iterator[Span]:
     line = before(found, 300) + found.string[found.start() : found.end() + 200].partition("\n")[0]
     value = found["secret"]
     if (
-        re.search(r"\s(?:-[uUl]|--user(?:name)?)\b", line)
+        re.search(r"\s(?:-[uUl]|--user(?:name)?)\b[ =]?[^\s-]", line)
         and is_made_up(value)
         and not re.search(r"\d[:|]|=|^[a-z][a-z0-9]*(?:[-_.][a-z0-9]+)+$", value)
     ):
@@ -66,6 +66,14 @@ def _piped(found: Found) -> Iterator[Span]:
         yield start, end
 
 
+def _fed(found: Found) -> Iterator[Span]:
+    """A here-string, to a command that reads a secret from its input."""
+    if re.search(r"passw|token|sudo -S|kinit|cryptsetup", before(found, 200)) and is_password(
+        found["secret"]
+    ):
+        yield found.span("secret")
+
+
 _ATTACHED = r"(?<![\w-])-p(?!ass|ort|lugin|rotocol)"
 RULES = (
     _tool("mysql* mariadb* mydumper xtrabackup innobackupex", _ATTACHED),
@@ -74,7 +82,8 @@ RULES = (
     _tool("7z 7za unrar rar", r"(?<![\w-])-h?p"),
     _tool("sshpass", rf"sshpass(?:{_NEXT}{QUOTE}?-v)?{_NEXT}{QUOTE}?-p{_NEXT}?"),
     _tool(
-        "mongo* cqlsh beeline twine psexec rdesktop useradd usermod ncftp* rabbitmqadmin cypher-shell",
+        "mongo* cqlsh beeline twine psexec rdesktop useradd usermod ncftp* rabbitmqadmin cypher-shell"
+        " racadm ilorest ipmiconsole ipmipower evil-winrm",
         _flag("-p"),
         test=lambda value: is_password(value) and not re.fullmatch(r"[\d.:,]+", value),
     ),
@@ -93,6 +102,9 @@ RULES = (
     _tool(
         "generic-password internet-password unlock-keychain create-keychain", _flag("-[wpP]"), test=is_made_up
     ),
+    _tool("security", rf"\ import(?:{_NEXT}(?!-P)\S++)++{_NEXT}-P{_NEXT}"),
+    _tool("setuser", r"\ >"),
+    _tool("sp_addlogin sp_password", r",\ ?N?", first=True),
     _tool("plink pscp putty", _flag("-pw")),
     _tool("xfreerdp signtool", rf"\s/p(?::|{_NEXT})"),
     _tool("schtasks", _flag("/[rR]?[pP]")),
@@ -123,7 +135,11 @@ RULES = (
     ),
     _tool("vault", rf"(?:login|unseal){_NEXT}", test=is_random),
     _tool("mc", rf"(?:alias\ set|host\ add)(?:{_ARGUMENT}){{3}}{_NEXT}"),
-    _tool("secret", rf"--from-literal[=\ ]{QUOTE}?(?!(?i:user|host|port))[\w.-]++=", _flag("--body|-b")),
+    _tool(
+        "secret secret-set-value",
+        rf"--from-literal[=\ ]{QUOTE}?(?!(?i:user|host|port))[\w.-]++=",
+        _flag("--body|-b|--base64"),
+    ),
     Rule(
         ("creds", "credentials"),
         rf"(?<=-)cred(?:ential)?s[=\ ]{QUOTE}?{_OF_USER}:{_SECRET}",
@@ -136,6 +152,13 @@ RULES = (
             (?P<reader>chpasswd|passwd|kinit|sudo\ -S|-S|smbpasswd|cryptsetup
             |[^\n|]{{1,200}}--(?:password-stdin|with-token))""",
         _piped,
+    ),
+    Rule(("<<<",), rf"<<<\ ?{_SECRET}", _fed),
+    Rule(
+        ("assword", "assphrase"),
+        r"""(?i:ass(?:word|phrase))[^\n"']{0,30}["']\)?[\s{;]{1,20}+(?:\w++\.)?send(?:line)?[\ (](?:--\ )?
+            ["'](?P<secret>[^\\"'\n]++)""",
+        where(is_password),
     ),
     Rule(("auth ",), rf"AUTH\ (?:(?:PLAIN|default)\ )?{_SECRET}", where(is_made_up)),
     Rule(

@@ -22,6 +22,8 @@ def _stated(found: Found) -> Iterator[Span]:
     )
     if is_sql and is_password(value):
         yield span
+        if former := re.compile(r"(?i)' replace '([^'\n]++)").match(found.string, span[1]):
+            yield former.span(1)
 
 
 def _inserted(found: Found) -> Iterator[Span]:
@@ -71,6 +73,16 @@ RULES = (
         r"""(?P<heading>[\w\ "*]{5,30}+(?:[,|\t][\w\ "*,|\t.-]{0,200}+)?)\r?\n
             (?:[-+]++\r?\n)?(?=[^,|\t\n]{0,200}+(?P<sign>[,|\t]))(?P<rows>(?:[^\r\n]{1,400}+\r?\n?){1,100}+)""",
         _column,
+    ),
+    Rule(("pragma ",), rf"(?i:pragma\ (?:re|hex)?key)\ ?=\ ?(?={QUOTE}){VALUE}", _stated),
+    Rule(
+        ("url", "uri", "dsn", "-u ", "host", "remote", "connect"),
+        rf"""[\w-]{{2,12}}+{QUOTE}?(?:\ ?=\ ?|:?\ ){QUOTE}?(?!mailto:)[\w.@-]{{1,60}}+:
+            (?P<secret>[^\s/:"']{{6,100}})@(?!sha\d+:)[a-zA-Z\d][\w-]*+[.:/\s]""",
+        where(is_made_up),
+    ),
+    Rule(
+        ("]:25", "]:465", "]:587"), r"\]:\d++[\ \t]++[\w.@-]++:(?P<secret>\S++)(?![^\r\n])", where(is_made_up)
     ),
     Rule(("@tcp(", "@unix("), r"@", _before_address),
     Rule(

@@ -14,7 +14,8 @@ _KIND = rf"""(?x) (?:\b|(?<=\\n))(?i:kind){QUOTE}?:\ ?{QUOTE}?
 _IN_BRACES = rf"""(?x) (?:{QUOTE}\ ?:\ ?u?|:\ ?){QUOTE}?
     (?P<secret>(?:[^\s"'\\,\]}}]|\\[/n]|(?<=\w)\ (?=\w[^:]*?["']))++)"""
 _IN_A_STRING = r""":\ (?P<secret>[^\\"]++)"""
-_IN_BLOCK = r"""(?mx) ^(?P<indent>[ >]++)[\w."'-]++:\ ++(?:[|>][-+]?\r?\n(?P<lines>(?:(?P=indent)\ .*+\n?)++)
+_IN_BLOCK = r"""(?mx) ^(?P<indent>(?:[-+](?=\ ))?[ \t>]++)[\w."'-]++:\ ++
+    (?:[|>][-+]?\r?\n(?P<lines>(?:(?P=indent)\ .*+\n?)++)
     |["']?(?P<secret>[^\r\n]*?)["']?\ *+\r?$)"""
 
 
@@ -39,10 +40,9 @@ def _data(found: Found) -> Iterator[Span]:
     elif found["escaped"]:
         pattern, (start, end) = _IN_A_STRING, found.span("escaped")
     else:
-        lead = re.fullmatch(r"([ >-]*+)(?:string)?", before(found, 80))
-        block = lead and re.compile(rf"(?:\r?\n|[ >]{{{len(lead[1]) + 1},}}+\S.*+){{1,1000}}+").match(
-            text, start
-        )
+        lead = re.fullmatch(r"([ \t>+-]*+)(?:string)?", before(found, 80))
+        deeper = lead and rf"(?:[-+](?= )|[ \t>]){{{len(lead[1]) + 1},}}+\S.*+"  # Also in a diff or a quote.
+        block = deeper and re.compile(rf"(?:\r?\n|{deeper}){{1,1000}}+").match(text, start)
         if not block:
             return
         pattern, end = _IN_BLOCK, block.end()
@@ -57,7 +57,7 @@ RULES = (
     Rule(
         ("data:", 'data"', "data'", "data\\"),
         rf"""(?:(?:(?<![a-zA-Z])|(?<=\\n))data|(?<=string)Data){QUOTE}?:\ *+
-            (?:(?:\{{|map\[)(?P<braces>[^{{}}\]]{{1,100000}}+)|\r?\n
+            (?:(?:\{{|map\[)(?P<braces>[^{{}}\]]{{1,100000}}+)|(?:\#.*+)?\r?\n
             |(?P<escaped>(?:\\++n\ ++[^\\\n]++)++))""",
         _data,
     ),

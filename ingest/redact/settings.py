@@ -8,7 +8,7 @@ from ingest.redact.names import STEMS, Holds, holds, is_name_end
 from ingest.redact.rule import NEW_LINE, QUOTE, Found, Rule, Span, before, where
 
 VALUE = rf"""(?:
-      [ubrN@]?(?P<quote>{QUOTE})(?P<quoted>(?:(?!(?P=quote)|[”’])(?:\\{{1,7}}["']|[^\r\n])){{1,4096}}+)
+      (?:[ubrNE@]|<<|""(?="[^"])|''(?='[^']))?(?P<quote>{QUOTE})(?P<quoted>(?:(?!(?P=quote)|[”’])(?:\\{{1,7}}["']|[^\r\n])){{1,4096}}+)
     | (?P<braced>\{{[^{{}}\s"']{{1,200}}\}}(?=;))
     | (?P<bare>(?:[^\s"'`<\\&;,%]++ | [&;,](?![\w.-]{{1,40}}[=:]|quot;|\#34;) | %(?!2[267])
                   | (?<=\w)<(?![/!]|br) | \\(?![nrtu"'\\\s]))++))"""
@@ -18,22 +18,24 @@ _GAP = r"[ \t\xa0]{0,40}+"
 _ASSIGNED = rf"""{_NAME_END}
     (?:{QUOTE}|\*\*?(?=[:=\ ]))? (?:\]|\}}\}}|%(?==)|\x1b\[0?m)?    # what closes the name
     (?: (?::\ ?(?i:str|string|&str)|\ string(?=\ =)|\[\])? {_GAP}    # a type
-        (?P<sign>=>|[:?]=|->|<-|={{1,3}}(?=\ {QUOTE})|=(?!=)|:(?!:)|：|%3[DA]|\\u003d)
+        (?P<sign>=>|[:?]=|->|<-|={{1,3}}(?=\ {QUOTE})|=(?!=)|::(?=\ )|:(?!:)|：|%3[DA]|\\u003d)
         (?:\*\*?(?=\ )|\x1b\[[\d;]{{0,9}}m|\ (?:!!?|&)[a-z]++(?=\ \S))? {_GAP}    # bold, colour, a YAML tag
         (?:(?P<below>(?:[|>][-+]?)?{NEW_LINE})[ \t]{{1,40}}+)?
       | (?:\ [^<>\n]{{1,80}})?(?P<element>>)\s{{0,40}}+(?:<!\[CDATA\[|<value>)?
-      | (?P<call>(?:,\ ?|\ ?\(\ ?)(?=[ubN@]?{QUOTE}))
-      | (?P<loose>(?:\ (?:for|of)\ (?:user\ |the\ )?\S{{1,60}}(?=\ is|:))?
+      | (?P<call>(?:,\ ?|\ ?\(\ ?)(?=(?:[ubN@]|<<)?{QUOTE}))
+      | (?P<loose>(?:(?:\ (?:is|was)\ [a-z]++)?\ (?:for|of)\ (?:user\ |the\ )?\S{{1,60}}(?=\ is|:))?
           (?: \ (?:is|was|to|as)(?:\ now|\ set\ to)?:?\  | \ (?:set|changed|reset)\ to\  | :\  | \ *+\|\ *+
             | \ [057]\  | [ \t]{{1,40}}+(?!-) | {QUOTE}?\r?\n\ ++-\ (?!-)))
     ) {VALUE}"""
 
+_FIRST_FIELD = "name|key|variable|id|field|param|option|setting|property|-n"
 # Between the name and the value, where each is a field of its own.
 _SECOND_FIELD = rf"""{_NAME_END} (?:{QUOTE}|</[\w:-]{{1,20}}>)?
     (?:(?:[\s,;{{]|\\{{1,4}}n){{1,60}}+{QUOTE}?(?i:type|description|sensitive|masked)
         {QUOTE}?\ ?[:=]\ ?(?:"[^"\n]{{0,200}}"|[\w\\"]{{1,30}})){{0,3}}
     (?:[\s,;{{]|\\{{1,4}}n){{0,80}}+
-    (?: (?:{QUOTE}|--)?(?i:(?:parameter|default|string)?_?val(?:ue)?|default|content)
+    (?: -v\  | (?:(?<="\n\n)|(?<="\r\n\r\n))(?=\S++(?![^\r\n]))    # a flag, or a part of a form
+      | (?:{QUOTE}|--|[a-z]++:(?=value=))?(?i:(?:parameter|default|string)?_?val(?:ue)?|default|content)
         {QUOTE}?(?:{_GAP}[:=]|\ ){_GAP}
       | <(?i:[\w-]{{0,10}}value|string)>\s{{0,40}}+(?:<!\[CDATA\[)? ) {VALUE}"""
 
@@ -135,6 +137,8 @@ def _assigned(found: Found) -> Iterator[Span]:
         taken = taken and not re.fullmatch(r"[a-z]+_[\w.-]*\d_\d.*|.*[/:].*\..*", value)
     if taken:
         yield span
+        if changed := re.compile(r'" [-=]> "([^"\n]++)').match(text, span[1]):  # As in a plan of changes.
+            yield changed.span(1)
 
 
 def _takes_argument(found: Found, name: str, lead: str, ends_line: bool) -> bool:
@@ -161,7 +165,7 @@ def _takes_argument(found: Found, name: str, lead: str, ends_line: bool) -> bool
 def _second_field(found: Found) -> Iterator[Span]:
     name, lead = _name(found)
     value, span = value_of(found)
-    is_named = re.search(rf"(?i)(?:name|key|variable|id){QUOTE}?\s*[:=> ]\s*{QUOTE}?[\w/]*$", lead)
+    is_named = re.search(rf"(?i)(?:{_FIRST_FIELD}){QUOTE}?\s*[:=> ]\s*{QUOTE}?[\w/]*$", lead)
     if is_named and (kind := holds(name)) and is_secret(kind, name, value):
         yield span
 
@@ -184,7 +188,14 @@ RULES = (
         r"\w++[:=]\ ?[\w.@-]{1,60}+\ ?/\ ?(?P<secret>[^\s/]++)(?!\S)",
         where(values.is_made_up),
     ),
+    Rule(
+        ("cred", "auth "),
+        r"""(?i:cred(?:ential)?s(?::|\ are)|auth)\ [\w.@-]{1,60}+(?:\ /\ |:)
+            (?P<secret>[^\s/]+?)[.,]?(?!\S)""",
+        where(values.is_made_up),
+    ),
     Rule(STEMS, _ASSIGNED, _assigned),
+    Rule(("sonar.login",), r"sonar\.login\ ?[:=]\ ?(?P<secret>\w{20,}+)"),
     Rule(STEMS, _SECOND_FIELD, _second_field),
     Rule(
         ("value=", 'value"', "value:", "value\\"),

@@ -14,6 +14,7 @@ _STAND_IN = r"""(?ix)
     | ~?/(?-i:[a-z][a-z0-9_.-]*|[A-Z][a-z]+)/.* | (?-i:/[a-z]+) | \.\.?/.* | [a-z]:\\.*        # places
     | arn:.* | (?:env|file|vault|secret):[/a-z].*
     | 0x[0-9a-f]{1,16} | \(0x.* | ffff[0-9a-f]{12} | \[[BC]@[0-9a-f]+                          # handles
+    | (?-i:String!|ENC[\[(].*)                                                                 # no values
     | \d+(?:ms|[smhd]) | \d{4}-\d\d-\d\d.*                                                     # times
 """
 _STATES = listed(
@@ -23,13 +24,17 @@ _STATES = listed(
     exception unknown mismatch unauthorized unauthenticated forbidden rejected refused revoked changed
     unchanged updated set unset reset too short long weak locked disabled enabled malformed unavailable
     unsupported timeout timed found cannot must needed prompt stale accepted success succeeded pending
-    authentication permission ignored skipped default auto encrypted exceeded violation"""
+    authentication permission ignored skipped default auto encrypted exceeded violation mismatched
+    throttled throttling blocked suspended deprecated exhausted limited inactive reused compromised insecure
+    conflict duplicate corrupt corrupted unreadable unverified deleted cancelled canceled aborted
+    unprocessable bcrypt scrypt plaintext cleartext"""
 )
-_ERROR_CODE = r"""(?x) [A-Z]{2,}[0-9]{0,3}(?:_[A-Z]+[0-9]{0,3}|_[0-9]+)+ | E[A-Z]{3,14}
-    | [A-Z]{1,8}[-_]?[0-9]{3,7}[A-Z]? | [1-5][0-9][0-9] | -[0-9]+ | [0-9]{2}[0-9A-Z]{3}"""
+_ERROR_CODE = r"""(?x) [A-Z]{2,}(?:[0-9]{1,3}|[0-9][A-Z]{2,4})?(?:_[A-Z]+[0-9]{0,3}|_[0-9]+)+ | E[A-Z]{3,14}
+    | [A-Z]{1,8}[-_]?[0-9]{3,7}[A-Z]? | [1-5][0-9][0-9] | -[0-9]+ | SQLSTATE\[\w+\]?
+    | [0-9]{2}[0-9A-Z]{3}"""
 _CODE = r"""(?ix)
       [a-z_$][\w$]*(?:(?:\.|->|::)[a-z_$][\w$]*)*                                 # a call or a subscript
-      (?:\((?:["'\\)].*|[a-z_.,]*\)?[.;].*|[a-z_.,{]*|\d+) | \[(?:["'\\].*|\w{0,3}))
+      (?:\((?:["'\\)].*|[a-z_.,]*\)?[.;].*|[a-z_.,{]*|\d+|[a-z_]{3,}=\w*) | \[(?:["'\\].*|\w{0,3}))
     | (?:this|self|os|env|process|config|conf|settings|args|options|var|req|request|params|secrets)\..*
     | (?:java|org|com)\..* | \(?(?:[a-z]+\.)+[a-z]+[@:].*                         # a class or an object
     | (?-i:[a-z]+(?:[A-Z][a-z]*)?(?:Password|Token|Secret|Key))                   # a variable
@@ -87,12 +92,13 @@ def is_evidence(value: str) -> bool:
         or value.startswith(MARK)
         or re.fullmatch(_STAND_IN, value)
         or re.fullmatch(_ERROR_CODE, value)
+        or re.fullmatch(r"[\u3040-\u9fff\uac00-\ud7af]+", value)  # A message without spaces.
     ):
         return True
     return bool(
         re.fullmatch(r"(?:[A-Za-z_., -]| \d+)+(?:[:(/_-]\d{1,6}\)?)?", value)
         and any(word in _STATES for word in words(value))
-        and not is_random(value)
+        and (re.fullmatch(r"(?:[A-Z][a-z]+)+", value) or not is_random(value))
     )
 
 

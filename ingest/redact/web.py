@@ -33,6 +33,7 @@ RULES = (
         where(lambda value: _is_credential(value) and not re.match(r"[A-Za-z_]+=\w", value)),
     ),
     Rule(("bearer", "basic "), r"(?i:bearer|basic)(?:\ |%20)(?P<secret>[\w+/=.~-]{16,}+)", where(is_random)),
+    Rule(("authorization.k8s.io.",), r"authorization\.k8s\.io\.(?P<secret>[\w-]{20,}+)", where(is_random)),
     Rule(("response=",), rf"response={QUOTE}(?P<secret>[0-9a-f]{{32,64}}){QUOTE}"),
     Rule(
         ("cookie", " -b "),
