@@ -9,15 +9,16 @@ import os
 import re
 import subprocess
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from ingest.errors import InputError
 from ingest.fix_claims import claimed_bugs
 from ingest.keys import host_of, split_key
-from ingest.model import Bug, Change, Record, Supplement
+from ingest.model import Bug, Change, CitedFix, Record, Supplement
+from ingest.references import change_id, commit_hash
 
 _TRUNK = re.compile(r"main|master|trunk|develop|devel|HEAD")
 _RELEASE_BRANCH = re.compile(
@@ -31,6 +32,8 @@ _SQUASHED_PULL = re.compile(r" \(#(\d+)\)$")
 _REVERTED_COMMIT = re.compile(
     r"\b(?:This\s+reverts|^Reverts?)\s+(?:commit\s+)?([0-9a-f]{7,64})\b", re.MULTILINE
 )
+_SVN_REVISION = re.compile(r"^git-svn-id: \S+@(\d+)", re.MULTILINE)
+_DAY = 86400
 _REVERTED_TITLE = re.compile(r'Revert "(.+)"')
 
 
@@ -42,6 +45,9 @@ class _Commit:
     pull: str | None
     claims: list[tuple[str, str]]
     reverts: list[str]
+    revision: str | None
+    """In the svn repository that git-svn copied it from."""
+    time: int
     held: int = 0
     undone: int = 0
     merge: "_Commit | None" = None
@@ -58,12 +64,16 @@ class _Ref(NamedTuple):
     sha: str
 
 
-def read_history(repository: str | os.PathLike[str]) -> Iterator[Record]:
-    """One optional Supplement for each bug that a merged commit or pull request claims to fix."""
+def read_history(repository: str | os.PathLike[str], cited: Sequence[CitedFix] = ()) -> Iterator[Record]:
+    """One optional Supplement for each bug that a merged commit or pull request claims to fix.
+
+    A commit that a bug cites, by its hash or svn revision, counts as claiming that bug.
+    """
     trunks, branches, tags = _refs(repository)
     web = _web_address(repository)
     tracker = f"{host_of(web)}{urlsplit(web).path.lower()}" if web else None
     commits = _commits(repository, [*trunks, *branches, *tags], tracker)
+    _add_citations(commits, cited)
     age = {sha: -position for position, sha in enumerate(commits)}
     tags.sort(key=lambda tag: age[tag.sha])
     _mark_holders(commits, [*tags, *branches, *trunks])
@@ -89,7 +99,8 @@ def read_history(repository: str | os.PathLike[str]) -> Iterator[Record]:
                 found.append(change(f"{web}/{pull.pull}", sentence, pull.held, _pull_in_force(pull, key)))
             if not (found and commit.pull and commit.members):
                 url = f"{web}/commit/{commit.sha}" if web else f"commit:{commit.sha}"
-                found.append(change(url, sentence, commit.held, _pull_in_force(commit, key)))
+                made = change(url, sentence, commit.held, _pull_in_force(commit, key))
+                found.append(replace(made, revision=commit.revision))
             for one in found:
                 changes[key].setdefault(one.url, one)
     for key, by_url in changes.items():
@@ -167,19 +178,37 @@ def _commits(repository: str | os.PathLike[str], tips: list[_Ref], tracker: str 
     """By id, each before its parents."""
     if not tips:
         return {}
-    options = ("--stdin", "--date-order", "--encoding=UTF-8", "--format=%P%n%B%x00")
+    options = ("--stdin", "--date-order", "--encoding=UTF-8", "--format=%ct%n%P%n%B%x00")
     log = _git(repository, "rev-list", *options, stdin="".join(f"{tip.sha}\n" for tip in tips))
     commits = {}
     for entry in log.split("\0")[:-1]:
-        header, parents, message = entry.lstrip("\n").split("\n", 2)
+        header, time, parents, message = entry.lstrip("\n").split("\n", 3)
         sha, title, pull = header.split()[1], message.partition("\n")[0].strip(), None
         if merged := _MERGED_PULL.search(message):
             pull = f"pull/{merged[1]}" if merged[1] else f"-/merge_requests/{merged[2]}"
         elif squashed := _SQUASHED_PULL.search(title):
             pull, title = f"pull/{squashed[1]}", title[: squashed.start()]
         claims = claimed_bugs(message, tracker)
-        commits[sha] = _Commit(sha, parents.split(), title, pull, claims, _REVERTED_COMMIT.findall(message))
+        reverts, svn = _REVERTED_COMMIT.findall(message), _SVN_REVISION.search(message)
+        commits[sha] = _Commit(
+            sha, parents.split(), title, pull, claims, reverts, svn[1] if svn else None, int(time)
+        )
     return commits
+
+
+def _add_citations(commits: dict[str, _Commit], cited: Sequence[CitedFix]) -> None:
+    """A number or a short hash may be another repository's, so the commit must also fit the bug."""
+    by_id = {f"commit:{sha[:7]}": commit for sha, commit in commits.items()} if cited else {}
+    by_id |= {f"revision:{commit.revision}": commit for commit in commits.values() if commit.revision}
+    for key, url, created, updated in cited:
+        commit, sha = by_id.get(change_id(url)), commit_hash(url) or ""
+        if commit is None or not commit.sha.startswith(sha):
+            continue
+        claimed = [split_key(other)[1] for other, _ in commit.claims]
+        too_early = created and commit.time < created.timestamp() - _DAY
+        doubtful = len(sha) < 10 and (too_early or (updated and commit.time > updated.timestamp() + _DAY))
+        if split_key(key)[1] not in claimed and not (doubtful and (claimed or too_early)):
+            commit.claims.append((key, commit.title))
 
 
 def _mark_holders(commits: dict[str, _Commit], refs: list[_Ref]) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import unicodedata
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 LOCAL = "local"
@@ -28,6 +29,7 @@ def content_id(title: str | None, description: str | None) -> str:
     return UNNUMBERED + hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
 
 
+@lru_cache(maxsize=256)
 def host_of(url: str) -> str | None:
     """The host of a web address as a tracker's name: lower case, with any unusual port."""
     try:

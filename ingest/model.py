@@ -12,10 +12,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from ingest.errors import InputError
 from ingest.keys import LOCAL, content_id, make_key, split_key
+from ingest.references import change_id
 
 LinkKind = Literal[
     "duplicate_of", "has_duplicate", "clone_of", "has_clone", "related", "blocks", "depends_on", "mentions"
@@ -37,6 +38,9 @@ LIST_FIELDS = (
 """The fields of a Bug that are lists of strings."""
 
 TIME_FIELDS = ("created", "updated", "closed")
+
+BY_RESOLUTION = "resolved Duplicate; "
+"""Starts the evidence of a duplicate link that only the bug's resolution makes one."""
 
 _INTERNAL = {"internal": True}
 
@@ -119,6 +123,7 @@ class Change(JsonRecord):
     """A pull request or commit, with its role for one bug."""
 
     url: str
+    """`commit:HASH` or `revision:NUMBER` where no web address is known."""
     role: Role = "mention"
     evidence: str | None = None
     inferred: bool = False
@@ -126,6 +131,24 @@ class Change(JsonRecord):
     state: ChangeState | None = None
     release: str | None = None
     """The first tag that holds the change."""
+    proposed: bool = False
+    """Handed in as the fix, but not known to be merged. Its role is `mention` until it is."""
+    revision: str | None = None
+    """The svn revision that a git commit was made from."""
+
+    @property
+    def ids(self) -> set[str]:
+        """Two changes that share one of these are the same, however each is spelled."""
+        return {change_id(self.url), *([f"revision:{self.revision}"] if self.revision else [])}
+
+
+class CitedFix(NamedTuple):
+    """A commit or revision that a bug names as its fix, and the time in which it must have been made."""
+
+    key: str
+    url: str
+    created: datetime | None
+    updated: datetime | None
 
 
 @dataclass(frozen=True)
@@ -133,6 +156,26 @@ class Workaround(JsonRecord):
     text: str
     comment: int | None = None
     inferred: bool = False
+    source: str | None = None
+    """The name of the field that holds it, or the note that a person marked it."""
+
+
+@dataclass(frozen=True)
+class Cause(JsonRecord):
+    """Sentences that explain the failure. The fields are a Workaround's."""
+
+    text: str
+    comment: int | None = None
+    inferred: bool = False
+    source: str | None = None
+
+
+@dataclass(frozen=True)
+class Field(JsonRecord):
+    """A free-text field of the tracker, such as Doc Text or Environment."""
+
+    name: str
+    text: str
 
 
 @dataclass(frozen=True)
@@ -197,8 +240,13 @@ class Bug(JsonRecord):
     changes: Sequence[Change] = ()
     advisories: Sequence[str] = ()
     workarounds: Sequence[Workaround] = ()
+    causes: Sequence[Cause] = ()
+    """The best first."""
+    fields: Sequence[Field] = ()
     signatures: Sequence[Signature] = ()
     inferred: Sequence[Inference] = ()
+    internal_id: str | None = field(default=None, metadata=_INTERNAL)
+    """Jira's own number for an issue, which stays when a move gives it another key."""
     complete: frozenset[str] = field(default=frozenset(), metadata=_INTERNAL, compare=False)
     """Field names and link kinds that the source states in full, so that empty means "none".
 
@@ -241,7 +289,8 @@ class Bug(JsonRecord):
 
 _SEQUENCE_FIELDS = (
     *LIST_FIELDS,
-    *("comments", "attachments", "links", "changes", "workarounds", "signatures", "inferred"),
+    *("comments", "attachments", "links", "changes", "workarounds", "causes", "fields"),
+    *("signatures", "inferred"),
 )
 
 

@@ -21,10 +21,14 @@ _RESOLUTIONS = {
     spelling: resolution
     for resolution, spellings in {
         None: "UNRESOLVED REOPENED",
-        "FIXED": "FIXED DONE COMPLETED COMPLETE IMPLEMENTED DELIVERED RESOLVED",
+        "FIXED": "FIXED DONE COMPLETED COMPLETE IMPLEMENTED DELIVERED RESOLVED BEHOBEN ERLEDIGT FERTIG "
+        "CORRIGÉ TERMINÉ SOLUCIONADA RESUELTA HECHO CORRIGIDO RESOLVIDO CONCLUÍDO RISOLTO OPGELOST"
+        " ИСПРАВЛЕНО "
+        "ГОТОВО 修正済み 完了 已修复 完成",
         "ERRATA": "DONEERRATA",
-        "DUPLICATE": "DUPLICATE DUPLICATED DUP DUPE",
-        "WONTFIX": "WONTFIX WONTDO WILLNOTFIX NOTPLANNED",
+        "DUPLICATE": "DUPLICATE DUPLICATED DUP DUPE DUPLIKAT DOUBLON DUPLICADA DUPLICADO DUPLICATO "
+        "ДУБЛИКАТ 重複 重复",
+        "WONTFIX": "WONTFIX WONTDO WILLNOTFIX NOTPLANNED WIRDNICHTBEHOBEN NESERAPASCORRIGÉ",
         "WORKSFORME": "WORKSFORME CANNOTREPRODUCE CANTREPRODUCE NOTREPRODUCIBLE",
         "NOTABUG": "NOTABUG NOTAPROBLEM",
         "CANTFIX": "CANTFIX CANTDO",
@@ -45,12 +49,16 @@ _PLAINLY_OPEN = re.compile(
 
 @lru_cache(maxsize=1024)
 def _letters(name: str | None) -> str:
-    return re.sub("[^A-Z]", "", (name or "").upper())
+    return "".join(filter(str.isalpha, (name or "").upper()))
 
 
 def usual_resolution(name: str | None) -> str | None:
     """Bugzilla's name for a resolution, where it has one. "Unresolved" is none at all."""
     return _RESOLUTIONS.get(_letters(name), name.upper()) if name else None
+
+
+def is_known_resolution(name: str | None) -> bool:
+    return _letters(name) in _RESOLUTIONS or _letters(name) in _FIXED
 
 
 @lru_cache(maxsize=1024)
@@ -59,7 +67,7 @@ def state_of(status: str | None, resolution: str | None) -> State:
     if ending == "DUPLICATE":
         return State.DUPLICATE
     if ending:
-        return State.FIXED if ending in _FIXED else State.DECLINED
+        return State.FIXED if ending in _FIXED else State.DECLINED if ending.isascii() else State.UNKNOWN
     if _letters(status) in _PAST_THE_FIX:
         return State.FIXED
     return State.OPEN if _letters(status) and not is_closed(status, None) else State.UNKNOWN

@@ -97,11 +97,8 @@ def has_fix(asker: str, fixed_in: Sequence[str]) -> bool | None:
         return False if fixes else None
     if any(_shipped_with_release(fix) for fix in earlier):
         return True
-    if version._stage < _FINAL:
-        # An early build of the next release can be older than a backport.
-        return any(_same_channel(version, fix) and version._build >= fix._build for fix in earlier) or None
-    # Between a backport and a later release's fix, this release may have been passed over.
-    return True if len(earlier) == len(fixes) else None
+    # The next release may have been cut before a backport. Only the dates of builds can tell.
+    return any(_same_channel(version, fix) and version._build >= fix._build for fix in earlier) or None
 
 
 def _integers(text: str) -> tuple[int, ...]:

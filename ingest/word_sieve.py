@@ -21,13 +21,25 @@ class WordSieve:
 
     def absent(self, text: str) -> frozenset[str]:
         """Words that are certainly not in the text."""
-        words, automaton = self._built
+        words, _, automaton = self._built
         if len(text) <= _LONGEST_TEXT:
             with suppress(UnicodeEncodeError):
                 return words.difference(automaton.find_matches_as_strings(text, overlapping=True))
         return frozenset()
 
+    def places(self, text: str) -> tuple[frozenset[str], dict[str, list[int]]]:
+        """The words that were looked for, and where each of those that stand in the text starts."""
+        words, listed, automaton = self._built
+        places: dict[str, list[int]] = {}
+        if len(text) <= _LONGEST_TEXT:
+            with suppress(UnicodeEncodeError):
+                for word, start, _ in automaton.find_matches_as_indexes(text, overlapping=True):
+                    places.setdefault(listed[word], []).append(start)
+                return words, places
+        return frozenset(), places
 
-def _build(words: frozenset[str]) -> tuple[frozenset[str], AhoCorasick]:
+
+def _build(words: frozenset[str]) -> tuple[frozenset[str], list[str], AhoCorasick]:
     """One value, so that other threads never see the words of one build with the automaton of another."""
-    return words, AhoCorasick(words, store_patterns=True, implementation=Implementation.DFA)
+    listed = list(words)
+    return words, listed, AhoCorasick(listed, store_patterns=True, implementation=Implementation.DFA)

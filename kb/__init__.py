@@ -5,7 +5,19 @@ The names here are the public interface. docs/api.md describes them.
 
 from ingest.errors import BugkbError, InputError, LimitError, SyncError
 from ingest.limits import QUERY_CHARS
-from ingest.model import Attachment, Bug, Change, Comment, Inference, Link, Problem, Signature, Workaround
+from ingest.model import (
+    Attachment,
+    Bug,
+    Cause,
+    Change,
+    Comment,
+    Field,
+    Inference,
+    Link,
+    Problem,
+    Signature,
+    Workaround,
+)
 from kb.answer import Answer
 from kb.base import KnowledgeBase
 from kb.errors import AmbiguousBugError, BusyError, DatabaseError, UnknownBugError
@@ -16,6 +28,7 @@ from kb.results import (
     Evidence,
     Failure,
     FailureReport,
+    FamilyCause,
     FamilyChange,
     FamilyWorkaround,
     File,
@@ -45,6 +58,7 @@ __all__ = [
     "Bug",
     "BugkbError",
     "BusyError",
+    "Cause",
     "Change",
     "CheckReport",
     "Comment",
@@ -56,9 +70,11 @@ __all__ = [
     "Explanation",
     "Failure",
     "FailureReport",
+    "FamilyCause",
     "FamilyChange",
     "FamilyFacts",
     "FamilyWorkaround",
+    "Field",
     "File",
     "History",
     "Inference",

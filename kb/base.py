@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from ingest.errors import InputError
-from ingest.model import Bug, Problem, Record, as_utc
+from ingest.model import Bug, CitedFix, Problem, Record, as_utc
 from kb.answer import Answer
 from kb.errors import UnknownBugError
 from kb.results import (
@@ -22,7 +22,7 @@ from kb.results import (
     TrainReport,
     several,
 )
-from kb.store import identity, reading
+from kb.store import changes, identity, reading
 from kb.store.bug_list import BugList
 from kb.store.corrections import Correction, Corrections
 from kb.store.database import Connection, Database
@@ -89,7 +89,9 @@ class KnowledgeBase:
                 )
             )
             for repository in [git] if isinstance(git, str | os.PathLike) else git:
-                run.take(_history(repository))
+                with self._database.reading() as connection:
+                    cited = changes.cited_fixes(connection)
+                run.take(_history(repository, cited))
         return run.report()
 
     def sync(
@@ -236,12 +238,12 @@ class KnowledgeBase:
 
         return evaluate(self._database, self._index, _checked(limit), progress)
 
-    def mark(self, kind: str, *arguments: Ref) -> Correction:
-        """Correct what was extracted. docs/upkeep.md lists the kinds and their arguments."""
+    def mark(self, kind: str, *arguments: Ref, by: str | None = None) -> Correction:
+        """Correct what was extracted, in the name of `by`. docs/upkeep.md lists the kinds and arguments."""
         from kb.intake.marking import mark
 
         with self._database.writing() as connection:
-            made = mark(connection, kind, tuple(map(str, arguments)))
+            made = mark(connection, kind, tuple(map(str, arguments)), by)
         self._database.checkpoint()
         return made
 
@@ -291,11 +293,11 @@ class KnowledgeBase:
             return are_outdated(connection)
 
 
-def _history(repository: str | os.PathLike[str]) -> Iterator[Record]:
+def _history(repository: str | os.PathLike[str], cited: list[CitedFix]) -> Iterator[Record]:
     from ingest.git import read_history
 
     try:
-        yield from read_history(repository)
+        yield from read_history(repository, cited)
     except InputError as error:
         name = os.fspath(repository)
         yield Problem(name, None, str(error).removeprefix(f"{name}: "))

@@ -1,30 +1,38 @@
-"""What a bug's prose implies: links, the roles of changes, versions, how it ended, workarounds."""
+"""What a bug's prose implies: links, the roles of changes, versions, how it ended, causes, workarounds."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from ingest.facts.causes import find_causes
 from ingest.facts.changes import find_changes
 from ingest.facts.citations import find_citations
 from ingest.facts.details import find_attachments, find_product_and_component
 from ingest.facts.links import find_links
-from ingest.facts.outcome import find_advisories, find_closing
+from ingest.facts.outcome import OVERRULED, find_advisories, find_closing, find_stale_closing
 from ingest.facts.releases import find_versions
+from ingest.facts.stated import (
+    causes_in_fields,
+    changes_in_fields,
+    signatures_in_fields,
+    versions_in_fields,
+    workarounds_in_fields,
+)
 from ingest.facts.thread import Thread
 from ingest.facts.workarounds import find_workarounds
 from ingest.model import LIST_FIELDS, Bug, Inference
-from ingest.state import state_of
+from ingest.state import State, state_of
 
-__all__ = ["RULES_VERSION", "add_facts", "strip_facts"]
+__all__ = ["RULES_VERSION", "add_facts", "each_change_once", "signatures_in_fields", "strip_facts"]
 
-RULES_VERSION = 1
+RULES_VERSION = 2
 """Raised whenever the same text would give other facts."""
 
-_MARKED_FIELDS = ("links", "changes", "attachments", "workarounds")
+_MARKED_FIELDS = ("links", "changes", "attachments", "workarounds", "causes")
 
 
 def add_facts(bug: Bug) -> Bug:
-    """The bug with what its prose implies, marked as inferred. Nothing that it states is changed."""
+    """The bug with what its fields and prose imply. `strip_facts` gives back what it stated."""
     bug = strip_facts(bug)
     thread = Thread(bug)
     citations, cited_changes = find_citations(thread)
@@ -35,21 +43,29 @@ def add_facts(bug: Bug) -> Bug:
     if resolution not in (None, bug.resolution, "DUPLICATE"):
         # It was closed another way after the duplicate note.
         links = [replace(link, kind="mentions") if link.kind == "duplicate_of" else link for link in links]
+    stale = find_stale_closing(thread) if state is State.FIXED else []
+    listed = list(changes_in_fields(bug))
+    changes = find_changes(thread, cited_changes, State.UNKNOWN if stale else state, listed)
+    if stale and any(change.role == "fix" for change in changes):
+        stale = []
+    state = State.DECLINED if stale else state
     inferences = [
         *closing,
         *find_advisories(thread, state),
+        *versions_in_fields(bug),
         *find_versions(thread, state),
         *find_product_and_component(thread),
     ]
     found: dict[str, Sequence[object]] = {
         "links": links,
-        "changes": find_changes(thread, cited_changes, state),
+        "changes": changes,
         "attachments": find_attachments(thread),
-        "workarounds": find_workarounds(thread),
+        "workarounds": [*(stated := workarounds_in_fields(bug)), *find_workarounds(thread, stated)],
+        "causes": [*causes_in_fields(bug), *find_causes(thread)],
     }
     values: dict[str, Any] = {name: (*getattr(bug, name), *new) for name, new in found.items() if new}
-    facts = _not_yet_stated(bug, inferences)
-    for name in {fact.field for fact in facts}:
+    facts = [*stale, *_not_yet_stated(bug, inferences)]
+    for name in {fact.field for fact in facts} - {OVERRULED}:
         new = [fact.value for fact in facts if fact.field == name]
         values[name] = (*getattr(bug, name), *new) if name in LIST_FIELDS else new[0]
         values["inferred"] = facts
@@ -59,18 +75,29 @@ def add_facts(bug: Bug) -> Bug:
 def strip_facts(bug: Bug) -> Bug:
     """The bug as its source stated it."""
     values: dict[str, Any] = {
-        name: [item for item in items if not item.inferred]
+        name: [item for item in items if not _is_derived(item)]
         for name in _MARKED_FIELDS
-        if (items := getattr(bug, name)) and any(item.inferred for item in items)
+        if (items := getattr(bug, name)) and any(map(_is_derived, items))
     }
-    for name in {fact.field for fact in bug.inferred}:
+    overruled = next((fact.value for fact in bug.inferred if fact.field == OVERRULED), None)
+    for name in {fact.field for fact in bug.inferred} - {OVERRULED}:
         held, found = getattr(bug, name), {fact.value for fact in bug.inferred if fact.field == name}
         if name in LIST_FIELDS:
             values[name] = [value for value in held if value not in found]
         elif held in found:
-            values[name] = None
+            values[name] = overruled if name == "resolution" else None
         values["inferred"] = ()
     return replace(bug, **values) if values else bug
+
+
+def each_change_once(bug: Bug) -> Bug:
+    """Where the source only links a change, the role that the thread gives it takes the link's place."""
+    changes = {change.url: change for change in bug.changes}
+    return bug if len(changes) == len(bug.changes) else replace(bug, changes=list(changes.values()))
+
+
+def _is_derived(item: Any) -> bool:
+    return bool(item.inferred or getattr(item, "source", None))
 
 
 def _not_yet_stated(bug: Bug, inferences: list[Inference]) -> list[Inference]:

@@ -1,17 +1,22 @@
 """The role of each pull request or commit that a thread names. When unsure, it is a mention."""
 
 import re
-from dataclasses import replace
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from enum import IntEnum, auto
 
 from ingest.facts.citations import Citation
-from ingest.facts.delivery import is_handed_in
+from ingest.facts.delivery import bot_event, is_announced_commit, is_handed_in, stands_as_the_change
 from ingest.facts.thread import Sentence, Thread
 from ingest.facts.wording import ANOTHER_BUG, denied, doubted, last_clause
-from ingest.model import Change, Role
-from ingest.references import change_url
-from ingest.state import State, is_reopened
+from ingest.model import Bug, Change, ChangeState
+from ingest.references import change_id
+from ingest.state import State, is_closed, is_reopened
 
 _ANY_URL = re.compile(r"https?://\S+")
+_ANY_CHANGE = re.compile(r"https?://\S+|\b(?:(?=[a-f]*\d)[0-9a-f]{7,40}|r\d{3,9})\b")
+
+_BARE = re.compile(rf"{_ANY_CHANGE.pattern}|\band\b|^\W*[\w./-]{{1,40}}: ")
 
 _FOOTNOTE = re.compile(r"\[(\d\d?)\]:?(?: -)? ?$")
 _CITATION = re.compile(r"\[(\d\d?(?:, ?\d\d?){0,9})\](?!:?(?: -)?\s{0,3}https?:)")
@@ -19,6 +24,7 @@ _FOOTNOTE_REACH = 6000
 
 _CAUSE_BEFORE = re.compile(
     r"\b(?:(?:introduced|caused|broken|broke|regressed|triggered|started) (?:by|in|with|after|since)"
+    r"|(?:came|crept|slipped|snuck) in (?:with|via|through|from)|regressed here"
     r"|(?:started|began) (?:failing|happening|to fail|breaking) (?:with|after|since|when)"
     r"|regression came (?:in )?(?:with|from)|root cause(?: is| was)?(?=:? (?:the |this )?(?:pr |commit )?$)"
     r"|(?:this|it|issue|bug) (?:is|was) (?:due to|a result of)(?= $)"
@@ -36,12 +42,39 @@ _CAUSE_AFTER = re.compile(
     r"|is the (?:culprit|cause|first bad))"
 )
 _SHORT_NAME = re.compile(r"(?:(?<=#)|(?<=[a-z]-)|(?<=bug ))\d+(?![\d.]\d)|\b(?=[a-f]*\d)[0-9a-f]{7}")
+_COMMITTED = re.compile(
+    r"\b(?:commit+ed|checked in|done in|pushed|landed|merged|backported)\b(?!.*\b(?:against|before|after"
+    r"|since|from|by)\b)"
+    r"(?:[^;]{0,80}(?: as| in| at| with| on| to \S+|[:,(/])|(?: it| this)?) ?(?:svn |git |commit "
+    r"|changeset )*$"
+)
+_OF_A_BUILD = re.compile(r"\b(?:verif|tested|testing|against|build|version|sdk|using|running|unit test)")
+_MAY_UNDO = re.compile(
+    r"revert|back(?:ed|ing) out|n['’]t|not |clos|abandon|supersed|reject|broke|caused|introduc"
+)
+_ABANDONS = re.compile(
+    r"\b(?:abandon(?:ed|ing)|withdr(?:ew|awing)|supersedes|replaces|instead of|dropp(?:ed|ing))"
+    r"(?: (?:the|my|this|pr|pull request|old|first))*:? \W?$"
+)
+_WAS_ABANDONED = re.compile(
+    r"[\])>,]* \(?(?:which |that )?(?:(?:was|has been|got|is|now) )*(?:abandoned|rejected|declined"
+    r"|withdrawn|superseded"
+    r"|obsolete|(?:never|not) merged\b(?! yet)|closed,? (?:without|unmerged|in favou?r))"
+)
+_UNMERGED = re.compile(
+    r"[\])>,]* (?:without|unmerged|in favou?r|as (?:obsolete|superseded)|and (?:open|creat))"
+)
+_REVERTS_ANOTHER = re.compile(r"[\])>,]* (?:which |that )?(?:reverts|backs out)\b")
+_REVERTED_BY_THE_FIX = re.compile(
+    r"(?:\d[\])>,]* (?:which |that )?(?:reverts|backs out)|by reverting) (?:pr |commit )?$"
+)
 _FAULT = re.compile(
     r"\b(?:this|it|bug|issue|problem|regression|failure|crash|error|behaviou?r)\b|^\W*(?:\w+ )?$"
 )
 _FIX_BEFORE = re.compile(
     r"\b(?:(?:fixed|resolved|addressed|solved|corrected)(?: (?:this|it|now|upstream|here|already))*"
-    r"(?: (?:by|in|with|via|on|at|for|as of|through)\b|\W*$)"
+    r"(?: (?:by|in|with|via|on|at|for|as of|as (?:a )?part of|through)\b|\W*$| ?[(;](?=[^;]*$)"
+    r"| (?=[\w./-]+: $))"
     r"|fix(?:es)?(?: for (?:this|it|the \w+)(?: \w+)?)?(?: (?:is|was|has been|has|are))?"
     r"(?: (?:in|at|here|landed|merged|committed|pushed)\b|\W*$)"
     r"|(?:pr|commit|patch|change) (?:that |which )?(?:fixes|fixed|resolves) (?:this|it)|fixing (?:commit|pr))"
@@ -52,12 +85,14 @@ _FIX_AFTER = re.compile(
     r" (?:this|it|the (?:issue|bug|problem|crash))\b|(?:is|has|contains) the fix)"
 )
 _PARTIAL = re.compile(
-    r"\b(?:partial\w*|partly|part of|half|workaround|worked around|temporar\w+|attempt\w*|tried"
+    r"\b(?:partial\w*|partly|(?<!as )(?<!as a )part of|half|workaround|worked around|temporar\w+|attempt\w*"
+    r"|tried"
     r"|my (?:\w+ ){0,2}fork)\b"
 )
 _TENTATIVE = re.compile(r"\b(?:should|will|proposed?|candidate|pending|wip|think|believe|try|please)\b")
 _REVERTS = re.compile(
-    r"\b(?:revert(?:s|ed|ing)?|back(?:ed|ing) out)(?: of)?(?: (?:the|this|commit|pr|change|fix))*\W*$"
+    r"\b(?:revert(?:s|ed|ing)?|back(?:ed|ing) out)(?: of)?(?: (?:the|this|commit|pr|change|fix"
+    r"|revision))*\W*$"
 )
 _CURED = re.compile(r"[\])>,]* (?:locally )?(?:fixe[sd]|(?:re)?solve[sd]|makes? (?:\w+ ){1,3}go away)\b")
 _WAS_REVERTED = re.compile(
@@ -76,32 +111,132 @@ _OTHER_BUG_AFTER = re.compile(
 )
 
 
-def find_changes(thread: Thread, citations: list[Citation], state: State) -> list[Change]:
-    if not citations:
+class _Claim(IntEnum):
+    """What one sentence says of a change. A higher one outweighs a lower."""
+
+    MENTION = auto()
+    OPENED = auto()
+    """A bot reports a new pull request."""
+    HANDED_IN = auto()
+    CLOSED = auto()
+    """A bot reports it closed, which is also how some projects merge."""
+    FIX = auto()
+    CAUSE = auto()
+
+
+@dataclass
+class _Account:
+    """All that a thread says of one change."""
+
+    change: Change
+    claim: _Claim = _Claim.MENTION
+    ended: ChangeState | None = None
+    """How it was taken back, if it was."""
+    withdrawn: bool = False
+
+
+def find_changes(
+    thread: Thread, citations: list[Citation], state: State, listed: list[Change]
+) -> list[Change]:
+    """`listed` are those of a pull request field. A change that the source only links may get a role here."""
+    if not citations and not listed:
         return []
-    stated = {(change_url(change.url) or change.url).lower() for change in thread.bug.changes}
-    changes: dict[str, Change] = {}
-    withdrawn: set[str] = set()
+    stated = {name: change for change in thread.bug.changes for name in change.ids}
+    accounts = {change_id(change.url): _Account(change, _Claim.HANDED_IN) for change in listed}
     for start, end, url in citations:
-        name = url.lower()
-        if name in stated:
-            continue
-        sentence = _cited_sentence(thread, thread.sentence(start, end))
-        role, evidence = _role(thread, sentence, url, state)
-        change = Change(url, role, evidence, True, sentence.place)
-        held = changes.setdefault(name, change)
-        if not sentence.quoted and _is_reverted(sentence):
-            changes[name] = replace(held if held.role == "cause" else change, state="reverted")
-            withdrawn.add(name)
-        elif sentence.own and _NO_CURE.match(sentence.after):
-            withdrawn.add(name)
-        elif role != "mention" and held.role != "cause" and role != held.role:
-            changes[name] = replace(change, state=held.state)
+        name = change_id(url)
+        known = stated.get(name)
+        if known is None or (known.role == "mention" and known.state is None):
+            _hear(thread, start, end, url, accounts, state)
     undone = _last_undoing(thread)
-    for name, change in changes.items():
-        if change.role == "fix" and (name in withdrawn or (change.comment or 0) < undone):
-            changes[name] = replace(change, role="mention")
-    return list(changes.values())
+    changes = []
+    for name, account in accounts.items():
+        change = _judged(account, accounts.values(), state, thread.bug, undone)
+        if known := stated.get(name):
+            if known.state is None and known.role != "cause" and known.role != change.role != "mention":
+                changes.append(replace(change, url=known.url))
+        elif change.role != "mention" or change.state or "://" in change.url:
+            changes.append(change)
+    return changes
+
+
+def _hear(
+    thread: Thread, start: int, end: int, url: str, accounts: dict[str, _Account], state: State
+) -> None:
+    account = accounts.get(change_id(url))
+    if account and "://" in url and "://" not in account.change.url:
+        account.change = replace(account.change, url=url)
+    # Hooks repeat a commit after every build.
+    if (
+        account
+        and account.claim is _Claim.FIX
+        and not _MAY_UNDO.search(thread.lower, max(start - 60, 0), end + 60)
+    ):
+        return
+    sentence = _cited_sentence(thread, thread.sentence(start, end))
+    claim, evidence = _claim(thread, sentence, start, url, state)
+    change = Change(url, "mention", evidence, True, sentence.place)
+    if account is None:
+        account = accounts[change_id(url)] = _Account(change)
+    if claim is not _Claim.CAUSE and not sentence.quoted and _is_reverted(sentence):
+        account.ended, account.withdrawn = "reverted", True
+    elif sentence.own and _is_abandoned(sentence):
+        account.ended, account.withdrawn = "unmerged", True
+    elif sentence.own and _NO_CURE.match(sentence.after):
+        account.withdrawn = True
+    elif claim is _Claim.CAUSE and _REVERTED_BY_THE_FIX.search(sentence.before):
+        # Where the thread had called it the fix, it is the fix that was taken back.
+        account.ended, account.withdrawn = "reverted", True
+        if account.claim >= _Claim.HANDED_IN:
+            return
+    if claim > account.claim and not (account.withdrawn and claim is not _Claim.CAUSE):
+        account.claim, account.change = claim, replace(change, url=account.change.url)
+
+
+def _judged(account: _Account, all_: Collection[_Account], state: State, bug: Bug, undone: int) -> Change:
+    change, claim = (
+        replace(account.change, role="mention", state=account.ended, proposed=False),
+        account.claim,
+    )
+    if claim is _Claim.CAUSE:
+        return replace(change, role="cause")
+    if claim is _Claim.CLOSED:
+        return replace(change, state="unmerged")
+    if (
+        claim is _Claim.MENTION
+        or account.withdrawn
+        or (change.comment is not None and change.comment < undone)
+    ):
+        return change
+    if claim is _Claim.FIX:
+        return change if is_reopened(bug.status) else replace(change, role="fix")
+    if state is not State.FIXED:
+        return replace(
+            change, proposed=not is_closed(bug.status, bug.resolution) and state is not State.DECLINED
+        )
+    rivals = [other for other in all_ if other is not account and not other.withdrawn]
+    if claim is _Claim.OPENED:
+        outdone = any(other.claim in (_Claim.OPENED, _Claim.HANDED_IN, _Claim.FIX) for other in rivals)
+        outdone = outdone or any(other.role == "fix" for other in bug.changes)
+    else:
+        outdone = any(_supersedes(other, account) for other in rivals)
+    return change if outdone else replace(change, role="fix")
+
+
+def _supersedes(later: _Account, earlier: _Account) -> bool:
+    """A pull request that is later called the fix, in the same repository, replaced one handed in before."""
+    theirs, ours = later.change, earlier.change
+    same_repository = "/pull/" in ours.url and theirs.url.rpartition("/")[0] == ours.url.rpartition("/")[0]
+    is_later = ours.comment is not None and (theirs.comment or 0) > ours.comment
+    backport = re.search(r"(?i)back.?port|cherry|branch|also", theirs.evidence or "")
+    return later.claim is _Claim.FIX and same_repository and is_later and not backport
+
+
+def _is_abandoned(sentence: Sentence) -> bool:
+    before, after = _ANY_URL.split(sentence.before)[-1], sentence.after
+    said = _WAS_ABANDONED.match(after) or _ABANDONS.search(before)
+    said = said or (re.search(r"\bclos(?:ed|ing)\b", before[-30:]) and _UNMERGED.match(after))
+    return bool(said) and not sentence.unsure and not denied(last_clause(before))
 
 
 def _is_reverted(sentence: Sentence) -> bool:
@@ -111,9 +246,10 @@ def _is_reverted(sentence: Sentence) -> bool:
     if found is None or sentence.unsure or denied(sentence.before):
         return False
     # "Revert: URL" names the change that reverts, and a local experiment undoes nothing.
-    return not found[0].startswith(("revert:", "revert ")) and not re.search(
-        r"local|fixe[sd]", sentence.after
+    names_itself = found[0].startswith(("revert:", "revert ")) and not re.match(
+        r"r\d", sentence.text[len(sentence.before) :]
     )
+    return not names_itself and not re.search(r"local|fixe[sd]", sentence.after)
 
 
 def _last_undoing(thread: Thread) -> int:
@@ -129,30 +265,65 @@ def _last_undoing(thread: Thread) -> int:
     return place
 
 
-def _role(thread: Thread, sentence: Sentence, url: str, state: State) -> tuple[Role, str]:
+def _claim(thread: Thread, sentence: Sentence, start: int, url: str, state: State) -> tuple[_Claim, str]:
     evidence, before, after = sentence.text, sentence.before, sentence.after
-    if sentence.quoted or sentence.asks:
-        return "mention", evidence
+    if event := bot_event(thread, start):
+        claims = {"opened": _Claim.OPENED, "closed": _Claim.CLOSED, "merged": _Claim.FIX}
+        heard = claims.get(event, _Claim.MENTION)
+        first = thread.span(sentence.place)[0]
+        report = " ".join(thread.text[first : sentence.end].split())[:400]
+        return _Claim.HANDED_IN if heard is _Claim.FIX and state is not State.FIXED else heard, report
+    if sentence.quoted or sentence.asks or _ends_a_revert(thread, sentence):
+        return _Claim.MENTION, evidence
+    if state is State.FIXED and is_announced_commit(thread, start) and not _REVERTS.search(before):
+        return _Claim.FIX, evidence
     if _is_bare(before) and _is_bare(after) and (lead := _lead_in(thread, sentence)):
         if lead.quoted or lead.text.endswith("?"):
-            return "mention", evidence
-        before, evidence = lead.text.lower().rstrip(".") + " ", f"{lead.text[-300:]} {evidence}"
+            return _Claim.MENTION, evidence
+        before, evidence = f"{lead.text.lower().rstrip('.')} {before}", f"{lead.text[-300:]} {evidence}"
+    claim = _claim_in_words(thread, sentence, before, url, state)
+    if claim is _Claim.MENTION and state is State.FIXED and stands_as_the_change(thread, sentence, start):
+        unsure = doubted(before) or denied(before) or _speaks_of_another_bug(thread, before)
+        return claim if unsure or sentence.copied or thread.is_code(start) else _Claim.HANDED_IN, evidence
+    return claim, evidence
+
+
+def _claim_in_words(thread: Thread, sentence: Sentence, before: str, url: str, state: State) -> _Claim:
+    after, has_address = sentence.after, "://" in url
     # Words before an earlier address speak of that one, unless both are in one list.
-    *earlier, own_words = _ANY_URL.split(before)
-    before = _ANY_URL.sub("", before) if _is_bare(own_words) else own_words
+    *earlier, own_words = _ANY_CHANGE.split(before)
+    in_one_list = _is_bare(own_words) and not (re.search("[,;] (?:and )?$", before) and _FIX_AFTER.match(after))
+    before = _ANY_CHANGE.sub("", before) if in_one_list else own_words
     unsure = doubted(before) or (not earlier and _speaks_of_another_bug(thread, before))
-    if _is_cause(before, after, url):
-        return "mention" if unsure or doubted(after[:30]) else "cause", evidence
+    if _is_cause(before, after, url) or (
+        state is State.FIXED and _REVERTED_BY_THE_FIX.search(sentence.before)
+    ):
+        return _Claim.MENTION if unsure or doubted(after[:30]) else _Claim.CAUSE
     if unsure or sentence.copied or state is State.DECLINED or denied(last_clause(before)):
-        return "mention", evidence
+        return _Claim.MENTION
     if _PARTIAL.search(before) or _PARTIAL.search(after[:60]) or _OTHER_BUG_AFTER.search(after[:60]):
-        return "mention", evidence
+        return _Claim.MENTION
+    if not has_address and (_OF_A_BUILD.search(before) or thread.is_code(sentence.start)):
+        return _Claim.MENTION
     claim = _last(_FIX_BEFORE, before)
     if (claim and _is_near(before[claim.end() :])) or _FIX_AFTER.match(after):
-        settled = state is State.FIXED or not (_TENTATIVE.search(before + after[:12]) or sentence.place == 0)
-        return "fix" if settled and not is_reopened(thread.bug.status) else "mention", evidence
-    delivered = state is State.FIXED and is_handed_in(thread, sentence, before, _ANY_URL.sub("", after))
-    return "fix" if delivered else "mention", evidence
+        if _TENTATIVE.search(before + after[:12]) or sentence.place == 0:
+            return _Claim.HANDED_IN
+        return _Claim.FIX
+    if _REVERTS_ANOTHER.match(after) and not before.strip(" ([") and state is State.FIXED:
+        return _Claim.HANDED_IN
+    if state is State.FIXED and _COMMITTED.search(before) and not _REVERTS.search(before):
+        return _Claim.FIX
+    # A hash alone is usually the build that somebody tested.
+    said = has_address or re.search(r"[a-z]{2}", before)
+    handed_in = said and is_handed_in(sentence, before, _ANY_URL.sub("", after))
+    return _Claim.HANDED_IN if handed_in and (has_address or state is State.FIXED) else _Claim.MENTION
+
+
+def _ends_a_revert(thread: Thread, sentence: Sentence) -> bool:
+    """Whether this is the address under a posted revert, which undoes a fix as often as a cause."""
+    first = max(thread.span(sentence.place)[0], sentence.start - 200)
+    return thread.lower.find("this reverts commit", first, sentence.start) >= 0
 
 
 def _cited_sentence(thread: Thread, sentence: Sentence) -> Sentence:
@@ -186,7 +357,9 @@ def _is_cause(before: str, after: str, url: str) -> bool:
     if re.search(r"\b(?:fix(?:e[sd]|ing)?|(?:re)?solves?) ", subject) and before[found.end() :].strip():
         return False  # "Fixes the crash caused by the cache: URL"
     # An option or a feature is "introduced in" a change too.
-    needs_fault = found[0].startswith(("introduced", "started", "triggered"))
+    needs_fault = found[0].startswith(
+        ("introduced", "started", "triggered", "came", "crept", "slipped", "snuck")
+    )
     return not denied(subject) and (not needs_fault or _FAULT.search(subject) is not None)
 
 
@@ -200,7 +373,7 @@ def _is_near(gap: str) -> bool:
 
 
 def _is_bare(text: str) -> bool:
-    return not re.search(r"[^\W\d]", re.sub(r"https?://\S+|\band\b|^\W*[\w./-]{1,25}: ", "", text))
+    return not re.search(r"[^\W\d]", _BARE.sub("", text))
 
 
 def _lead_in(thread: Thread, sentence: Sentence) -> Sentence | None:

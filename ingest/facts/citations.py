@@ -12,11 +12,12 @@ from ingest.references.names import JIRA_KEY, NEVER_PROJECT, RED_HAT, TRACKER_PR
 
 _URL = re.compile(r"https?://[^\s<>\"'`|\[\](){}\\^]++")
 _MAY_NAME_SOMETHING = re.compile(r"[/=-][A-Za-z]{0,12}[0-9]")
+_NAMES_A_BUILD = re.compile(r"/job/|/attachment")
 _NUMBER = r"([1-9][0-9]{0,9})(?![\w%]|[.,:/-][0-9])"
 _BUG_NUMBER = re.compile(rf"(?<![\w/.=-])(?:bugzilla|bug|bz)(?:s| id| number| report)?:?\s?[#-]? ?{_NUMBER}")
 _PREFIXED_NUMBER = re.compile(rf"(?<![\w/.=-])({'|'.join(TRACKER_PREFIXES)}):? ?#? ?{_NUMBER}")
 _DUPLICATE_NUMBER = re.compile(
-    rf"\bdup(?:e|licate)?(?:\s+(?:of|to|with))(?:\s+issue)?:?\s+#?{_NUMBER}"
+    rf"(?:\bdup(?:e|licate)?\s+(?:of|to|with)|(?<=/)dup(?:e|licate)?)(?:\s+issue)?:?\s+#?{_NUMBER}"
     r"(?! (?:other|more|different|of|bugs|issues|rows?|items?|bytes)\b)"
 )
 _NEXT_NUMBER = re.compile(rf"(?:, ?|,? and |,? or )#?{_NUMBER}")
@@ -27,6 +28,8 @@ _COUNTED_THING = re.compile(
     r"|attachment|bug|bz|rhbz|bugzilla|problem|example|node|worker|try|retry)s?:? )$"
 )
 _PULL_WORD = re.compile(r"\b(?:pr|pull request|(?:fixed|resolved|introduced|caused) (?:by|in|via|with)):? $")
+_SAME_PROJECT = re.compile(r"\b(?:dup\w*|same as|see)(?:\s+(?:of|to|with|against|ticket|issue))*\s+$")
+_TAG = re.compile(r"<[^<>]*>")
 _KEY_NUMBER = re.compile(r"-(?<=[A-Z0-9]-)[1-9][0-9]{0,6}(?![\w]|[-.:][0-9]|-[A-Za-z]|\.[a-z]{2,5}\b)")
 _KEY_PROJECT = re.compile(r"(?<![\w/.=-])[A-Z][A-Z0-9]{1,19}$")
 _NO_PROJECT = re.compile(
@@ -34,6 +37,26 @@ _NO_PROJECT = re.compile(
     r"|GMT|UTC|[ECMP][SD]T|CP|IBM|WINDOWS|LATIN|[AL]?GPL|BSD|API|SDK|JDK|JRE|JAVA|IOS|ANDROID|PKCS|COVID"
     r"|ORA|ERR|ERROR|BP|DS|RC|PR|GH|BZ|BUG|ISSUE|TEST|STEP|NODE|HOST|THREAD|POOL|PID|ID|CPU|PORT|BASE"
     r"|MPEG|ITMS|HTML|ARM|HOSTNAME|GT|SM|SGH|SCH|SPH|[A-Z]\d+|.*\d{3}"
+)
+_HASH_OR_REVISION = re.compile(
+    r"(?<![\w.=@#-])(?:(?:rev(?:ision)?s?\b[.:]? ?#?r?|r(?=\d{3}))(\d{2,9})"
+    r"|((?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,40}))"
+    r"(?![\w/-]|\.\w)"
+)
+_SPEAKS_OF_COMMITS = (
+    *("fix", "commit", "merg", "backport", "landed", "pushed", "checked in", "done in", "resolved", "revert"),
+    *(
+        "regress",
+        "introduced",
+        "bisect",
+        "caused by",
+        "broke",
+        "(revision ",
+        "master: ",
+        "trunk: ",
+        "main: ",
+        "changeset",
+    ),
 )
 _WELL_KNOWN_PROJECTS = ("OCPBUGS", "OCPBUGSM")
 
@@ -55,11 +78,13 @@ def find_citations(thread: Thread) -> tuple[list[Citation], list[Citation]]:
     bugs, changes = [], []
     for found in _URL.finditer(thread.text):
         url = found[0].rstrip(".,;:!?*_~")
-        if not _MAY_NAME_SOMETHING.search(url):
+        if _NAMES_A_BUILD.search(url) or not _MAY_NAME_SOMETHING.search(url):
             continue
         if change := change_url(url):
             changes.append(Citation(found.start(), found.start() + len(url), change))
-        elif ("id=" in url or url.rstrip("/").partition("#")[0][-1].isdigit()) and (key := key_from_url(url)):
+        elif ("id=" in url or "#browse" in url or url.rstrip("/").partition("#")[0][-1].isdigit()) and (
+            key := key_from_url(url)
+        ):
             bugs.append(Citation(found.start(), found.start() + len(url), _on_own_tracker(key, bug)))
 
     projects = _jira_projects(thread)
@@ -77,7 +102,29 @@ def find_citations(thread: Thread) -> tuple[list[Citation], list[Citation]]:
         for found in thread.matches(_DUPLICATE_NUMBER, "dup"):
             start = found.start(1) - (thread.text[found.start(1) - 1] == "#")
             bugs.append(Citation(start, found.end(), make_key(bug.tracker, found[1])))
-    return sorted(set(bugs)), sorted(changes)
+    elif bug.resolution == "DUPLICATE" and len(projects) == 1:
+        # People leave the project out of a key of their own project.
+        for found in thread.matches(_HASH_NUMBER, "#"):
+            if _SAME_PROJECT.search(_TAG.sub("", thread.lower[max(found.start() - 150, 0) : found.start()])):
+                bugs.append(Citation(*found.span(), make_key(bug.tracker, f"{min(projects)}-{found[1]}")))
+    return sorted(set(bugs)), sorted([*changes, *_commits(thread)])
+
+
+def _commits(thread: Thread) -> Iterator[Citation]:
+    """Hashes and svn revisions without an address. Logs are full of them, so a word must lead up to one."""
+    read_to = 0
+    for position in thread.find(*_SPEAKS_OF_COMMITS):
+        if position + 60 < read_to:
+            continue
+        last = thread.span(thread.place(position))[1]
+        end = min(position + 260, last)
+        for found in _HASH_OR_REVISION.finditer(thread.lower, max(position, read_to), end):
+            if found.end() == end < last:
+                end = found.start()  # Cut off by the window.
+                break
+            if "://" not in thread.lower[max(found.start() - 200, 0) : found.start() + 1].split()[-1]:
+                yield Citation(*found.span(), f"revision:{found[1]}" if found[1] else f"commit:{found[2]}")
+        read_to = end
 
 
 def _jira_projects(thread: Thread) -> set[str]:

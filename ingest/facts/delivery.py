@@ -1,34 +1,39 @@
 """Whether a comment hands a change in, as in "Master PR: URL". In a bug that ended fixed, that is the fix."""
 
 import re
+from typing import Literal
 
 from ingest.facts.thread import Sentence, Thread
 
 _DELIVERY = re.compile(
-    r"prs?|pull|patch|fix(?:e[sd])?|merged|landed|committed|pushed|commits?|backport(?:ed)?|picked|implemented"
-    r"|master|done"
+    r"prs?|pull|patch|fix(?:e[sd])?|merged|landed|committed|pushed|commits?|backport(?:ed)?|picked"
+    r"|implemented"
+    r"|master|done|checked|revision|rev"
 )
 # People also cite the change that they tested, that hit the bug or that caused it, so only these words count.
 _FILLER = re.compile(
     r"requests?|cherry|back|port|git|github|upstream|origin|main|trunk|stable|release|branch|changeset"
     r"|pending|open|opened|created|submitted|sent|posted|filed|made|raised|updated|new|ready|review"
     r"|available|link|url|here|now|up|just|can|be|found|is|are|was|has|have|been|s|ve|i|we|a|an|the|and"
-    r"|for|to|into|as|at|it|.*[\d_].*"
+    r"|for|to|into|as|at|it|against|req|newer|applied|also|already|.*[\d_].*"
 )
 _PADDING = re.compile(
     r"\b(?:for (?:this|that|the)(?: issue| bug| ticket)?|in the link below|on github|sent in|the following"
-    r"|our|my)\b"
+    r"|our|my|added an?(?: second| new)?|another|second)\b"
 )
 _LABEL = re.compile(r"\b(?:prs?|pull[ -]requests?): $")
 _PREPOSITION = re.compile(r"in|on|with|via|by|from|this|that")
-_ACT = re.compile(r"merged|landed|committed|pushed|backported|picked|implemented|done|fix|fixe[sd]|patch")
+_ACT = re.compile(
+    r"merged|landed|committed|pushed|backported|picked|implemented|done|checked|fix|fixe[sd]|patch"
+)
 _TO_FIX = re.compile(r"\b(?:to (?:fix|address|resolve|solve)|fixing|with (?:a |the )?fix)\b(?: this| it)?")
 _MERGED = re.compile(r"\W*(?:(?:has|was|is|been|now) ){0,3}(?:merged|landed)\b")
 _TELLS_OF_THE_PAST = re.compile(r"\W*(?:which |that )?(?:added|removed|changed|made|moved|dropped|bumped)\b")
 _ASIDE = re.compile(
     r"\b(?:see|like|similar|related|tests?|example|sample|script|workaround|work around|docs?"
     r"|documentation|debug\w*"
-    r"|logging|logs?|also|since|after|before|using|tried|try|against|repro\w*|part|partial\w*|half"
+    r"|logging|logs?|since|after|before|using|tried|try|against(?! (?:master|main|trunk|\S*\d))|repro\w*"
+    r"|(?<!as )(?<!as a )part|partial\w*|half"
     r"|caus\w+|broke\w*"
     r"|introduc\w+|regress\w+|depends?|blocked|waiting|needs?|instead|closed|abandoned|superseded|build"
     r"|built|mentioned|problem\w*|original|bad|good|suspect\w*|fail\w*|block\w*"
@@ -36,12 +41,61 @@ _ASIDE = re.compile(
 )
 _SUBMITTED = re.compile(
     r"\b(?:submitted|opened|sent|posted|created) (?:it as )?(?:an? )?(?:pr|pull request)"
-    r"(?: for this| here| at)?\W*$"
+    r"(?: for this| here| at)?\W*$|\bhere(?:'s| is) (?:the|a|my) (?:pr|pull request)\b"
+    r"|^\W*(?:pr|pull request) (?:opened|sent|submitted|created|ready)\b"
 )
+_NAMES_ITS_PURPOSE = re.compile(
+    r"\W*(?:(?:\S*\d\S*|an?|the|new|i(?:'ve| have)? (?:created|opened|sent|submitted)) )*(?:prs?"
+    r"|pull requests?|backports?)"
+    r" (?:for|to|with|that|which) "
+)
+_BRANCH = re.compile(r"\W*(?:[\w./-]*(?:master|main|trunk|branch|series|\d)[\w./-]*:? ?)?\W*")
+_TAG = re.compile(r"</?\w+[^>]*>?|\{html\}")
+_OF_A_FIX = re.compile(r"\b(?:fixe[sd]|committed|merged|backport\w*|pull requests?|prs?|resolved)\b")
+_NOT_OF_A_FIX = re.compile(
+    r"\b(?:verif|tested|checked|environment|builds?\b|repro|regress|introduc|broke|bisect|revert|similar"
+    r"|partial"
+    r"|might|maybe|not fix|own branch|fork)|\?|starts here|caused by"
+)
+_HOOK = re.compile(r"(?:\{html\}|<[^>]*>|\s)*\((?:from|in) (?:\[|<a )")
+_OTHER_COMMIT = re.compile(r"https?://\S+|\(revision \d+\)")
+_REVERT = re.compile(r"(?m)^\W*revert|revert\w* (?:\W|r?\d|th|my |commit|change|[a-z]+-\d|$)")
+_OPENING_NAME = re.compile(r"(?m)^\W{0,4}(?:bug |bz ?)?#?([\w-]+)[.:\], ]")
+_MERGE_FOR = re.compile(
+    r"(?:\bfixes:|\bmerg(?:e|ing) (?:.{0,80}?\b(?:for|to fix) )?)\s?((?:[\w-]+, ?)*[\w-]+)"
+)
+_BOT = re.compile(
+    r"(?:github user |user ')?(?P<who>[\w\[\]-]+)'? (?:has )?(?P<act>opened|created|reopened|closed|merged"
+    r"|commented)"
+    r" (?:on )?(?:the |an? )?(?:new |change in |diff in |code in )?(?:the )?(?:pull request|pr|issue)"
+    r"(?:,? #\d+:| at:|:\s+https|(?<=pull request) for this issue:)"
+)
+_OPENS = ("opened", "created", "reopened")
 
 
-def is_handed_in(thread: Thread, sentence: Sentence, before: str, after: str) -> bool:
-    if _SUBMITTED.search(before) or _follows_own_commit_message(thread, sentence):
+def stands_as_the_change(thread: Thread, sentence: Sentence, start: int) -> bool:
+    """Whether the change has a line of its own, with at most a branch's name, below words on the fix."""
+    first = thread.span(sentence.place)[0]
+    label = _BRANCH.fullmatch(_TAG.sub("", sentence.before))
+    if (
+        not sentence.place
+        or label is None
+        or not _BRANCH.fullmatch(_TAG.sub("", sentence.after).removeprefix(" for"))
+    ):
+        return False
+    above = thread.lower[max(first, start - 400) : sentence.start]
+    if _NOT_OF_A_FIX.search(above):
+        return False
+    return (
+        _OF_A_FIX.search(above) is not None
+        or re.search(r"(?:master|main|trunk|branch|series): $", label[0]) is not None
+    )
+
+
+def is_handed_in(sentence: Sentence, before: str, after: str) -> bool:
+    if _SUBMITTED.search(before):
+        return True
+    if sentence.place and _NAMES_ITS_PURPOSE.match(before) and not _NOT_OF_A_FIX.search(before):
         return True
     if not sentence.place or _ASIDE.search(f"{before} {after}") or _TELLS_OF_THE_PAST.match(after):
         return False
@@ -57,10 +111,35 @@ def is_handed_in(thread: Thread, sentence: Sentence, before: str, after: str) ->
     return len(others) <= (3 if _LABEL.search(before) else 1) and not any(map(_PREPOSITION.fullmatch, others))
 
 
-def _follows_own_commit_message(thread: Thread, sentence: Sentence) -> bool:
-    """Bots post a commit's message, which starts with this bug's name, and then its address."""
-    names = "|".join(re.escape(name.lower()) for name in (thread.bug.id, *thread.bug.aliases) if name)
-    start = max(thread.span(sentence.place)[0], sentence.start - 300)
-    text = thread.lower[start : sentence.start] + sentence.before
-    message = re.search(rf"(?m)^\W{{0,4}}(?:bug |bz ?)?#?(?:{names})[.:\] ](.*)\Z", text) if names else None
-    return message is not None and sentence.place > 0 and not re.search("revert|http", message[1])
+def is_announced_commit(thread: Thread, start: int) -> bool:
+    """Whether a hook posts the commit here as one of this bug's: with a message that names it, or bare."""
+    place = thread.place(start)
+    first, last = thread.span(place)
+    if not place:
+        return False
+    if _HOOK.match(thread.lower, first, start):
+        return "revert" not in thread.lower[start : min(last, start + 300)]
+    before = thread.lower[max(first, start - 700) : start]
+    names = [name.lower() for name in (thread.bug.id, *thread.bug.aliases) if name and name.lower() in before]
+    if not names:
+        return False
+    message = _OTHER_COMMIT.split(before)[-1]
+    if _REVERT.search(message):
+        return False
+    opens = (found[1] for found in _OPENING_NAME.finditer(message))
+    merges = (name for found in _MERGE_FOR.finditer(message) for name in re.findall(r"[\w-]+", found[1]))
+    return any(name in names for name in (*opens, *merges))
+
+
+def bot_event(thread: Thread, start: int) -> Literal["opened", "merged", "closed", "talk"] | None:
+    """What the bot that mirrors a pull request into the tracker reports of the one that it names here."""
+    first = thread.span(thread.place(start))[0]
+    found = _BOT.match(thread.lower, first, first + 200)
+    if found is None:
+        return None
+    if thread.lower.find("http", first, start) >= 0:
+        return "talk"  # What follows the first address is the pull request's own text.
+    if found["act"] == "closed":
+        # Apache's bots close what a committer has pushed by hand.
+        return "merged" if found["who"] in ("asfgit", "asf-gitbox-commits") else "closed"
+    return "merged" if found["act"] == "merged" else "opened" if found["act"] in _OPENS else "talk"

@@ -4,11 +4,12 @@ import re
 from dataclasses import replace
 
 from ingest.facts.citations import Citation, is_on_github
+from ingest.facts.masters import find_master
 from ingest.facts.outcome import find_reopenings
 from ingest.facts.thread import Sentence, Thread
 from ingest.facts.wording import denied, doubted, hedged, is_prose, last_clause
 from ingest.keys import LOCAL, make_key, split_key
-from ingest.model import Bug, Link, LinkKind
+from ingest.model import BY_RESOLUTION, Bug, Link, LinkKind
 from ingest.state import State, is_reopened, state_of
 
 _STRENGTH: dict[LinkKind, int] = {
@@ -23,7 +24,7 @@ _NOUN = r"(?:(?:the |this )?(?:bug|issue|ticket|jira|bz) ?)?[\s:#*_\[(<]*(?:[^\[
 _DUPLICATE_OF = re.compile(
     r"(?:\b(?:dup|dupe|duplicate|duplication) (?:of|to|with)|\bduplicates|\b(?:duped|duping)(?: \w+)? "
     r"(?:to|against)"
-    rf"|\bas (?:a )?(?:dup|dupe|duplicate)[,:]? (?:see)?|^/?duplicate)[: ]*{_NOUN}"
+    rf"|\bas (?:a )?(?:dup|dupe|duplicate)[,:]? (?:see)?|^/?duplicate|^/dupe?)[: ]*{_NOUN}"
 )
 # What may stand before "duplicate of" when it is this bug that is meant.
 _OWN_SUBJECT = re.compile(
@@ -59,20 +60,22 @@ _OTHER_BUG = re.compile(r"[0-9]{3}|#[0-9]|-[0-9]")
 def find_links(thread: Thread, citations: list[Citation]) -> list[Link]:
     bug = thread.bug
     own = [make_key(bug.tracker, name) for name in (bug.id, *bug.aliases) if name]
-    taken = {_identity(bug, key) for key in (*own, *(link.target for link in bug.links))}
+    itself = {_identity(bug, key) for key in own}
+    taken = itself | {_identity(bug, link.target) for link in bug.links}
     has_parent = False
     links: dict[str, Link] = {}
     master: tuple[int, Link] | None = None
     for start, end, target in citations:
         identity = _identity(bug, target)
         cloning = thread.lower.endswith(("a clone of ", "a copy of "), 0, start)
-        if identity in taken and not cloning:
+        # A link of another type may stand for a duplicate link.
+        if identity in (itself if bug.resolution == "DUPLICATE" else taken) and not cloning:
             continue
         sentence = thread.sentence(start, end)
         kind = _kind(sentence, bug, has_parent)
         if cloning and _CLONE_HEADER.search(sentence.before):
             has_parent = True
-        if kind is None or identity in taken:
+        if kind is None or identity in (itself if kind == "duplicate_of" else taken):
             continue
         link = Link(kind, target, sentence.text, True, sentence.place)
         if kind == "duplicate_of":
@@ -82,10 +85,16 @@ def find_links(thread: Thread, citations: list[Citation]) -> list[Link]:
             link = replace(link, kind="mentions")
         elif kind == "has_duplicate" and master and _identity(bug, master[1].target) == identity:
             master = None
+        if identity in taken:
+            continue
         if identity not in links or _STRENGTH[link.kind] > _STRENGTH[links[identity].kind]:
             links[identity] = link
-    if master and _still_a_duplicate(thread, master[0]):
+    if master and _still_a_duplicate(thread, *master):
         links[_identity(bug, master[1].target)] = master[1]
+    elif bug.resolution == "DUPLICATE" and not any(link.kind == "duplicate_of" for link in bug.links):
+        others = [cited for cited in citations if _identity(bug, cited.target) not in itself]
+        if implied := find_master(thread, others):
+            links[_identity(bug, implied.target)] = implied
     return list(links.values())
 
 
@@ -128,10 +137,12 @@ def _kind(sentence: Sentence, bug: Bug, has_parent: bool) -> LinkKind | None:
     return "mentions" if len(sentence.text) < 200 or is_prose(sentence.text) else None
 
 
-def _still_a_duplicate(thread: Thread, noted_at: int) -> bool:
+def _still_a_duplicate(thread: Thread, noted_at: int, note: Link) -> bool:
     bug = thread.bug
-    if any(link.kind == "duplicate_of" for link in bug.links):
-        return False
+    for link in bug.links:
+        turned = (link.evidence or "").startswith(BY_RESOLUTION) and link.target != note.target
+        if link.kind == "duplicate_of" and not turned:
+            return False
     if bug.resolution == "DUPLICATE":
         return True
     if is_on_github(bug):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ingest.facts.thread import Sentence, Thread
 from ingest.facts.wording import ANOTHER_BUG, denied, doubted, last_clause
-from ingest.model import Inference, Link
+from ingest.model import Comment, Inference, Link
 from ingest.state import State, state_of
 
 _RESOLUTIONS = {
@@ -28,6 +28,16 @@ _NOT_YET = re.compile(
     r"\b(?:will|shall|should|can|going to|plan|suggest|propose|please|before|when|was|were)\b"
 )
 _REOPENING = re.compile(r"\bre-?open(?:ing|ed)\b")
+
+_STALE = re.compile(
+    r"clos(?:ed|ing)\b[^.\n]{0,80}\b(?:inactiv|stale|stalled|(?:no|lack of|any|had) (?:recent "
+    r"|further )?activity)"
+    r"|marked as stale|rotten issues close|issue is stale"
+)
+_BOT_NAME = re.compile(r"(?i)bot\b|^stale|^github-actions|automation")
+
+OVERRULED = "stated_resolution"
+"""The `field` of the inference that keeps a resolution which the thread proved wrong."""
 
 _ADVISORY = re.compile(
     r"\b(?:rh[sbe]a-\d{4}[:-]\d{3,6}|fedora-(?:epel-)?\d{4}-[0-9a-f]{4,10}|(?:open)?suse-[srf]u-\d{4}:\d+-\d"
@@ -76,6 +86,34 @@ def find_closing(thread: Thread, links: list[Link]) -> list[Inference]:
     return [last, Inference("status", "CLOSED", last.evidence, last.comment)]
 
 
+def find_stale_closing(thread: Thread) -> list[Inference]:
+    """GitHub calls an issue "completed" by default, even when a bot closed it for lack of activity."""
+    bug = thread.bug
+    if not bug.resolution or any(change.role == "fix" for change in bug.changes):
+        return []
+    for found in thread.matches(_STALE, "clos", "marked as stale", "rotten issues", "issue is stale"):
+        sentence = thread.sentence(*found.span())
+        note, *later = bug.comments[sentence.place - 1 :] if sentence.place else [None]
+        # What people write once it is closed changes nothing, but a reply in time stops the bot.
+        replies = [
+            c
+            for c in later
+            if c and not _is_bot(c) and not (bug.closed and c.created and c.created > bug.closed)
+        ]
+        if (
+            note
+            and sentence.own
+            and not replies
+            and (_is_bot(note) or "automatically" in sentence.text.lower())
+        ):
+            return [sentence.infer("resolution", "STALE"), sentence.infer(OVERRULED, bug.resolution)]
+    return []
+
+
+def _is_bot(comment: Comment) -> bool:
+    return _BOT_NAME.search(comment.author or "") is not None
+
+
 def _is_done(sentence: Sentence) -> bool:
     """Whether the sentence reports an act on this bug, rather than a plan or another bug's fate."""
     clause = last_clause(sentence.before)
@@ -95,7 +133,10 @@ def find_advisories(thread: Thread, state: State) -> Iterator[Inference]:
         said = _SHIPS.search(sentence.before) and not (
             denied(sentence.before) or doubted(sentence.before) or ANOTHER_BUG.search(sentence.before)
         )
-        if sentence.own and not sentence.asks and (notice or (said and state is not State.OPEN)):
+        # The bug was closed by an advisory, so one that a late comment only links is that one.
+        linked = thread.bug.resolution == "ERRATA" and sentence.place and sentence.before.endswith("/")
+        linked = linked and not re.search(r"introduc|caus|regress|since|after|broke", sentence.before)
+        if sentence.own and not sentence.asks and (notice or linked or (said and state is not State.OPEN)):
             name = thread.text[found.start() : found.end()]
             if name[:2].upper() == "RH":
                 name = f"{name[:9].upper()}:{name[10:]}"

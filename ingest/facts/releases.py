@@ -54,6 +54,9 @@ _WORKS = (
     r"(?:in|on|with)"
     r"|regression (?:from|since)"
 )
+_NOT_SEEN = [
+    f"{no} {verb}" for no in ("not", "n't") for verb in ("be ", "repro", "happ", "occur", "seen", "pres")
+]
 _GOOD = re.compile(_WORKS)
 _GOOD_CLAIM = re.compile(rf"(?P<claim>{_WORKS})[: ]+(?:[a-z][\w.]* ){{0,3}}?v?{_NUMBER}")
 _BAD = re.compile(
@@ -97,6 +100,12 @@ def find_versions(thread: Thread, state: State) -> list[Inference]:
     good = [fact for fact in good if fact.value not in bad]
     newest = max(good, key=lambda fact: parse_version(fact.value) or 0, default=None)
     return [*affected[:_MOST_VERSIONS], *([newest] if newest else []), *fixed]
+
+
+def product_versions(thread: Thread) -> list[str]:
+    """The versions that are written under the product's name."""
+    numbers = _numbers(thread, 0, _SECTION_CHARS)
+    return [thread.text[slice(*found.span("version"))] for found, ours in numbers if ours]
 
 
 def _numbers(thread: Thread, start: int, end: int) -> Iterator[tuple[re.Match[str], bool | None]]:
@@ -198,7 +207,7 @@ def _good_versions(thread: Thread, known: list[str], settled: bool) -> Iterator[
     In a `settled` bug, a comment that a version works is a verdict on the report.
     """
     affected = [version for version in map(parse_version, known) if version]
-    words = ("last ", "work", "not ", "n't ", "regression ", "passed", "succeed")
+    words = ("last ", "work", "regression ", "passed", "succeed", *_NOT_SEEN)
     for claim in thread.matches(_GOOD_CLAIM, *words):
         for found, ours in _numbers(thread, claim.end("claim"), claim.end()):
             version = parse_version(found["version"])

@@ -22,7 +22,9 @@ _BREAK = re.compile(
     r"| (?=(?:Version-Release number|How reproducible|Steps to Reproduce|(?:Actual|Expected) results"
     r"|Additional info|Work-?around:))"
 )
-_WRAPPED_AFTER = re.compile(r" (?:by|in|of|to|the|a|as|is|with|and|or|that|bug|been|be|not|for|on)\s*$")
+_WRAPPED_AFTER = re.compile(
+    r" (?:by|in|of|to|the|a|as|is|with|and|or|that|bug|been|be|not|for|on|commit|revision)\s*$"
+)
 _QUOTE = re.compile(r"[ \t]*(?:>|&gt;|bq\. )")
 _QUOTED_HEADING = re.compile(r"[ \t]*> ?(?:Description of|Version-Release|Additional info)")
 _SIEVE = WordSieve()
@@ -68,25 +70,20 @@ class Thread:
         self.text = "\n\n".join(texts)
         # The one letter that grows in lower case would shift every position after it.
         self.lower = self.text.replace("İ", "I").lower()
-        self._absent = _SIEVE.absent(self.lower)
+        self._sought, self._places = _SIEVE.places(self.lower)
         self._starts = [0]
         for text in texts:
             self._starts.append(self._starts[-1] + len(text) + 2)
 
     def find(self, *words: str) -> list[int]:
         """Where any of the lower-case words starts, in order."""
-        if self._absent.issuperset(words):
-            return []
-        _SIEVE.learn(words)
-        positions = []
-        find = self.lower.find
-        for word in words:
-            position = -1 if word in self._absent else find(word)
-            while position >= 0:
-                positions.append(position)
-                position = find(word, position + len(word))
-        positions.sort()
-        return positions
+        places = self._places
+        if not self._sought.issuperset(words):
+            _SIEVE.learn(words)
+            for word in set(words) - self._sought:
+                places[word] = [found.start() for found in re.finditer(re.escape(word), self.lower)]
+        present = places.keys() & words
+        return sorted(position for word in present for position in places[word]) if present else []
 
     def matches(self, pattern: re.Pattern[str], *words: str) -> Iterator[re.Match[str]]:
         """The pattern's matches in the lower-case text, tried only where one of the words starts."""
@@ -105,7 +102,10 @@ class Thread:
         first, last = self.span(place)
         left, right = max(first, start - _REACH), min(last, end + _REACH)
         opening = text.find(" ", left, start) + 1 or left if left > first else left
-        for found in _BREAK.finditer(text, left, start + 20):
+        # The pattern is slow, so it starts at the last end that needs no second look.
+        stop = text.rfind(". ", left, start)
+        plain_end = max(left, text.rfind("\n\n", left, start), stop if text[stop - 3 : stop].isalpha() else 0)
+        for found in _BREAK.finditer(text, plain_end, start + 20):
             if found.end() <= start and self._breaks(found):
                 opening = found.end()
         closing = max(text.rfind(" ", end, right), end) if right < last else right
@@ -135,6 +135,16 @@ class Thread:
         rest = self.text[sentence.end : min(self.span(sentence.place)[1], sentence.end + _REACH)]
         start = sentence.end + len(rest) - len(rest.lstrip())
         return self.sentence(start, start + 1) if rest.strip() else None
+
+    def is_code(self, position: int) -> bool:
+        """Whether the position is inside a fenced block."""
+        fences = self._fences
+        first = self._starts[self.place(position)] if fences else 0
+        return (bisect_right(fences, position) - bisect_right(fences, first - 1)) % 2 == 1
+
+    @cached_property
+    def _fences(self) -> list[int]:
+        return self.find("```", "{code", "{noformat", "<pre", "</pre>")
 
     def _breaks(self, found: re.Match[str]) -> bool:
         """Whether a possible end of a sentence is one, rather than a wrapped line or a list's number."""

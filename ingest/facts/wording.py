@@ -12,7 +12,7 @@ _DOUBT = re.compile(
     r"|presumably|thought|supposed(?:ly)?|assum\w+|once|until|wrongly|incorrectly|mistakenly|accidentally)\b"
 )
 _HEDGE = re.compile(r"\b(?:think|believe|looks?|seems?|sounds?|appears?|apparently|almost|kind of|sort of)\b")
-_PLAIN_WORD = re.compile(r"[(\"']?[^\W\d_]{1,15}(?:['’-][a-z]+)?[)\"']?[.,:;!?]?")
+_PLAIN_WORD = re.compile(r"(?<!\S)[(\"']?[^\W\d_]{1,15}(?:['’-][a-z]+)?[)\"']?[.,:;!?]?(?!\S)")
 
 ANOTHER_BUG = re.compile(
     r"\b(?:similar|another|other|different|related|separate|unrelated|earlier|previous|that|original)"
@@ -39,5 +39,4 @@ def hedged(text: str) -> bool:
 
 def is_prose(text: str) -> bool:
     """Whether most of the text is ordinary words, unlike a log record or code."""
-    words = text.split()
-    return 2 * sum(_PLAIN_WORD.fullmatch(word) is not None for word in words) >= len(words)
+    return 2 * len(_PLAIN_WORD.findall(text)) >= len(text.split())

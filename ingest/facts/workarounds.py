@@ -1,36 +1,39 @@
 """The sentences that say how to get past a bug without its fix."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from ingest.facts.passages import quote, steps_after
 from ingest.facts.thread import Sentence, Thread
 from ingest.facts.wording import denied, doubted, is_prose, last_clause
 from ingest.model import Workaround
 
-_LONGEST = 600
 _MOST = 10
 
 _NAMED = re.compile(
-    r"\b(?:work(?:ed|s|ing)?[ -]?arounds?|workarounded|mitigat(?:ion|e)|w/a|wa(?=:)|get around"
+    r"\b(?:work(?:ed|s|ing)?[ -]?arounds?|workarounded|mitigat(?:ion|e)|w/a|wa(?=:)|g[eo]t around"
     r"|temporary (?:fix|solution)"
-    r"|(?:(?<=can )|(?<=can be ))avoid(?:ed)?"
+    r"|(?:(?<=can )|(?<=can be )|(?<=to ))(?:avoid(?:ed)?|prevent)"
     r"(?= (?:this|it|the (?:issue|problem|bug|crash|error)|by)\b))\b(?![./_(=]\w)"
 )
 _QUALIFIER = (
     r"(?: (?:for|to|of|in) (?:[\w']+ ){0,3}?\w+| (?:that )?(?:i|we)(?:'ve| have|'m| am| are)? "
-    r"(?:found|us\w+|have)"
+    r"(?:found|us\w+|have)| (?:\w+ed|given|known) (?:in|by|on|at|above|below|there)(?: [\w']+){0,3}?"
+    r"| exists which"
     r"| here| now| so far| at the moment| right now){0,3}"
 )
 _ACTS = (
     r"(?:use|add|set|run|remove|delete|disable|enable|restart|reboot|change|call|put|create|pass|edit"
     r"|copy|move"
-    r"|install|downgrade|switch|rename|replace|turn|make|specify|open|close|clean|wrap|avoid|try|manually)\b"
+    r"|install|downgrade|switch|rename|replace|turn|make|specify|open|close|clean|wrap|avoid|try|manually"
+    r"|increase|decrease|clear|rebuild|reinstall|upgrade|update|apply|export|include|comment|uncheck|select"
+    r"|write)\b"
 )
 _INTRODUCES = re.compile(
     rf"{_QUALIFIER},? (?:is|was|are|has been|(?:would|could|might|may|seems to|appears to) be|involves"
     r"|consists of),?"
     r" (?:(?:simply|just|obviously|currently|of course) )?"
-    rf"(?:to |by |(?!being|working|going)\w+ing |for \w+ to |{_ACTS})"
+    rf"(?:to |by |not to |that (?:you|we|i) |(?!being|working|going)\w+ing |for \w+ to |{_ACTS})"
     rf"|{_QUALIFIER}, (?:just |simply |you can )?{_ACTS}"
 )
 _ANNOUNCES = re.compile(
@@ -43,7 +46,7 @@ _MEANS = re.compile(
 _THING = re.compile(
     r"(?: (?:this|it|that|the)(?: \w+){0,2}?)?(?: for now)?(?:[,:]| (?=(?:you|i|we|just|please) ))"
 )
-_AS_ONE = re.compile(r"(?:\bas (?:for )?|^\W*for )(?:(?:an?|the) (?:[\w-]+ ){0,2}|temporary )?$")
+_AS_ONE = re.compile(r"(?:\bas (?:for )?|^\W*for )(?:an? (?:[\w-]+ ){0,2}|temporary )?$")
 _IS_ONE = re.compile(
     r"\b\w+ing .{6,}(?<!there) (?:is|seems to be|was) (?:an?|the|some kind of|one) (?:[\w-]+ ){0,2}$"
 )
@@ -61,9 +64,23 @@ _FAILED = re.compile(
     r"(?:luck|effect|avail)"
     r"|no longer works|bad idea|(?:but|and) (?:it |that |this )?(?:also |still )?(?:fail|crash))"
 )
-_NOTHING = re.compile(r"\W*(?:(?:none|n/?a|no|not|unknown|nothing|tbd|there is no|result|consequence)\b|$)")
-_END_OF_STEPS = re.compile(
-    r"\n\s*\n(?!\s*\d[.)] )|\n(?:#{2,}|h\d\.) | (?:Additional info:|Actual results:|--- )"
+_NOTHING = re.compile(
+    r"[\W_]*(?:(?:none|n/?a|no|not|unknown|nothing|tbd|there is no|result|consequence|did not|(?:i"
+    r"|we) (?:have|do)"
+    r"(?:n't| not))(?![a-z/-])|<!--[^>]*-->[\W_]*$|$)"
+)
+_LEADS_IN = re.compile(
+    r"(?:[:,]|\.\.\.|\b(?:following|follows|below|this way|like (?:this|so))\.?)(?:</\w+>|\W)*$(?<!\.\))"
+)
+_POINTS_BELOW = re.compile(r"^ (?:\w+ ){0,2}(?:below|follow(?:s|ing))\b|:$")
+_TAG = re.compile(r"</?\w+>|\{html\}")
+_TELLING_WORD = re.compile(r"[a-z]{4,}")
+_COMMON_STEMS = {
+    *("this", "that", "tried", "worka", "work", "aroun", "sugge", "above", "your", "unfor", "sadly", "have"),
+    *("with", "also", "still", "thank", "sorry"),
+}
+_IN_THE_PRODUCT = re.compile(
+    r"\b(?:added|implement(?:ed)?|landed|pushed|merged|we (?:could|can|should|will)) (?:\w+ ){0,3}$"
 )
 
 _RESETS = (
@@ -74,15 +91,18 @@ _RESETS = (
 _GERUND = (
     rf"(?:{_RESETS}|enabl|switch|mov|chang|sett|us|add|turn|increas|decreas|renam|runn|rerunn|re-runn"
     r"|retry|roll"
-    r"|replac|clos|unplugg|scal|patch|comment|edit|uncheck)ing"
+    r"|replac|clos|unplugg|scal|patch|comment|edit|uncheck|install|upgrad|updat|putt|specify|call|pass|copy"
+    r"|creat|wrapp|export|includ|untick|bump|rais|lower|pinn|skipp)ing"
 )
 _REMEDY = re.compile(
-    r"(?:^\W*|(?:\b(?:that|but|however|and|so|though)|,) )(?:(?:manually|simply|just) )?"
+    r"(?:^\W*|(?:\b(?:that|but|however|and|so|though)|,) )(?:(?:manually|simply|just|not|explicitly) )?"
     rf"(?:{_GERUND} |(?:an? )?(?:\w+ )?(?:reboot|restart|reinstall)\b)"
 )
 _CURES = re.compile(
     r"\b(?:(?:fix(?:es|ed)|(?:re)?solve[sd]|avoids|cleared|clears)(?: up)? "
-    r"(?:it\b|this\b|the (?:issue|problem|error|crash))"
+    r"(?:it\b|this\b|things|the (?:issue|problem|error|crash|bug))"
+    r"|(?:(?<=to )|(?<=will ))(?:fix|solve|resolve) (?:it\b|this\b|the (?:issue|problem|error|crash))"
+    r"|work(?:s|ed) for me"
     r"|helps(?=[.,!]|\s*$)|(?:(?<=did )|(?<=does ))the trick|(?:(?<=go )|(?<=goes )|(?<=went ))away"
     r"|brings? (?:\w+ ){1,3}back"
     r"|(?:allow(?:s|ed)|made|makes) (?:\w+ ){1,3}"
@@ -108,6 +128,32 @@ _RECOVERY = re.compile(
     rf"|(?:(?:resolved|recovered|unblock(?:ed)?)(?: \w+){{0,2}}) by (?:manually )?"
     r"(?:reboot|restart|delet|reinstall|downgrad|recreat|kill|drain|approv)ing)"
 )
+_CURED_BY = re.compile(
+    rf"(?:fix(?:ed)?|solved?|resolved?|overc[oa]me|got rid of|get rid of) (?:it|this|that|(?:the|this"
+    rf"|my) \w+)?"
+    rf"(?: \w+){{0,2}}? ?by (?:(?:simply|just|manually) )?(?:{_GERUND}|doing)"
+)
+_BY_A_USER = re.compile(
+    r"\b(?:i|we|you|customer|user)(?:'ve| have| was able to| were able to| can| managed to| finally)* $"
+)
+_IN_THE_CODE = re.compile(r"\b(?:master|trunk|branch|git|commit\w*|patch|next release|pr)\b")
+_GONE = re.compile(
+    r"(?:(?:(?<=go )|(?<=goes )|(?<=went )|(?<=gone ))away|(?:(?<=was )|(?<=is )|(?<=were ))(?:solved|gone"
+    r"|cleared up)"
+    r"|disappear(?:s|ed)|no longer (?:occurs|happens|crashes)|(?<=and that )(?:worked|fixed|helped|solved))\b"
+)
+_TROUBLE = re.compile(
+    r"\b(?:issue|problem|bug|error|crash|warning|exception|failure|leak|hang)e?s?\b|and that $|, (?:it"
+    r"|this) \w+ $"
+)
+_DEED = re.compile(
+    rf"\b(?:i|we|you)(?:'ve| have)? (?:just |simply |then )?(?:{_ACTS}|{_GERUND.removesuffix('ing')}e?d?\b"
+    rf"|took|ran|made)"
+    rf"|\b(?:after|by) {_GERUND}|\bcopied\b"
+)
+_WORKS_IF = re.compile(
+    rf"works? (?:fine |again |correctly )?(?:if|once|after) (?:i|we|you) (?:just |first )?{_ACTS}"
+)
 _NOT_LASTING = re.compile(r"\b(?:but|then|until|(?<!as )expected|should)\b")
 _DESCRIBES_CODE = re.compile(r"\b(?:which|that) (?:is|was) (?:just |only )?an? $|\w in order to $")
 _ABOUT_THE_FIX = re.compile(
@@ -115,87 +161,137 @@ _ABOUT_THE_FIX = re.compile(
 )
 
 
-def find_workarounds(thread: Thread) -> list[Workaround]:
-    found = [*_named(thread), *((sentence, sentence.text) for sentence in _remedies(thread))]
+def find_workarounds(thread: Thread, stated: Sequence[Workaround] = ()) -> list[Workaround]:
+    """Those of the thread, but for any that repeats one that is stated."""
+    found = [*_named(thread), *((sentence, _extent(thread, sentence)) for sentence in _remedies(thread))]
+    if not found:
+        return []
+    failures = list(_failures(thread))
     workarounds: list[Workaround] = []
-    known = [workaround.text.lower() for workaround in thread.bug.workarounds]
-    for sentence, text in sorted(found, key=lambda pair: pair[0].start):
-        if len(workarounds) < _MOST and not any(text.lower() in other for other in known):
-            known.append(text.lower())
+    known = [_squeezed(workaround.text) for workaround in (*thread.bug.workarounds, *stated)]
+    read_to = 0
+    for sentence, end in sorted(found, key=lambda pair: (pair[0].start, -pair[1])):
+        if end <= read_to or not end:
+            continue
+        text, read_to = quote(thread, sentence.start, end), end
+        latest = not any(sentence.place < other.place for other, _ in found)
+        failed = any(_fails(failure, sentence, text, latest) for failure in failures)
+        if len(workarounds) < _MOST and not failed and not any(_squeezed(text) in other for other in known):
+            known.append(_squeezed(text))
             workarounds.append(Workaround(text, sentence.place, inferred=True))
     return workarounds
 
 
-def _named(thread: Thread) -> Iterator[tuple[Sentence, str]]:
-    """Sentences that use the word, and say what to do."""
-    words = ("work", "mitigat", "w/a", "wa:", "temporary ", "get around", "avoid")
+def says_nothing(text: str) -> bool:
+    """Whether a field or a section is filled with "none", or with what a form puts for no answer."""
+    return _NOTHING.match(text.lower()) is not None
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.lower().split())
+
+
+def _failures(thread: Thread) -> Iterator[Sentence]:
+    for found in thread.matches(_FAILED, "did", "does", "no ", "is not", "isn"):
+        sentence = thread.sentence(*found.span())
+        if sentence.own and not sentence.unsure:
+            yield sentence
+
+
+def _fails(failure: Sentence, advice: Sentence, text: str, latest: bool) -> bool:
+    """Whether a later comment reports that this advice did not help: by its words, or as "the workaround"."""
+    if failure.place <= advice.place:
+        return False
+    subject = failure.before
+    stems = {word[:5] for word in _TELLING_WORD.findall(subject)} - _COMMON_STEMS
+    shared = stems & {word[:5] for word in _TELLING_WORD.findall(text.lower())}
+    tried = re.search(r"\btried\b|^\W*\w+ing ", subject)
+    if _NAMED.search(subject):
+        return len(shared) >= 2 or (latest and len(stems) <= 2)
+    answers = failure.place == advice.place + 1 and not stems
+    return answers or (bool(tried) and len(shared) >= 2 and 2 * len(shared) >= len(stems))
+
+
+def _named(thread: Thread) -> Iterator[tuple[Sentence, int]]:
+    """Sentences that use the word and say what to do, each with where its steps end."""
+    words = ("work", "mitigat", "w/a", "wa:", "temporary ", "get around", "got around", "avoid", "prevent")
     for found in thread.matches(_NAMED, *words):
         sentence = thread.sentence(*found.span())
         before, after = sentence.before, sentence.after
         clause = last_clause(before + "|")[:-1]
-        if sentence.quoted or sentence.asks or denied(clause) or _LACKING.search(clause[-30:]):
+        if sentence.quoted or sentence.asks or denied(clause[-40:]) or _LACKING.search(clause[-30:]):
             continue
-        in_code = re.search(r"(?:^| )(?://|/\*) ?(?:\w+ ){0,2}$", before)
-        if in_code or _FAILED.search(after) or _ABOUT_THE_FIX.search(before):
+        in_code = re.search(r"(?:^| )(?://|/\*) ?(?:\w+ ){0,2}$", before) or thread.is_code(found.start())
+        if (
+            in_code
+            or _FAILED.search(after)
+            or _ABOUT_THE_FIX.search(before)
+            or _IN_THE_PRODUCT.search(before)
+        ):
             continue
-        if found[0].startswith(("avoid", "get", "mitigate")) and re.search(r"\bwe\b", clause):
+        if found[0].startswith(("avoid", "prevent", "get", "mitigate")) and re.search(
+            r"\bwe\b", clause + after[:25]
+        ):
             continue  # Developers weighing designs.
         if _DESCRIBES_CODE.search(before) and not _AS_ONE.search(before):
             continue
-        if text := _instructions(thread, sentence):
-            yield sentence, text[:_LONGEST]
+        if end := _instructions(thread, sentence):
+            yield sentence, end
 
 
-def _instructions(thread: Thread, sentence: Sentence) -> str | None:
-    before, after = sentence.before, sentence.after
+def _instructions(thread: Thread, sentence: Sentence) -> int:
+    """Where what to do ends; 0 if the sentence does not say."""
+    before, after = _TAG.sub("", sentence.before), sentence.after
     announced = _ANNOUNCES.match(after)
-    is_heading = len(before.split()) <= 3 and not re.search(r"\b(?:the|this|that|a|my|your) $", before)
+    is_heading = len(before.split()) <= 3 and not re.search(r"\b(?:the|this|that|a|my|your|as|for) $", before)
     if announced and (announced[0].endswith((":", "=")) or is_heading):
-        return _with_steps(thread, sentence, after[announced.end() :])
+        said = after[announced.end() :]
+        end = _extent(thread, sentence, promised=len(_TAG.sub("", said).split()) < 2)
+        return 0 if says_nothing(_TAG.sub("", f"{said} {thread.lower[sentence.end : end]}")) else end
     if _says_how(before, after):
-        return _with_steps(thread, sentence, after if after.endswith(":") else sentence.text.lower())
-    if _FOUND_ONE.search(before):
-        if after.endswith(":"):
-            return _with_steps(thread, sentence, "")
+        return _extent(thread, sentence)
+    if _FOUND_ONE.search(before) or _POINTS_BELOW.search(after):
         following = thread.following(sentence)
         if following and _INSTRUCTION.match(following.text):
-            return (
-                f"{sentence.text} {_with_steps(thread, following, following.text.lower()) or following.text}"
-            )
-    return None
+            return _extent(thread, following)
+        end = _extent(thread, sentence)
+        return end if end > sentence.end else 0
+    return 0
+
+
+def _extent(thread: Thread, sentence: Sentence, *, promised: bool = False) -> int:
+    """Where the advice that starts with this sentence ends; 0 for a lead-in whose steps never come."""
+    while not promised and not _LEADS_IN.search(sentence.text):
+        following = thread.following(sentence)
+        if following is None or following.start < sentence.end or not _NEXT_STEP.match(following.text):
+            return steps_after(thread, sentence.end, promised=False)
+        sentence = following
+    end = steps_after(thread, sentence.end, promised=True)
+    return end if end > sentence.end else 0
 
 
 def _says_how(before: str, after: str) -> bool:
-    if _INTRODUCES.match(after) or _IS_ONE.search(before):
+    if (
+        _INTRODUCES.match(after)
+        or _IS_ONE.search(before)
+        or (_REMEDY.match(before) and _AS_ONE.search(before))
+    ):
         return True
     if _AS_ONE.search(before):
-        return len((before + after).split()) >= 6 and not re.search(r"\b(?:this|that|it) as an? $", before)
+        return len((before + after).split()) >= 8 - 2 * bool(after.strip(".")) and not re.search(
+            r"\b(?:this|that|it) as an? $", before
+        )
     if before.endswith("to ") and _THING.match(after):
         return len(before.split()) <= 3 and (len(after.split()) >= 4 or after.endswith(":"))
     determined = re.search(r"\b(?:an?|the|this|that|your|my|same) (?:\w+ )?$", before)
-    is_verb = not determined or after.startswith((" it ", " this "))
-    return is_verb and _MEANS.match(after) is not None
-
-
-def _with_steps(thread: Thread, sentence: Sentence, said: str) -> str | None:
-    """A heading, or a sentence that ends in a colon, is of use only with the steps below it."""
-    if len(said.split()) >= 2 and not re.search(r"(?::|\.\.\.|(?:^|: )1\.)$", said.strip()):
-        if _NOTHING.match(said):
-            return None
-        following = thread.following(sentence)
-        goes_on = following and _NEXT_STEP.match(following.text)
-        return f"{sentence.text} {following.text}" if following and goes_on else sentence.text
-    below = thread.text[sentence.end : min(thread.span(sentence.place)[1], sentence.end + _LONGEST)]
-    steps = _END_OF_STEPS.split(below.lstrip("\r\n -=*"), maxsplit=1)[0]
-    if _NOTHING.match(f"{said} {steps}".lower()) or steps.startswith("## "):
-        return None
-    return " ".join(f"{sentence.text} {steps}".split())
+    is_verb = not determined or after.startswith((" it ", " this ")) or re.match(r" by \w+ing ", after)
+    return bool(is_verb) and _MEANS.match(after) is not None
 
 
 def _remedies(thread: Thread) -> Iterator[Sentence]:
     """Sentences that lack the word: an act after which the trouble was gone, or advice for the while."""
     words = ("fixe", "solve", "resolve", "avoids", "clear", "helps", "bring", "the trick", "away")
-    for found in thread.matches(_CURES, *words, "allow", "made ", "makes "):
+    for found in thread.matches(_CURES, *words, "fix ", "work", "allow", "made ", "makes "):
         sentence = thread.sentence(*found.span())
         if _REMEDY.search(sentence.before) and _is_report(sentence, sentence.before):
             yield sentence
@@ -204,10 +300,38 @@ def _remedies(thread: Thread) -> Iterator[Sentence]:
         text = sentence.text.lower()
         if _RECOVERS.search(text) and not _NOT_LASTING.search(text) and _is_report(sentence, text):
             yield sentence
+    for found in thread.matches(_CURED_BY, "fix", "solve", "resolve", "overc", "got rid", "get rid"):
+        sentence = thread.sentence(*found.span())
+        by_user = _BY_A_USER.search(sentence.before) and not re.search(r"\bwe\b", sentence.before[-20:])
+        if (
+            by_user
+            and not _IN_THE_CODE.search(sentence.text.lower())
+            and _is_report(sentence, sentence.before)
+        ):
+            yield sentence
+    words = ("away", "solved", "gone", "cleared", "disappear", "no longer", "worked", "fixed", "helped")
+    for found in thread.matches(_GONE, *words):
+        sentence = thread.sentence(*found.span())
+        text = sentence.text.lower()
+        told = (
+            _TROUBLE.search(sentence.before[-60:])
+            and _DEED.search(text)
+            and not _NOT_LASTING.search(sentence.after)
+        )
+        if (
+            told
+            and _is_report(sentence, sentence.before[-25:].replace("if ", ""))
+            and not _ABOUT_THE_FIX.search(text)
+        ):
+            yield sentence
+    for found in thread.matches(_WORKS_IF, "work"):
+        sentence = thread.sentence(*found.span())
+        if not sentence.before.endswith(("only ", "should ")) and _is_report(sentence, sentence.before):
+            yield sentence
     recoveries = thread.matches(_RECOVERY, "to recover", "resolved", "recovered", "unblock")
     for found in (*thread.matches(_MEANWHILE, "in the mean", "for now", "until "), *recoveries):
         sentence = thread.sentence(*found.span())
-        if not sentence.text.endswith(":") and _is_report(sentence, sentence.before):
+        if _is_report(sentence, sentence.before):
             yield sentence
 
 

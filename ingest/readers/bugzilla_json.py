@@ -5,12 +5,13 @@ import binascii
 import re
 
 from ingest.errors import InputError
+from ingest.fields import kind_of, kinds_of, named_fields
 from ingest.files.encoding import decode, detect_encoding
 from ingest.keys import LOCAL, host_of, make_key
 from ingest.model import Attachment, Bug, Comment, Link, LinkKind
 from ingest.readers import values
 from ingest.readers.values import Json, identifier, label, labels, objects
-from ingest.references.see_also import SeeAlso, distinct_links
+from ingest.see_also import SeeAlso, distinct_links
 
 _LINK_FIELDS: dict[str, LinkKind] = {
     "dupe_of": "duplicate_of",
@@ -60,6 +61,7 @@ def build_bug(record: Json, base_url: str | None = None) -> Bug:
     target_field = "target_release" if "target_release" in record else "target_milestone"
     closed_field = next((name for name in _CLOSED_FIELDS if name in record), "")
     still_open = "resolution" in record and resolution is None
+    texts = [(name, values.prose(text, name)) for name, text in record.items() if _is_free_text(name, text)]
     return Bug(
         tracker=tracker,
         id=bug_id,
@@ -90,7 +92,8 @@ def build_bug(record: Json, base_url: str | None = None) -> Bug:
         links=distinct_links(links, references.own_key),
         changes=list(references.changes.values()),
         advisories=values.unique(references.advisories),
-        complete=_complete(record, resolution, target_field),
+        fields=named_fields(texts),
+        complete=_complete(record, resolution, target_field) | kinds_of(texts),
     )
 
 
@@ -144,6 +147,10 @@ def _inline_text(data: object) -> str | None:
         return None
     encoding = detect_encoding(content)
     return decode(content, encoding) if encoding else None
+
+
+def _is_free_text(name: str, value: object) -> bool:
+    return name.startswith("cf_") and isinstance(value, str) and kind_of(name) is not None
 
 
 def _login(value: object, field: str) -> str | None:

@@ -15,8 +15,7 @@ from ingest.readers.xml_stream import Element, read_records, text_of
 
 _SINGLE = {
     **{name: name for name in ("product", "resolution", "priority", "assigned_to", "qa_contact")},
-    **{name: name for name in ("target_milestone", "cf_fixed_in", "cf_versionfixedin", "cf_clone_of")},
-    **{name: name for name in ("cf_last_closed", "cf_last_resolved")},
+    "target_milestone": "target_milestone",
     **{"bug_id": "id", "short_desc": "summary", "bug_status": "status", "bug_severity": "severity"},
     **{"reporter": "creator", "creation_ts": "creation_time", "delta_ts": "last_change_time"},
     "dup_id": "dupe_of",
@@ -45,6 +44,7 @@ def _read(element: Element, base_url: str | None) -> Bug:
     if error := element.get("error"):
         raise InputError(f"Bugzilla answered {error[:40]}: {_ERRORS.get(error, 'it sent no bug')}")
     record = _children(element, {ours: tag for tag, ours in _SINGLE.items()})
+    record |= {child.tag: text_of(child) for child in element if str(child.tag).startswith("cf_")}
     for tag, name in _REPEATED.items():
         if found := element.findall(tag):
             record[name] = [text_of(child) for child in found]

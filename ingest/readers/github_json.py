@@ -10,7 +10,7 @@ from ingest.keys import LOCAL, host_of, make_key, split_key
 from ingest.model import Bug, Change, ChangeState, Comment, Link, Record, Role, Skipped, Supplement
 from ingest.readers import values
 from ingest.readers.values import Json, as_object, label
-from ingest.references.see_also import is_revert
+from ingest.see_also import is_revert
 
 _ADDRESS = re.compile(
     r"(https?://[^/]++)(?:/api/v3)?(?:/repos)?/([\w.-]++/[\w.-]++)/(issues|pulls?|commits?)/(\w++)"

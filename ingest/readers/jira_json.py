@@ -5,13 +5,15 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ingest.errors import InputError
+from ingest.fields import kind_of, kinds_of, named_fields
 from ingest.keys import LOCAL, host_of, make_key
-from ingest.model import Attachment, Bug, Comment, Link, LinkKind
+from ingest.model import BY_RESOLUTION, Attachment, Bug, Comment, Link, LinkKind
 from ingest.readers import values
+from ingest.readers.jira_state import read_state
 from ingest.readers.jira_text import rich_text
 from ingest.readers.values import Json, as_object, label, objects
-from ingest.references.see_also import SeeAlso, distinct_links
-from ingest.state import is_fixed
+from ingest.see_also import SeeAlso, distinct_links
+from ingest.state import is_fixed, state_of
 
 TextReader = Callable[[object, str], str]
 
@@ -77,24 +79,29 @@ def build_issue(
 
     base_url = base_url or site_of(issue)
     tracker = (base_url and host_of(base_url)) or LOCAL
-    custom = _custom_fields(fields, as_object(issue.get("names"), "names") or _RED_HAT_NAMES.get(tracker, {}))
-    resolution = values.resolution(_name(get("resolution"), "resolution"))
+    names = as_object(issue.get("names"), "names") or _RED_HAT_NAMES.get(tracker, {})
+    custom = _custom_fields(fields, names)
+    texts = _free_texts(fields, names, read_text)
     fix_versions = _names(get("fixVersions"), "fixVersions")
+    status, resolution = read_state(get("status"), get("resolution"), bool(fix_versions))
+    aliases = _former_keys(issue, key)
     fixed = is_fixed(None, resolution)
     thread = get("comment") if isinstance(get("comment"), dict) else {"comments": get("comment")}
     remote = read_remote_links(remote_links, make_key(tracker, key))
+    remote.trust_titles([key, *aliases], state_of(status, resolution))
     links = _issue_links(get("issuelinks"), tracker, resolution) + remote.links
     return Bug(
         tracker=tracker,
         id=key,
         url=f"{base_url.rstrip('/')}/browse/{key}" if base_url and tracker != LOCAL else None,
+        aliases=aliases,
         title=title,
         product=key.rpartition("-")[0] or None,
         components=_names(get("components"), "components"),
         versions=_names(get("versions"), "versions"),
         target_releases=values.unique((*custom.get("target_releases", ()), *(() if fixed else fix_versions))),
         fixed_in=fix_versions if fixed else (),
-        status=_name(get("status"), "status"),
+        status=status,
         resolution=resolution,
         severity=next(iter(custom.get("severity", ())), None),
         priority=_name(get("priority"), "priority"),
@@ -112,7 +119,9 @@ def build_issue(
         links=distinct_links(links, remote.own_key),
         changes=list(remote.changes.values()),
         advisories=values.unique(remote.advisories),
-        complete=_complete(fields, custom, resolution, links, remote_links is not None),
+        fields=named_fields(texts),
+        internal_id=label(issue.get("id"), "id"),
+        complete=_complete(fields, custom, resolution, links, remote_links is not None) | kinds_of(texts),
     )
 
 
@@ -171,6 +180,33 @@ def _custom_fields(fields: Json, names: Json) -> dict[str, tuple[str, ...]]:
     return found
 
 
+def _free_texts(fields: Json, names: Json, read_text: TextReader) -> list[tuple[str, str]]:
+    def text(value: object, name: str) -> str:
+        if isinstance(value, list):
+            return "\n".join(text(item, name) for item in value if not isinstance(item, list))
+        is_text = isinstance(value, str) or (isinstance(value, dict) and value.get("type") == "doc")
+        return read_text(value, name) if is_text else ""
+
+    return [
+        (name, text(fields[field_id], name))
+        for field_id, name in (names | {"environment": "Environment"}).items()
+        if field_id in fields and isinstance(name, str) and kind_of(name)
+    ]
+
+
+def _former_keys(issue: Json, key: str) -> tuple[str, ...]:
+    """An issue gets a new key when it is moved to another project."""
+    histories = objects(as_object(issue.get("changelog"), "changelog").get("histories"), "changelog")
+    moves = (
+        item
+        for entry in histories
+        for item in objects(entry.get("items"), "changelog")
+        if item.get("field") == "Key"
+    )
+    keys = values.unique(values.identifier(move.get("fromString"), "a former key") for move in moves)
+    return tuple(former for former in keys if former != key)
+
+
 def _attachments(records: object) -> list[Attachment]:
     return [
         Attachment(name, label(record.get("id"), "an attachment's id"))
@@ -211,7 +247,7 @@ def _turn_backwards_link(links: list[Link]) -> list[Link]:
     if "duplicate_of" in kinds or kinds.count("has_duplicate") != 1:
         return links
     return [
-        replace(link, kind="duplicate_of", evidence=f"resolved Duplicate; {link.evidence}")
+        replace(link, kind="duplicate_of", evidence=f"{BY_RESOLUTION}{link.evidence}")
         if link.kind == "has_duplicate"
         else link
         for link in links

@@ -13,12 +13,13 @@ from ingest.readers.values import Json
 from ingest.readers.xml_stream import Element, read_records, text_of
 
 _SINGLE = {
-    **{name: name for name in ("summary", "description", "status", "priority", "created", "updated")},
+    **{
+        name: name
+        for name in ("summary", "description", "status", "priority", "created", "updated", "environment")
+    },
     **{"resolutiondate": "resolved", "security": "security"},
 }
 _REPEATED = {"components": "component", "versions": "version", "fixVersions": "fixVersion"}
-# Names are in the exporting account's language. These ids are the same on every Jira Cloud site.
-_CLOUD_RESOLUTIONS = {"10000": "Done", "10001": "Won't Do", "10002": "Duplicate", "10003": "Cannot Reproduce"}
 _NOBODY = "-1"
 
 
@@ -40,8 +41,13 @@ def _read(item: Element) -> Bug:
             unassigned = _NOBODY in (person.get("username"), person.get("accountid"))
             fields[name] = None if unassigned else person.get("username") or text_of(person)
     if (resolution := item.find("resolution")) is not None:
-        fields["resolution"] = _resolution(resolution)
+        unresolved = resolution.get("id") == _NOBODY
+        fields["resolution"] = (
+            None if unresolved else {"name": text_of(resolution), "id": resolution.get("id")}
+        )
         fields.setdefault("resolutiondate", None)
+    if (category := item.find("statusCategory")) is not None:
+        fields["status"] = {"name": fields.get("status"), "statusCategory": {"key": category.get("key")}}
     if attachments := item.findall("attachments/attachment"):
         fields["attachment"] = [{"id": a.get("id"), "filename": a.get("name")} for a in attachments]
     # Empty fields are left out. An export with the subtasks element was not narrowed to chosen fields.
@@ -60,18 +66,15 @@ def _read(item: Element) -> Bug:
             text_of(e) for e in custom.iterfind("customfieldvalues/customfieldvalue")
         ]
     site = text_of(item.find("link")).strip().rpartition("/browse/")[0]
-    return build_issue({"key": key, "fields": fields, "names": names}, site or None, read_text=_text)
+    return build_issue(
+        {"key": key, "id": item.xpath("string(key/@id)"), "fields": fields, "names": names},
+        site or None,
+        read_text=_text,
+    )
 
 
 def _text(value: object, field: str) -> str:
     return html_text(values.prose(value, field))
-
-
-def _resolution(element: Element) -> str | None:
-    name, number = text_of(element), element.get("id")
-    if number == _NOBODY:
-        return None
-    return name if name.isascii() else _CLOUD_RESOLUTIONS.get(number, name)
 
 
 def _comment(element: Element) -> Json:

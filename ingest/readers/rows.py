@@ -19,7 +19,7 @@ from ingest.readers.link_cells import named_bugs
 from ingest.readers.located import Located, Note, Reading
 from ingest.readers.values import Json
 from ingest.references import key_from_url
-from ingest.references.see_also import distinct_links
+from ingest.see_also import distinct_links
 from ingest.state import is_fixed
 
 _TIMES = ("creation_time", "last_change_time", "cf_last_closed")

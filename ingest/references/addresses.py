@@ -1,12 +1,14 @@
 """Which bug, pull request or commit a web address shows."""
 
 import re
+from functools import lru_cache
 from urllib.parse import parse_qs, urlsplit
 
 from ingest.keys import host_of, make_key
 
 _JIRA_PATH = re.compile(r"/(?:browse|issues)/([A-Za-z][A-Za-z0-9_]*-\d+)/?$")
 _GITHUB_PATH = re.compile(r"(?:/api/v3)?(?:/repos)?/([\w.-]+/[\w.-]+)/issues/(\d+)/?$")
+_GITLAB_PATH = re.compile(r"((?:/[\w.-]+){2,})/-/(?:issues|work_items)/(\d+)/?$")
 _SHORT_PATH = re.compile(r"/(\d+)/?$")
 
 _SHA = r"[0-9a-fA-F]{7,64}(?![0-9A-Za-z])"
@@ -21,11 +23,13 @@ _PHABRICATOR_PATH = re.compile(r"/(?:D\d+|r[A-Z]+[0-9a-f]+)$")
 _KDE_COMMIT = re.compile(rf"(?:/[\w.-]+)+/{_SHA}$")
 _PULL_REQUEST = re.compile(r"/([^/]++/[^/]++)(?:/-)?/(?:pulls?|merge_requests|pull-requests?)/(\d++)$")
 _COMMIT = re.compile(r"/([^/]++/[^/]++)(?:/-)?/commits?/([0-9a-f]{7,10})[0-9a-f]*+$")
+_HASH_AT_END = re.compile(r"(?:commit:|/commits?/|/rev/|/changeset/(?=\d*[a-f])|;h=|\?id=)([0-9a-f]{7,64})$")
+_REVISION_AT_END = re.compile(r"(?:revision[:=]|/changeset/|/r)(\d+)$")
 _LONGEST_URL = 600
 
 
 def key_from_url(url: str) -> str | None:
-    """The key of the bug that a Bugzilla, Jira or GitHub address shows."""
+    """The key of the bug that a Bugzilla, Jira, GitHub or GitLab address shows."""
     host = host_of(url)
     if host is None:
         return None
@@ -33,15 +37,18 @@ def key_from_url(url: str) -> str | None:
     if parts.path.endswith("/show_bug.cgi"):
         bug_id = parse_qs(parts.query).get("id", [""])[0]
         return make_key(host, bug_id) if re.fullmatch(r"[\w.-]+", bug_id) else None
-    if found := _JIRA_PATH.search(parts.path):
+    if found := _JIRA_PATH.search(parts.path) or _JIRA_PATH.search(f"/{parts.fragment}"):
         return make_key(host, found[1].upper())
     if found := _GITHUB_PATH.match(parts.path):
         return make_key(f"{host}/{found[1].lower()}", found[2])
+    if found := _GITLAB_PATH.match(parts.path):
+        return make_key(host + found[1].lower(), found[2])
     if host.startswith(("bugzilla.", "bugs.")) and (found := _SHORT_PATH.match(parts.path)):
         return make_key(host, found[1])
     return None
 
 
+@lru_cache(maxsize=1024)
 def change_url(url: str) -> str | None:
     """The usual address of the pull request or commit that `url` shows a part of; None for anything else."""
     host = host_of(url) if len(url) <= _LONGEST_URL else None
@@ -62,6 +69,8 @@ def change_url(url: str) -> str | None:
         return site + parts.path
     if host == "commits.kde.org" and _KDE_COMMIT.match(parts.path):
         return site + parts.path
+    if host.startswith("svn.") and re.fullmatch(r"/r\d+", parts.path):
+        return site + parts.path
     query = dict(pair.partition("=")[::2] for pair in re.split("[&;]", parts.query))
     if parts.path.rstrip("/").endswith("/commit") and re.fullmatch(_SHA, query.get("id", "")):
         return f"{site}{parts.path}?id={query['id']}"
@@ -80,4 +89,21 @@ def change_name(url: str) -> str:
     for shape, joint in ((_PULL_REQUEST, "#"), (_COMMIT, "@")):
         if found := shape.search(url[-_LONGEST_URL:]):
             return f"{found[1]}{joint}{found[2]}"
-    return url.partition("://")[2] if host_of(url) else url
+    if revision := _REVISION_AT_END.search(url[-_LONGEST_URL:]):
+        return f"r{revision[1]}"
+    return url.partition("://")[2] if host_of(url) else re.sub(r"^commit:(\w{7,10})\w*$", r"\1", url)
+
+
+def commit_hash(url: str) -> str | None:
+    found = _HASH_AT_END.search(url[-_LONGEST_URL:].lower())
+    return found[1] if found else None
+
+
+@lru_cache(maxsize=1024)
+def change_id(url: str) -> str:
+    """What all spellings of one change share. A commit is the same in every fork and mirror."""
+    usual = change_url(url) or url
+    if sha := commit_hash(usual):
+        return f"commit:{sha[:7]}"
+    revision = _REVISION_AT_END.search(usual[-_LONGEST_URL:])
+    return f"revision:{revision[1]}" if revision else usual.lower()

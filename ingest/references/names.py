@@ -1,9 +1,10 @@
-"""Bugs as people name them: "Bug 12", "rhbz#12", "GEAR-12", "owner/repo#12"."""
+"""Bugs and changes as people name them: "Bug 12", "rhbz#12", "GEAR-12", "owner/repo#12", "r1301079"."""
 
 import re
+from typing import NamedTuple
 
 from ingest.keys import LOCAL, make_key, split_key
-from ingest.references.addresses import key_from_url
+from ingest.references.addresses import change_id, change_url, commit_hash, key_from_url
 
 RED_HAT = "bugzilla.redhat.com"
 TRACKER_PREFIXES = {
@@ -40,6 +41,44 @@ def spelled_key(text: str) -> str | None:
 def bare_id(text: str) -> str:
     """The number in a typed "Bug 12" or "#12"; any other text as it is."""
     return re.sub(r"(?i)^(?:bug|bz|rhbz|issue)?\s*#?\s*(?=\d+$)", "", text)
+
+
+def spelled_change(text: str) -> str | None:
+    """The `url` of a change typed as an address, a hash or an svn revision."""
+    if "://" in text:
+        return change_url(text)
+    if revision := re.fullmatch(r"(?i)(?:r|rev(?:ision)?[ :]?)(\d{1,9})", text):
+        return f"revision:{revision[1]}"
+    sha = re.fullmatch(r"(?:commit[ :]|[\w.-]+/[\w.-]+@)?([0-9a-f]{7,64})", text.lower())
+    return f"commit:{sha[1]}" if sha else None
+
+
+class TypedChange(NamedTuple):
+    needle: str
+    """Stands in every address that may be meant."""
+    pattern: str
+    """Is found in those that are. Both are for lower-case addresses."""
+
+
+def typed_change(text: str) -> TypedChange | None:
+    """A bare number may be a pull request, a revision or the start of a hash."""
+    text = text.strip().lower()
+    if found := re.fullmatch(r"(?:([\w./-]+)(?=[#!])|(?:pr|mr|pull request) ?)?([#!]?)(\d{1,12})", text):
+        repository, mark, number = found.groups()
+        pull = rf"(?:/-)?/(?:pulls?|merge_requests|pull-requests?)/{number}$"
+        if repository or mark or number != text:
+            return TypedChange(number, f"/{re.escape(repository)}{pull}" if repository else pull)
+        return TypedChange(number, rf"[/:=r]{number}$" + (rf"|[/:=]{number}[0-9a-f]*$" * (len(number) >= 7)))
+    if not (url := spelled_change(text)):
+        return None
+    if sha := commit_hash(url):
+        prefixes = "|".join(sha[:length] for length in range(7, len(sha) + 1))
+        return TypedChange(sha[:7], rf"[/:=](?:{prefixes}|{sha}[0-9a-f]+)$")
+    kind, _, number = change_id(url).partition(":")
+    if kind == "revision":
+        return TypedChange(number, rf"(?:revision[:=]|/changeset/|/r){number}$")
+    site, _, number = url.partition("://")[2].rpartition("/")
+    return TypedChange(number, rf"//{re.escape(site)}/(?:.*[+c]/)?{re.escape(number)}(?:/|$)")
 
 
 def bugs_at(

@@ -15,6 +15,11 @@ _SENTENCES = {
     "not-duplicate": "{subject} and {value} are not duplicates",
     "fix": "{subject} is fixed by {value}",
     "not-fix": "{subject} is not fixed by {value}",
+    "skip": "{subject} and {value} are left out of triage",
+    "cause": "{subject} is caused by: {value}",
+    "not-cause": "{subject} is not caused by: {value}",
+    "workaround": "{subject} has the workaround: {value}",
+    "not-workaround": "{subject} does not have the workaround: {value}",
     "noise": "noise: {value}",
     "means": "{subject} is meant by: {value}",
     "same-tracker": "{subject} is the same tracker as {value}",
@@ -34,6 +39,11 @@ def mark(kind: str, arguments: tuple[str, ...], as_json: bool, db: str) -> None:
     mark not-duplicate REF REF  these are different bugs
     mark fix REF URL            this pull request or commit is the fix
     mark not-fix REF URL        this one is not
+    mark cause REF TEXT         this explains it; or the URL of the change that brought it in
+    mark not-cause REF TEXT     withdraw the cause that holds these words, or that change
+    mark workaround REF TEXT    this gets past it
+    mark not-workaround REF TEXT  withdraw the workaround that holds these words
+    mark skip REF REF           leave this pair out of triage, undecided
     mark noise LINE             this log line is no evidence
     mark means REF LINE         this error means that bug
     mark same-tracker OLD NEW   two names for one tracker

@@ -6,6 +6,7 @@ from datetime import datetime
 import numpy as np
 from numpy.typing import NDArray
 
+from ingest.fields import kind_of
 from ingest.model import Bug
 from kb.index.profile import field_traits, profile, run_starts, signature_traits
 from kb.index.terms import Hashes, packed_terms, unpacked
@@ -49,7 +50,8 @@ def minute(moment: datetime | None) -> int:
 
 
 def document(bug: Bug) -> Document:
-    text = profile(bug.title or "", bug.description or "")
+    crashes = [field.text for field in bug.fields if kind_of(field.name) == "crash signature"]
+    text = profile(bug.title or "", "\n".join([bug.description or "", *crashes]))
     minutes = [0, *(minute(comment.created) for comment in bug.comments)]
     traits = {
         h: int(kind) for h, kind in field_traits(bug.title or "", bug.product, bug.components, bug.versions)
@@ -72,6 +74,7 @@ def document(bug: Bug) -> Document:
 
 def _thread_words(bug: Bug, minutes: list[int], reported: Hashes) -> tuple[Hashes, NDArray[np.uint32]]:
     texts = [(comment.text, known) for comment, known in zip(bug.comments, minutes[1:], strict=True)]
+    texts += [(field.text, minute(bug.closed)) for field in bug.fields]
     texts += [(s.text, 0) for s in bug.signatures if s.comment is None]
     parts, known_at, room = [reported.tobytes()], [0], _THREAD_CHARS
     for text, known in texts:

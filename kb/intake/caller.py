@@ -7,7 +7,18 @@ from ingest import limits, model
 from ingest.errors import InputError, LimitError
 from ingest.facts import strip_facts
 from ingest.keys import LOCAL, make_key, split_key
-from ingest.model import LIST_FIELDS, Attachment, Bug, Change, Comment, Inference, Link, Workaround
+from ingest.model import (
+    LIST_FIELDS,
+    Attachment,
+    Bug,
+    Cause,
+    Change,
+    Comment,
+    Field,
+    Inference,
+    Link,
+    Workaround,
+)
 from ingest.references import key_from_url
 from kb.intake.admission import check_record, tracker_name
 from kb.store import copies, reading
@@ -21,6 +32,8 @@ _ITEM_TYPES: dict[str, type] = {
     "links": Link,
     "changes": Change,
     "workarounds": Workaround,
+    "causes": Cause,
+    "fields": Field,
     "inferred": Inference,
 }
 _FIELD_TYPES: dict[str, Any] = {"str": str, "str | None": str | None, "int | None": int | None}
@@ -39,15 +52,17 @@ def from_caller(connection: Connection, bug: Bug) -> Bug:
         tracker=tracker_name(tracker) if isinstance(tracker, str) else tracker,
         comments=[Comment(item) if isinstance(item, str) else item for item in given.comments],
         workarounds=[Workaround(item) if isinstance(item, str) else item for item in given.workarounds],
+        causes=[Cause(item) if isinstance(item, str) else item for item in given.causes],
         signatures=(),
     )
     _check(bug)
     shown = _shown(connection, bug)
     # Extraction says where it found a workaround, so one that stands nowhere is the caller's own.
     own = [replace(w, inferred=False) if w.comment is None else w for w in bug.workarounds if w not in shown]
+    causes = [replace(c, inferred=False) if c.comment is None else c for c in bug.causes if c not in shown]
     links = [_with_full_target(link, bug.tracker) for link in bug.links if _is_stated(link, shown)]
     changes = [change for change in bug.changes if _is_stated(change, shown)]
-    return strip_facts(replace(bug, workarounds=own, links=links, changes=changes))
+    return strip_facts(replace(bug, workarounds=own, causes=causes, links=links, changes=changes))
 
 
 def _check(bug: Bug) -> None:
@@ -75,11 +90,13 @@ def _check_fields(record: Any) -> None:
 
 
 def _shown(connection: Connection, bug: Bug) -> set[object]:
-    """The links, changes and workarounds that `get` gives for this bug, and so that say nothing new."""
+    """What `get` gives for this bug, and so says nothing new."""
     key = Corrections(connection).key(bug.key).encode(errors="replace").decode()
     ids = [bug_id for bug_id, _ in copies.revisions(connection, [key]).values()]
     held = reading.load(connection, ids, comments=False)
-    return {item for old in held.values() for item in (*old.links, *old.changes, *old.workarounds)}
+    return {
+        item for old in held.values() for item in (*old.links, *old.changes, *old.workarounds, *old.causes)
+    }
 
 
 def _is_stated(item: Link | Change, shown: set[object]) -> bool:

@@ -4,25 +4,36 @@ from dataclasses import replace
 from typing import get_args
 
 from ingest.errors import InputError
-from ingest.keys import host_of, make_key, split_key
+from ingest.keys import make_key, split_key
 from ingest.logs import find_signatures, mask
+from ingest.model import Bug
 from ingest.redact import redact
-from ingest.references import change_url
+from ingest.references import change_id, spelled_change
 from kb.errors import UnknownBugError
 from kb.index.writer import IndexWriter
 from kb.intake import commit
 from kb.intake.admission import tracker_name
 from kb.intake.prepare import Job
-from kb.store import copies, corrections, identity, reading, repair
-from kb.store.corrections import Correction, CorrectionKind, Corrections
+from kb.store import changes, copies, corrections, identity, reading, repair
+from kb.store.corrections import Correction, CorrectionKind, Corrections, holds, is_change
 from kb.store.database import Connection
 
-_OPPOSITES = [{"duplicate", "not-duplicate"}, {"fix", "not-fix"}, {"noise", "means"}]
+_RIVALS = [
+    {"duplicate", "not-duplicate", "skip"},
+    {"noise", "means"},
+    *({name, f"not-{name}"} for name in ("fix", "cause", "workaround")),
+]
+_LONGEST_TEXT, _LONGEST_NAME = 10_000, 200
 _ARGUMENTS = {
     "duplicate": "a bug and the bug that it duplicates",
     "not-duplicate": "two bugs",
+    "skip": "two bugs",
     "fix": "a bug and the address of a change",
     "not-fix": "a bug and the address of a change",
+    "cause": "a bug and, in quotes, what explains it or the address of the change that brought it in",
+    "not-cause": "a bug and some words of the wrong cause, or the address of a change",
+    "workaround": "a bug and, in quotes, what to do",
+    "not-workaround": "a bug and some words of the wrong workaround",
     "noise": "one log line",
     "means": "a bug and one log line",
     "same-tracker": "the tracker's old name and the name that stays",
@@ -38,7 +49,7 @@ def line_signature(line: str) -> str:
     return text
 
 
-def mark(connection: Connection, kind: str, arguments: tuple[str, ...]) -> Correction:
+def mark(connection: Connection, kind: str, arguments: tuple[str, ...], by: str | None = None) -> Correction:
     """A new correction replaces any that it contradicts."""
     if kind not in _ARGUMENTS:
         raise InputError(f"{kind!r} is no correction; use one of {', '.join(_ARGUMENTS)}")
@@ -46,18 +57,26 @@ def mark(connection: Connection, kind: str, arguments: tuple[str, ...]) -> Corre
         raise InputError(f"{kind} takes {_ARGUMENTS[kind]}")
     known: CorrectionKind = next(name for name in get_args(CorrectionKind) if name == kind)
     current = Corrections(connection)
+    by = _fit_to_store(by or "", _LONGEST_NAME) or None
     if kind == "same-tracker":
-        return _merge_trackers(connection, current, *map(tracker_name, arguments))
-    subject = None if kind == "noise" else _held(connection, arguments[0], current)
-    value, signature = redact(arguments[-1].strip().encode(errors="replace").decode())[0], None
-    if kind in ("duplicate", "not-duplicate"):
-        value = _other_bug(connection, value, subject or "", current)
-    elif kind in ("fix", "not-fix"):
-        value = _change_url(connection, value, subject or "")
-    else:
+        return _merge_trackers(
+            connection, current, tracker_name(arguments[0]), tracker_name(arguments[1]), by
+        )
+    subject = None if kind == "noise" else _subject(connection, kind, arguments[0], current)
+    value, signature = (
+        _fit_to_store(arguments[-1], None if kind in ("noise", "means") else _LONGEST_TEXT),
+        None,
+    )
+    if subject is None or kind == "means":
         signature = line_signature(value)
+    elif kind in ("duplicate", "not-duplicate", "skip"):
+        value = _other_bug(connection, value, subject, current)
+    elif kind.endswith("fix") or (kind.endswith("cause") and (is_change(value) or spelled_change(value))):
+        value = _change_url(connection, value, subject)
+    else:
+        value = _passage(connection, kind, value, subject, current)
     replaced = []
-    for old in current.of_kind(*next(pair for pair in _OPPOSITES if kind in pair)):
+    for old in current.of_kind(*next(kinds for kinds in _RIVALS if kind in kinds)):
         if (old.kind, old.subject, old.signature or old.value) == (kind, subject, signature or value):
             return old
         same_pair = {current.key(old.subject or ""), old.value} == {subject, value}
@@ -65,7 +84,7 @@ def mark(connection: Connection, kind: str, arguments: tuple[str, ...]) -> Corre
         if same_pair or new_master or (signature and old.signature == signature):
             corrections.delete(connection, [old])
             replaced.append(old)
-    made = corrections.insert(connection, known, subject, value, signature)
+    made = corrections.insert(connection, known, subject, value, signature, by)
     _rework(connection, [*replaced, made])
     return made
 
@@ -103,10 +122,44 @@ def forget(connection: Connection, ref: str | int) -> Correction:
     return corrections.insert(connection, "forget", key, key)
 
 
-def _held(connection: Connection, ref: str, current: Corrections) -> str:
+def _fit_to_store(text: str, longest: int | None) -> str:
+    if longest and len(text) > longest:
+        raise InputError(f"{text[:20]!r}… is over the limit of {longest:,} characters")
+    return redact(text.strip().encode(errors="replace").decode())[0]
+
+
+def _subject(connection: Connection, kind: str, ref: str, current: Corrections) -> str:
+    """A bug that is held or, to withdraw a fix, a stub that a clone's history gave one."""
     if found := identity.find(connection, ref, current):
         return found[1]
+    stubs = [identity.as_key(ref, current) or "", *dict(changes.stubs_named(connection, ref))]
+    if kind == "not-fix" and len(fixed := changes.of_stubs(connection, stubs)) == 1:
+        return next(iter(fixed))
     raise UnknownBugError(ref)
+
+
+def _held(connection: Connection, key: str) -> Bug:
+    found = identity.reach(connection, *split_key(key))
+    return reading.load(connection, [found[0]], comments=False)[found[0]] if found else Bug()
+
+
+def _passage(connection: Connection, kind: str, text: str, subject: str, current: Corrections) -> str:
+    """The text as typed; for a withdrawal, the whole passage that holds it."""
+    name = kind.removeprefix("not-")
+    if not text:
+        raise InputError(f"the {name} is empty")
+    if name == kind:
+        return text
+    shown = [passage.text for passage in getattr(_held(connection, subject), f"{name}s")]
+    withdrawn = [c.value for c in current.of_bug(subject) if c.kind == kind]
+    fitting = [passage for passage in shown if holds(passage, text)]
+    fitting = [p for p in fitting if holds(text, p)] or fitting or [p for p in withdrawn if holds(p, text)]
+    if len(fitting) != 1:
+        problem = (
+            "several hold those words; give more of the one you mean" if fitting else "none holds those words"
+        )
+        raise InputError(f"of the {len(shown)} {name}s of {subject}, {problem} (`bugkb show` lists them)")
+    return str(fitting[0])
 
 
 def _other_bug(connection: Connection, ref: str, subject: str, current: Corrections) -> str:
@@ -122,13 +175,13 @@ def _other_bug(connection: Connection, ref: str, subject: str, current: Correcti
 
 def _change_url(connection: Connection, url: str, subject: str) -> str:
     """As the bug already spells it, where the address was copied from another tab of the same change."""
-    held = identity.change_urls(connection, subject)
-    bare = change_url(url) or url
-    if spelled := next((known for known in held if known.lower() in (url.lower(), bare.lower())), None):
-        return spelled
-    if host_of(url) is None:
-        raise InputError(f"{url!r} is not the web address of a pull request or commit")
-    return bare
+    usual = spelled_change(url) or url
+    for change in _held(connection, subject).changes:
+        if change_id(usual) in change.ids:
+            return change.url
+    if not is_change(usual):
+        raise InputError(f"{url!r} is not the web address of a pull request or commit, a hash or a revision")
+    return usual
 
 
 def _rework(connection: Connection, touched: list[Correction]) -> None:
@@ -138,11 +191,13 @@ def _rework(connection: Connection, touched: list[Correction]) -> None:
     commit.run_here(connection, [Job(key, []) for key in sorted(keys)])
 
 
-def _merge_trackers(connection: Connection, current: Corrections, old: str, new: str) -> Correction:
+def _merge_trackers(
+    connection: Connection, current: Corrections, old: str, new: str, by: str | None
+) -> Correction:
     if current.tracker(old) == current.tracker(new):
         raise InputError(f"{old} and {new} are one tracker already")
     old, new = current.tracker(old), current.tracker(new)
-    made = corrections.insert(connection, "same-tracker", old, new)
+    made = corrections.insert(connection, "same-tracker", old, new, by=by)
     for bug_id in identity.on_tracker(connection, old):
         _move(connection, bug_id, {new})
     _relink(connection)

@@ -7,12 +7,13 @@ from datetime import datetime
 from itertools import islice
 from typing import Any
 
-from ingest.model import LIST_FIELDS, Attachment, Bug, Change, Comment, Link
+from ingest.fields import kind_of
+from ingest.model import LIST_FIELDS, Attachment, Bug, Change, Comment, Field, Link
 from ingest.state import is_plainly_open
 
 _SCALAR_FIELDS = (
     *("url", "title", "product", "status", "resolution", "severity", "priority"),
-    *("reporter", "assignee", "qa_contact", "closed"),
+    *("reporter", "assignee", "qa_contact", "closed", "internal_id"),
 )
 _UNTIL_REOPENED = frozenset({"resolution", "closed", "duplicate_of"})
 _TWIN_REACH = 1000
@@ -74,6 +75,8 @@ def merge(stored: Bug, incoming: Bug, *, newer: bool) -> Bug:
         links=stored.links if set(links) == set(stored.links) else links,
         changes=_merge_changes(stored.changes, incoming.changes, newer),
         workarounds=list(dict.fromkeys((*stored.workarounds, *incoming.workarounds))),
+        causes=list(dict.fromkeys((*stored.causes, *incoming.causes))),
+        fields=_merge_fields(winner, loser),
         complete=complete | loser.complete,
     )
 
@@ -192,6 +195,12 @@ def _merge_attachments(stored: Sequence[Attachment], incoming: Sequence[Attachme
     return merged
 
 
+def _merge_fields(winner: Bug, loser: Bug) -> list[Field]:
+    """A copy that has a kind of field, filled or not, has the last word on it."""
+    stated = winner.complete | {kind_of(field.name) for field in winner.fields}
+    return [*winner.fields, *(field for field in loser.fields if kind_of(field.name) not in stated)]
+
+
 def _merge_links(winner: Sequence[Link], loser: Sequence[Link], complete: frozenset[str]) -> list[Link]:
     # A bug is a duplicate of one other, so naming that one says it in full.
     closed = complete | {link.kind for link in winner if link.kind == "duplicate_of"}
@@ -204,13 +213,21 @@ def _merge_links(winner: Sequence[Link], loser: Sequence[Link], complete: frozen
 
 def _merge_changes(stored: Sequence[Change], incoming: Sequence[Change], newer: bool) -> list[Change]:
     """A change only moves on, from unmerged to merged to reverted, unless a tag shows it restored."""
-    changes = {change.url: change for change in stored}
+    changes = list(stored)
+    places = {name: place for place, change in enumerate(stored) for name in change.ids}
     for new in incoming:
-        old = changes.setdefault(new.url, new)
+        place = min(places.get(name, len(changes)) for name in new.ids)
+        places |= dict.fromkeys(new.ids, place)
+        if place == len(changes):
+            changes.append(new)
+        old = changes[place]
         progress = _STATE_ORDER.index(new.state) - _STATE_ORDER.index(old.state)
         restored = old.state == "reverted" and new.state == "merged" and new.release is not None
-        if progress > 0 or restored or (progress == 0 and newer and new.role != old.role):
-            changes[new.url] = new
-        elif progress == 0 and new.release and new.release != old.release:
-            changes[new.url] = replace(old, release=new.release)
-    return list(changes.values())
+        restated = newer and (new.role, new.proposed) != (old.role, old.proposed)
+        if progress > 0 or restored or (progress == 0 and restated):
+            changes[place] = new if "://" in new.url else replace(new, url=old.url)
+        elif progress == 0:
+            changes[place] = replace(
+                old, release=new.release or old.release, revision=new.revision or old.revision
+            )
+    return changes

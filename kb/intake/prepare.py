@@ -51,7 +51,8 @@ def prepare_all(jobs: list[Job]) -> list[Prepared]:
     merged = [_merged(job) for job in jobs]
     due = [(job, result, stated) for job, (result, stated) in zip(jobs, merged, strict=True) if stated]
     # Corrected before extraction too, which takes fixed-in versions from the changes that are fixes.
-    bugs = [correct(facts.add_facts(correct(bug, job.corrections)), job.corrections) for job, _, bug in due]
+    bugs = [facts.each_change_once(facts.add_facts(correct(bug, job.corrections))) for job, _, bug in due]
+    bugs = [correct(bug, job.corrections) for bug, (job, _, _) in zip(bugs, due, strict=True)]
     bugs = [_with_signatures(bug, job.corrections) for bug, (job, _, _) in zip(bugs, due, strict=True)]
     documents = [document(bug) for bug in bugs]
     for (_, result, stated), bug, indexed in zip(due, bugs, documents, strict=True):
@@ -101,6 +102,7 @@ def _with_signatures(bug: Bug, corrections: list[Correction]) -> Bug:
     found = [Signature(c.signature, c.value) for c in corrections if c.kind == "means" and c.signature]
     for place, text in enumerate(bug.thread()):
         found += [replace(signature, comment=place) for signature in logs.find_signatures(text)]
+    found += facts.signatures_in_fields(bug)
     for attachment in bug.attachments:
         found += [replace(s, file=attachment.name) for s in logs.find_signatures(attachment.text or "")]
         found += attachment.signatures

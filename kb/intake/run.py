@@ -1,24 +1,25 @@
 """One run of ingest or sync: records in, batches committed, a report out."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from types import TracebackType
 
 from ingest.errors import InputError
 from ingest.keys import LOCAL, make_key
-from ingest.model import Bug, Problem, Skipped, Supplement
+from ingest.model import Bug, Change, Problem, Skipped, Supplement
 from ingest.readers.located import Located, Note, Reading
-from kb.intake import admission
+from ingest.redact import redact_bug
+from kb.intake import admission, arrivals
 from kb.intake.commit import brief, commit
 from kb.intake.prepare import Job, Origin, Prepared
 from kb.intake.tally import Tally
 from kb.intake.workers import Workers
 from kb.results import IngestReport
-from kb.store import identity
+from kb.store import changes, identity
 from kb.store.corrections import Corrections
-from kb.store.database import Database
+from kb.store.database import Connection, Database
 
 _CHUNK_BUGS, _CHUNK_CHARS = 128, 2_000_000
 _BATCH_BUGS, _BATCH_CHARS = 4096, 40_000_000
@@ -143,6 +144,7 @@ class Run:
         self._flush()
         waiting, self._supplements = self._supplements, []
         additions: dict[str, list[Bug]] = {}
+        of_stubs: list[tuple[str, Sequence[Change]]] = []
         with self._database.reading() as connection:
             for supplement in waiting:
                 bug = supplement.bug
@@ -152,10 +154,20 @@ class Run:
                 if len(keys) == 1:
                     addition = bug.on_tracker(keys[0][1])
                     additions.setdefault(keys[0][0], []).append(self._public(addition))
+                elif (
+                    last
+                    and supplement.optional
+                    and not keys
+                    and (stub := self._stub(connection, bug, tracker))
+                ):
+                    of_stubs.append((stub, redact_bug(bug)[0].changes))
                 elif last:
                     self._give_up(supplement, f"{tracker}:{bug.id}", [key for key, _ in keys])
                 else:
                     self._supplements.append(supplement)
+        if of_stubs:
+            with self._database.writing() as connection:
+                changes.keep_for_stubs(connection, of_stubs)
         for key, copies in additions.items():
             self._queue(Job(key, copies, "supplement"))
         self._flush()
@@ -168,6 +180,11 @@ class Run:
         return [bug for bug in found if bug[0] in self._tally.outcomes] or [
             bug for bug in found if "/" not in bug[1]
         ]
+
+    def _stub(self, connection: Connection, bug: Bug, tracker: str) -> str | None:
+        """The key under which a held duplicate or clone links this bug, whose fixes are its fixes too."""
+        keys = self._targets(changes.stubs_named(connection, bug.id or ""), tracker)
+        return keys[0][0] if len(keys) == 1 and keys[0][0] not in self._corrections.forgotten else None
 
     def _give_up(self, supplement: Supplement, key: str, candidates: list[str]) -> None:
         bug = supplement.bug
@@ -222,6 +239,7 @@ class Run:
             return
         with self._database.writing() as connection:
             done = commit(connection, batch)
+            arrivals.settle(connection, done)
         for job, prepared in done:
             self._tally.secrets += prepared.secrets
             if not prepared.refused:

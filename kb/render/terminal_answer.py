@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 from itertools import zip_longest
 
+from ingest.references import change_name
+from kb.render import facts
 from kb.render.failures import failure_lines
 from kb.render.terminal import VERDICT_COLOURS, labelled, one_line, place, styled, width, wrapped
 from kb.render.terminal_explanation import explanation_lines
-from kb.results import Evidence, LookupResult, Match
+from kb.results import Evidence, FamilyChange, LookupResult, Match
 
 _INDENT = 3
 _SIDE_BY_SIDE_COLUMNS = 100
 _MOST_FACTS, _MOST_ERRORS, _MOST_RELATIVES = 3, 8, 6
-_WORKAROUND_LINES = 8
+_WORKAROUND_LINES = 40
 
 
 def answer_lines(answer: LookupResult) -> Iterator[str]:
@@ -52,36 +54,42 @@ def _match_lines(rank: int, match: Match) -> Iterator[str]:
 
 
 def _facts(match: Match) -> Iterator[tuple[str, str]]:
+    """Which bug it is, why it happens, and what to do."""
     bug = match.bug
     yield "outcome", one_line(match.outcome)
-    for fix in match.fixes[:_MOST_FACTS]:
-        yield "fix", one_line(fix.url)
-    if len(match.fixes) > _MOST_FACTS:
-        yield "", f"and {len(match.fixes) - _MOST_FACTS} more; --json lists them"
-    if match.advisories:
-        yield "advisory", one_line(", ".join(match.advisories))
-    for workaround in match.workarounds[:_MOST_FACTS]:
-        lines = [one_line(line, 500) for line in workaround.text.splitlines() if line.strip()]
-        rest = [f"... the rest is in {workaround.bug}"] if lines[_WORKAROUND_LINES:] else []
-        yield "workaround", "\n".join(lines[:_WORKAROUND_LINES] + rest)
-    if release := _release(match):
-        yield "release", release
     if relatives := [key for key in match.family if key != bug.key]:
         more = len(relatives) - _MOST_RELATIVES
         yield "family", ", ".join(relatives[:_MOST_RELATIVES]) + (f" and {more} more" if more > 0 else "")
     if bug.url:
         yield "address", one_line(bug.url)
+    for cause in match.causes[: facts.MOST_CAUSES]:
+        yield "cause", "  ".join([f'"{one_line(cause.text, 800)}"', *_notes(facts.origin(cause, bug.key))])
+    yield from _changes("caused by", match.caused_by)
+    if release := "; ".join(facts.release_notes(match)):
+        yield "release", one_line(release)
+    yield from _changes("fix", match.fixes)
+    yield from _changes("proposed", match.proposed)
+    if match.advisories:
+        yield "advisory", one_line(", ".join(match.advisories))
+    for workaround in match.workarounds[: facts.MOST_WORKAROUNDS]:
+        lines = [line.rstrip()[:2000] for line in workaround.text.splitlines() if line.strip()]
+        rest = [f"... the rest is in {workaround.bug}"] if lines[_WORKAROUND_LINES:] else []
+        origin = _notes(facts.origin(workaround, bug.key))
+        yield "workaround", "\n".join(lines[:_WORKAROUND_LINES] + rest + origin)
     if shared := [one_line(e.query, 120) for e in match.evidence if e.kind in ("terms", "field")]:
         yield "shares", "; ".join(shared)
 
 
-def _release(match: Match) -> str:
-    notes = []
-    if match.release == "other":
-        notes.append(f"another than yours ({', '.join(match.bug.versions or match.bug.target_releases)})")
-    if match.has_fix is not None:
-        notes.append(f"your version {'already has' if match.has_fix else 'lacks'} the fix")
-    return one_line("; ".join(notes).replace(" ()", ""))
+def _changes(label: str, changes: list[FamilyChange]) -> Iterator[tuple[str, str]]:
+    for change in changes[: facts.MOST_CHANGES]:
+        yield label, one_line(change.url if "://" in change.url else change_name(change.url))
+        yield from (("", note) for note in _notes(facts.change_note(change)))
+    if more := len(changes[facts.MOST_CHANGES :]):
+        yield "", f"and {more} more; --json lists them"
+
+
+def _notes(text: str) -> list[str]:
+    return [f"[{one_line(text)}]"] if text else []
 
 
 def _pair_lines(evidence: Evidence, key: str) -> Iterator[str]:

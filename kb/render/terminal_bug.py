@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from ingest.model import Bug, Change
+from ingest.model import Bug, Cause, Change, Workaround
+from kb.render.facts import origin
 from kb.render.terminal import labelled, one_line, styled, width, wrapped
 
 _MOST_SIGNATURES = 20
+_CHANGE_LABELS = ("caused by", "fix", "proposed", "mention")
 
 
 def bug_lines(bug: Bug, family: Sequence[Bug]) -> Iterator[str]:
@@ -14,13 +16,13 @@ def bug_lines(bug: Bug, family: Sequence[Bug]) -> Iterator[str]:
     for label, text in _fields(bug):
         if text:
             yield from labelled(label, text)
-    for change in sorted(bug.changes, key=lambda change: ("fix", "cause", "mention").index(change.role)):
-        yield from labelled(change.role, one_line(change.url))
+    yield from _passages("cause", bug.causes, bug.key)
+    for change in sorted(bug.changes, key=lambda change: _CHANGE_LABELS.index(_label(change))):
+        yield from labelled(_label(change), one_line(change.url))
         notes = change.state, change.release, _sentence(change)
         if note := ", ".join(filter(None, notes)):
             yield from labelled("", one_line(note), dim=True)
-    for workaround in bug.workarounds:
-        yield from labelled("workaround", workaround.text)
+    yield from _passages("workaround", bug.workarounds, bug.key)
     for link in bug.links:
         yield from labelled("link", f"{link.kind.replace('_', ' ')} {link.target}")
     for relative in family:
@@ -32,6 +34,8 @@ def bug_lines(bug: Bug, family: Sequence[Bug]) -> Iterator[str]:
         yield from labelled("signature", one_line(signature.text))
     if len(bug.signatures) > _MOST_SIGNATURES:
         yield from labelled("", f"and {len(bug.signatures) - _MOST_SIGNATURES} more; --json lists them")
+    for field in bug.fields:
+        yield from _post(field.name, field.text)
     if bug.description:
         yield from _post("Description", bug.description)
     for place, comment in enumerate(bug.comments, 1):
@@ -62,6 +66,17 @@ def _fields(bug: Bug) -> Iterator[tuple[str, str | None]]:
     yield "closed", _day(bug.closed)
     yield "assignee", bug.assignee
     yield "attached", ", ".join(attachment.name for attachment in bug.attachments)
+
+
+def _passages(label: str, passages: Sequence[Cause | Workaround], key: str) -> Iterator[str]:
+    for passage in passages:
+        yield from labelled(label, passage.text)
+        if where := origin(passage, key):
+            yield from labelled("", one_line(where), dim=True)
+
+
+def _label(change: Change) -> str:
+    return "proposed" if change.proposed else "caused by" if change.role == "cause" else change.role
 
 
 def _sentence(change: Change) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import BinaryIO
 
 from kb.results.lookup import LookupResult, QueryError
-from kb.results.matches import Evidence, FamilyChange, FamilyWorkaround, Match, Verdict
+from kb.results.matches import Evidence, FamilyCause, FamilyChange, FamilyWorkaround, Match, Verdict
 from kb.results.reports import CheckReport, Evaluation, IngestReport, Scores, SourceStatus, TrainReport
 from kb.results.runs import Environment, Failure, FailureReport, History, RecordedRun, RecurringFailure
 from kb.results.sync import SyncReport

@@ -1,9 +1,9 @@
 """A family of bugs that fits a query."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
-from ingest.model import Bug, Change, JsonRecord, Workaround
+from ingest.model import Bug, Cause, Change, JsonRecord, Workaround
 
 Verdict = Literal["known", "regression", "related", "generic", "new"]
 
@@ -28,6 +28,13 @@ class Evidence(JsonRecord):
 class FamilyChange(Change):
     bug: str = ""
     """The key of the member that it belongs to."""
+    in_release: bool | None = None
+    """For a fix, whether the asker's version holds this one; None where that cannot be told."""
+
+
+@dataclass(frozen=True)
+class FamilyCause(Cause):
+    bug: str = ""
 
 
 @dataclass(frozen=True)
@@ -55,3 +62,8 @@ class Match(JsonRecord):
     """Whether the bug is of the asker's release; None where either side names none."""
     has_fix: bool | None
     """Whether the asker's version already holds the fix; None where that cannot be told."""
+    causes: list[FamilyCause] = field(default_factory=list)
+    """Why it happens, the best first."""
+    caused_by: list[FamilyChange] = field(default_factory=list)
+    proposed: list[FamilyChange] = field(default_factory=list)
+    """Fixes that are handed in but not merged."""

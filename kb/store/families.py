@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from sqlite3 import Connection
 from typing import NamedTuple
 
+from ingest.model import BY_RESOLUTION
 from kb.store.corrections import BY_CORRECTION, Corrections
 from kb.store.reading import FAMILY_KINDS, INVERSE
 from kb.store.sql import IN_LIST, as_list
@@ -28,6 +29,8 @@ class _Edge:
     kind: str
     inferred: bool
     corrected: bool
+    implied: bool
+    """Only the bug's resolution makes it a duplicate link."""
 
     @property
     def ends(self) -> tuple[str, str]:
@@ -60,33 +63,28 @@ def refresh(connection: Connection, keys: Iterable[str], corrections: Correction
     reached, edges = _explore(connection, set(keys))
     query = f"SELECT key, id, status, resolution, created, family, master FROM bugs WHERE key {IN_LIST}"
     held = {key: _Member(*rest) for key, *rest in connection.execute(query, (as_list(reached),))}
-    edges.sort(key=lambda edge: (not edge.corrected, edge.inferred, edge.source, edge.target, edge.kind))
-    _settle_kinds(edges, held)
-    groups = _join(reached, edges, corrections.apart)
-    connection.executemany(
-        "UPDATE links SET kind = ? WHERE rowid = ?",
-        [(edge.kind, edge.rowid) for edge in edges if edge.kind != edge.stored_kind],
-    )
-    originals: dict[str, str] = {}
-    copies = set()
-    for edge in edges:
-        if edge.kind in INVERSE:
-            copy, original = edge.ends
-            copies.add(copy)
-            if edge.is_duplicate:
-                originals.setdefault(copy, original)
 
     def seniority(key: str) -> tuple[bool, str, str]:
         return key not in held, (held[key].created or "~") if key in held else "", key
 
+    edges.sort(key=lambda edge: (not edge.corrected, edge.inferred, edge.source, edge.target, edge.kind))
+    _settle_kinds(edges, held)
+    groups = _join(reached, edges, corrections.apart)
+    # The surest links come first and, among equals, the latest bug's: a circle is cut at its oldest bug.
+    edges.sort(key=lambda edge: seniority(edge.ends[0]), reverse=True)
+    originals = _originals(sorted(edges, key=lambda edge: (not edge.corrected, edge.implied, edge.inferred)))
+    connection.executemany(
+        "UPDATE links SET kind = ? WHERE rowid = ?",
+        [(edge.kind, edge.rowid) for edge in edges if edge.kind != edge.stored_kind],
+    )
+    copies = {edge.ends[0] for edge in edges if edge.kind in INVERSE}
     numbers = {}
     for group in groups:
         root = min(group, key=lambda key: (key in copies, seniority(key)))
         present = [key for key in group if key in held]
         lowest = min((held[key].bug_id for key in present), default=0)
         for key in present:
-            chain = _chain_end(key, originals)
-            names = root, min(chain, key=seniority)
+            names = root, _chain_end(key, originals)
             if names != (held[key].family, held[key].master):
                 connection.execute("UPDATE bugs SET family = ?, master = ? WHERE key = ?", (*names, key))
             numbers[held[key].bug_id] = lowest
@@ -97,13 +95,15 @@ def _explore(connection: Connection, frontier: set[str]) -> tuple[set[str], list
     reached: set[str] = set()
     edges: dict[int, _Edge] = {}
     links = (
-        "SELECT links.rowid, key, target, kind, read_kind, inferred, evidence IS ?"
+        "SELECT links.rowid, key, target, kind, read_kind, inferred, evidence IS ?1,"
+        " coalesce(instr(evidence, ?2) = 1, 0)"
         f" FROM links JOIN bugs ON bugs.id = bug_id WHERE read_kind IN {FAMILY_KINDS} AND key != target"
     )
     while frontier:
         reached |= frontier
         query = f"{links} AND key {IN_LIST} UNION {links} AND target {IN_LIST}"
-        found = [_Edge(*row) for row in connection.execute(query, (BY_CORRECTION, as_list(frontier)) * 2)]
+        keys = as_list(frontier)
+        found = [_Edge(*row) for row in connection.execute(query, (BY_CORRECTION, BY_RESOLUTION, keys, keys))]
         edges.update((edge.rowid, edge) for edge in found)
         frontier = {key for edge in found for key in (edge.source, edge.target)} - reached
     return reached, list(edges.values())
@@ -157,10 +157,21 @@ def _join(keys: set[str], edges: list[_Edge], apart: set[frozenset[str]]) -> lis
     return list({id(group): group for group in groups.values()}.values())
 
 
-def _chain_end(key: str, originals: dict[str, str]) -> list[str]:
-    """The end of a chain of duplicates: one bug, or the cycle that the chain runs into."""
-    seen: dict[str, int] = {}
-    while key in originals and key not in seen:
-        seen[key] = len(seen)
+def _originals(edges: list[_Edge]) -> dict[str, str]:
+    """What each duplicate is a duplicate of. A link that would close a circle becomes `related`."""
+    originals: dict[str, str] = {}
+    mastered: set[str] = set()
+    for edge in edges:
+        if edge.is_duplicate:
+            copy, original = edge.ends
+            if copy in mastered and _chain_end(original, originals) == copy:
+                edge.kind = "related"
+            else:
+                mastered.add(originals.setdefault(copy, original))
+    return originals
+
+
+def _chain_end(key: str, originals: dict[str, str]) -> str:
+    while key in originals:
         key = originals[key]
-    return list(seen)[seen[key] :] if key in seen else [key]
+    return key

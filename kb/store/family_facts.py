@@ -1,20 +1,22 @@
 """What a whole family says: how it ended, its fixes and workarounds, and in which releases."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from sqlite3 import Connection
 from typing import Literal, TypeVar
 
-from ingest.model import Bug, JsonRecord
-from ingest.state import is_fixed, is_reopened
-from ingest.versions import has_fix, same_release
-from kb.results import FamilyChange, FamilyWorkaround
-from kb.store import families, reading
+from ingest.model import Bug, Cause, Change, JsonRecord, Workaround
+from ingest.state import is_closed, is_fixed, is_reopened
+from ingest.versions import has_fix, parse_version, same_release
+from kb.results import FamilyCause, FamilyChange, FamilyWorkaround
+from kb.store import changes, families, reading
+from kb.store.corrections import BY_CORRECTION, Corrections, correct
 from kb.store.sql import IN_LIST, as_list
 
 T = TypeVar("T")
-_URL, _TEXT = attrgetter("url"), attrgetter("text")
+_TEXT = attrgetter("text")
 
 
 @dataclass(frozen=True)
@@ -24,8 +26,10 @@ class FamilyFacts(JsonRecord):
     master: str
     family: list[str]
     outcome: str
-    fixes: list[FamilyChange]
+    causes: list[FamilyCause]
     caused_by: list[FamilyChange]
+    fixes: list[FamilyChange]
+    proposed: list[FamilyChange]
     workarounds: list[FamilyWorkaround]
     advisories: list[str]
     fixed_in: list[str]
@@ -37,29 +41,56 @@ class Family:
     members: dict[int, Bug]
     """Those that are held and not hidden, oldest first."""
     masters: dict[int, str]
-    stubs: list[str]
+    stubs: dict[str, Bug | None]
+    """Those that are only linked, each with the changes that a clone's history gave it."""
 
     def facts(self, bug_id: int, version: str | None) -> FamilyFacts:
         """The one account that a lookup and a bug's page both give. The bug's own fixes come first."""
-        bugs = self.members.values()
-        changes = [FamilyChange(**vars(c), bug=bug.key) for bug in bugs for c in bug.changes]
+        own, master = self.members[bug_id].key, self.masters[bug_id]
+        bugs = self._told
+        linked = [
+            FamilyChange(**vars(c), bug=bug.key, in_release=_holds(version, c, bug, bugs))
+            for bug in bugs
+            for c in bug.changes
+        ]
+        fixes = _each_once(change for change in linked if change.role == "fix")
+        settled = {
+            name
+            for change in linked
+            if change.role != "mention" or change.state == "merged"
+            for name in change.ids
+        }
+        waiting = {bug.key for bug in bugs if not is_closed(bug.status, bug.resolution)}
         workarounds = (FamilyWorkaround(**vars(w), bug=bug.key) for bug in bugs for w in bug.workarounds)
-        fixes = _distinct((change for change in changes if change.role == "fix"), _URL)
+        causes = (FamilyCause(**vars(cause), bug=bug.key) for bug in bugs for cause in bug.causes)
         return FamilyFacts(
-            master=self.masters[bug_id],
-            family=_distinct([*(bug.key for bug in bugs), *self.stubs]),
+            master=master,
+            family=self.keys,
             outcome=self.outcome(bug_id),
-            fixes=sorted(fixes, key=lambda fix: fix.bug != self.members[bug_id].key),
-            caused_by=_distinct((change for change in changes if change.role == "cause"), _URL),
-            workarounds=_distinct(workarounds, _TEXT),
+            # The master is where people worked the cause out.
+            causes=_distinct(
+                sorted(causes, key=lambda cause: (*_standing(cause), cause.bug != master)), _TEXT
+            ),
+            caused_by=_each_once(change for change in linked if change.role == "cause"),
+            fixes=sorted(fixes, key=lambda fix: (not fix.in_release, fix.bug != own)),
+            proposed=_each_once(c for c in linked if c.proposed and c.bug in waiting and not c.ids & settled),
+            workarounds=_distinct(sorted(workarounds, key=_standing), _TEXT),
             advisories=_distinct(advisory for bug in bugs for advisory in bug.advisories),
             fixed_in=self.fixed_in,
             has_fix=self.has_fix(version),
         )
 
     @property
+    def keys(self) -> list[str]:
+        return _distinct([*(bug.key for bug in self.members.values()), *self.stubs])
+
+    @property
+    def _told(self) -> list[Bug]:
+        return [*self.members.values(), *filter(None, self.stubs.values())]
+
+    @property
     def fixed_in(self) -> list[str]:
-        return _distinct(version for bug in self.members.values() for version in _fixed_in(bug))
+        return _distinct(version for bug in self._told for version in _fixed_in(bug))
 
     def has_fix(self, version: str | None) -> bool | None:
         """A clone that is still open for the asker's release outweighs a fix in an earlier one."""
@@ -69,7 +100,7 @@ class Family:
             waits = bug.status and not bug.resolution and not is_fixed(bug.status, None)
             if waits and any(link.kind == "clone_of" for link in bug.links) and _targets(bug, version):
                 return False
-        return has_fix(version, self.fixed_in)
+        return has_fix(version, [name for bug in self._told for name in _product_releases(bug, self._told)])
 
     def for_release(self, bug_id: int, version: str | None) -> int:
         """The clone for the asker's release, or else this bug."""
@@ -101,13 +132,19 @@ def load_families(
         (as_list(bug_ids),),
     ).fetchall()
     masters = {bug_id: master for bug_id, master, _ in rows if is_visible(bug_id)}
-    named = {name: Family({}, masters, []) for _, _, name in rows}
+    named = {name: Family({}, masters, {}) for _, _, name in rows}
     found = {bug_id: named[name] for bug_id, _, name in rows if bug_id in masters}
     bugs = reading.load(connection, masters, comments=False)
     for bug_id, family in found.items():
         family.members[bug_id] = bugs[bug_id]
-    for bug_id, key in families.stubs(connection, masters):
-        found[bug_id].stubs.append(key)
+    stubs = families.stubs(connection, masters)
+    if fixed := changes.of_stubs(connection, [key for _, key in stubs]) if stubs else {}:
+        marks = Corrections(connection)
+        fixed = {
+            key: correct(stub, marks.of_bug(key)) for key, stub in fixed.items() if key not in marks.forgotten
+        }
+    for bug_id, key in stubs:
+        found[bug_id].stubs[key] = fixed.get(key)
     return found
 
 
@@ -125,7 +162,65 @@ def _fixed_in(bug: Bug) -> Sequence[str]:
     if is_fixed(bug.status, bug.resolution):
         return bug.fixed_in or (bug.target_releases if bug.resolution else ())
     tagged = [change.release for change in bug.changes if change.role == "fix" and change.release]
-    return bug.fixed_in if bug.status is None else [] if is_reopened(bug.status) else tagged
+    return bug.fixed_in or tagged if bug.status is None else [] if is_reopened(bug.status) else tagged
+
+
+def _product_releases(bug: Bug, family: Sequence[Bug]) -> list[str]:
+    """Where the bug is fixed, without the tags of repositories that count their own way."""
+    foreign = {c.release for c in bug.changes if c.release and not _is_products_tag(c, family)}
+    stated = set(bug.fixed_in) - {fact.value for fact in bug.inferred if fact.comment is None}
+    releases = [name for name in _fixed_in(bug) if name in stated or name not in foreign]
+    by_target = foreign and bug.resolution and is_fixed(bug.status, bug.resolution)
+    return releases or (list(bug.target_releases) if by_target else [])
+
+
+def _is_products_tag(change: Change, family: Sequence[Bug]) -> bool:
+    """By the repository's name, or by a number that follows closely on one that the bugs name."""
+    repository = re.sub(r"(?:/-)?/(?:commit|pull|merge_requests)/\w+$", "", change.url).lower()
+    names = {name.lower() for bug in family for name in (bug.tracker, bug.product) if name}
+    if repository.partition("://")[2] in names or repository.rpartition("/")[2] in names:
+        return True
+    tag = parse_version(change.release or "")
+    named = (parse_version(name) for bug in family for name in (*bug.versions, *bug.target_releases))
+    return tag is not None and any(
+        ours.release[0] == tag.release[0] and 0 <= tag.release[1] - ours.release[1] <= 1
+        for ours in named
+        if ours
+    )
+
+
+def _holds(version: str | None, change: Change, bug: Bug, family: Sequence[Bug]) -> bool | None:
+    """Whether the asker's version holds this very fix."""
+    if not version or change.role != "fix":
+        return None
+    if change.release and _is_products_tag(change, family):
+        return has_fix(version, [change.release])
+    releases = _product_releases(bug, family)
+    held = has_fix(version, releases)
+    # Of a fix and its backports on one bug, nothing says which went into which release.
+    several = sum(other.role == "fix" for other in bug.changes) > 1
+    return (
+        None if held and several and any(not same_release(releases[0], name) for name in releases) else held
+    )
+
+
+def _standing(passage: Cause | Workaround) -> tuple[bool, bool]:
+    """Sorts people's marks first, then fields, then prose."""
+    return passage.source != BY_CORRECTION, passage.inferred
+
+
+def _each_once(found: Iterable[FamilyChange]) -> list[FamilyChange]:
+    """Of several spellings, the one that is in the asker's release or has an address."""
+    distinct: list[FamilyChange] = []
+    places: dict[str, int] = {}
+    for change in found:
+        place = min(places.get(name, len(distinct)) for name in change.ids)
+        places |= dict.fromkeys(change.ids, place)
+        if place == len(distinct):
+            distinct.append(change)
+        elif change.in_release or "://" not in distinct[place].url:
+            distinct[place] = change
+    return distinct
 
 
 def _targets(bug: Bug, version: str) -> bool:

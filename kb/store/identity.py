@@ -37,8 +37,12 @@ def reach(connection: Connection, tracker: str, number: str) -> tuple[int, str] 
     return None
 
 
-def _reach_from_local(connection: Connection, number: str, product: str | None) -> tuple[int, str] | None:
+def linked_bug(
+    connection: Connection, tracker: str, number: str, product: str | None = None
+) -> tuple[int, str] | None:
     """A copied page often names no tracker, while the bug that it cites was exported with one."""
+    if (own := reach(connection, tracker, number)) or tracker != LOCAL:
+        return own
     found = [(bug_id, key) for bug_id, key, owner in named(connection, number) if "/" not in owner]
     if len(found) != 1:
         return None
@@ -86,10 +90,7 @@ def resolve_links(connection: Connection, bug_ids: Collection[int], corrections:
         (ids,) * 5,
     ).fetchall():
         tracker = corrections.tracker(tracker)
-        reached: tuple[int | None, str] | None = reach(connection, tracker, number)
-        if reached is None and tracker == LOCAL:
-            reached = _reach_from_local(connection, number, product)
-        reached = reached or (None, make_key(tracker, number))
+        reached = linked_bug(connection, tracker, number, product) or (None, make_key(tracker, number))
         if reached != (target_id, target):
             connection.execute(
                 "UPDATE links SET target_id = ?, target = ? WHERE rowid = ?", (*reached, rowid)
@@ -110,5 +111,24 @@ def on_tracker(connection: Connection, tracker: str) -> list[int]:
     return column(connection, "SELECT id FROM bugs WHERE tracker = ? ORDER BY id", tracker)
 
 
-def change_urls(connection: Connection, key: str) -> list[str]:
-    return column(connection, "SELECT changes.url FROM changes JOIN bugs ON id = bug_id WHERE key = ?", key)
+def moved_issues(connection: Connection, keys: Collection[str]) -> list[tuple[int, int]]:
+    """Row ids: each of these Jira issues, with a held one that is the same issue in another project.
+
+    An issue that was stored without Jira's own number is known by its filing time, reporter and title.
+    """
+    pairs = (
+        f"SELECT new.id, old.id FROM bugs new, bugs old WHERE new.key {IN_LIST} AND +old.tracker ="
+        f" new.tracker"
+        " AND +old.product != new.product AND"
+    )
+    reporter = "(SELECT name FROM people WHERE role = 'reporter' AND bug_id = {}.id)".format
+    return connection.execute(
+        f"{pairs} old.internal_id = new.internal_id"
+        " AND coalesce(abs(julianday(old.created) - julianday(new.created)), 0) < 1"
+        f" UNION {pairs} old.number IN (SELECT alias FROM aliases WHERE bug_id = new.id)"
+        f" UNION {pairs} old.id IN (SELECT bug_id FROM aliases WHERE alias = new.number)"
+        " AND +old.internal_id IS NOT NULL"
+        f" UNION {pairs} old.created = new.created AND +old.internal_id IS NULL AND old.title = new.title"
+        f" AND old.number GLOB '*-*' AND {reporter('old')} = {reporter('new')}",
+        (as_list(keys),) * 4,
+    ).fetchall()

@@ -6,7 +6,19 @@ from dataclasses import replace
 from sqlite3 import Connection
 from typing import Any
 
-from ingest.model import Attachment, Bug, Change, Comment, Inference, Link, LinkKind, Signature, Workaround
+from ingest.model import (
+    Attachment,
+    Bug,
+    Cause,
+    Change,
+    Comment,
+    Field,
+    Inference,
+    Link,
+    LinkKind,
+    Signature,
+    Workaround,
+)
 from kb.store import stated_facts
 from kb.store.attachments import with_kept_signatures
 from kb.store.sql import IN_LIST, as_list, column
@@ -24,8 +36,9 @@ FAMILY_KINDS = f"({', '.join(map(repr, INVERSE))})"
 
 _SCALARS = (
     *("tracker", "url", "title", "product", "status", "resolution", "severity", "priority"),
-    *("created", "updated", "closed", "description"),
+    *("created", "updated", "closed", "description", "internal_id"),
 )
+_PASSAGES = {"workarounds": Workaround, "causes": Cause}
 _Fields = dict[int, dict[str, Any]]
 
 
@@ -66,10 +79,15 @@ def load(
     attachments = rows("attachments", None if comments else "name, number, NULL, private, inferred")
     for bug_id, name, number, text, private, inferred in attachments:
         bugs[bug_id]["attachments"].append(Attachment(name, number, text, bool(private), bool(inferred)))
-    for bug_id, url, role, evidence, inferred, *rest in rows("changes"):
-        bugs[bug_id]["changes"].append(Change(url, role, evidence, bool(inferred), *rest))
-    for bug_id, text, comment, inferred in rows("workarounds"):
-        bugs[bug_id]["workarounds"].append(Workaround(text, comment, bool(inferred)))
+    for bug_id, url, role, evidence, inferred, comment, state, release, proposed, revision in rows("changes"):
+        bugs[bug_id]["changes"].append(
+            Change(url, role, evidence, bool(inferred), comment, state, release, bool(proposed), revision)
+        )
+    for table, record in _PASSAGES.items():
+        for bug_id, text, comment, inferred, source in rows(table):
+            bugs[bug_id][table].append(record(text, comment, bool(inferred), source))
+    for bug_id, name, text in rows("fields"):
+        bugs[bug_id]["fields"].append(Field(name, text))
     for bug_id, *values in rows("inferences"):
         bugs[bug_id]["inferred"].append(Inference(*values))
     _add_links(connection, ids, bugs)
@@ -85,12 +103,15 @@ def load_stated(connection: Connection, bug_ids: Iterable[int]) -> dict[int, Bug
     query = f"SELECT bug_id, facts FROM kb_stated WHERE bug_id {IN_LIST}"
     for bug_id, stored in connection.execute(query, (as_list(bugs),)):
         facts = stated_facts.unpack(stored)
+        # A withdrawn one is in no table.
+        told: Any = {n: [record(**one) for one in facts[n]] for n, record in _PASSAGES.items() if n in facts}
         bugs[bug_id] = replace(
             with_kept_signatures(strip_facts(bugs[bug_id]), facts),
             signatures=(),
             complete=frozenset(facts["complete"]),
             links=[Link(**link) for link in facts["links"]],
             changes=[Change(**change) for change in facts["changes"]],
+            **told,
         )
     return bugs
 

@@ -30,8 +30,9 @@ PART_COLUMNS = {
     "comments": "text, author, created, number, private",
     "attachments": "name, number, text, private, inferred",
     "links": "kind, target, evidence, inferred, comment, read_kind, read_tracker, read_number",
-    "changes": "url, role, evidence, inferred, comment, state, release",
-    "workarounds": "text, comment, inferred",
+    "changes": "url, role, evidence, inferred, comment, state, release, proposed, revision",
+    **dict.fromkeys(("workarounds", "causes"), "text, comment, inferred, source"),
+    "fields": "name, text",
     "inferences": "field, value, evidence, comment",
     "bug_signatures": "signature_id, sample, kind, frames, comment, file, line, count",
 }
@@ -39,7 +40,7 @@ PART_COLUMNS = {
 
 _BUG_COLUMNS = (
     *("key", "title", "status", "resolution", "product", "component", "version", "severity", "priority"),
-    *("created", "updated", "closed", "tracker", "number", "url", "private", "description"),
+    *("created", "updated", "closed", "tracker", "number", "url", "private", "description", "internal_id"),
 )
 # A bug starts as a family of its own; an update leaves family and master to `families.refresh`.
 _UPSERT_BUG = (
@@ -79,9 +80,12 @@ def to_rows(bug: Bug, stated: Bug) -> BugRows:
             for k in bug.links
         ],
         "changes": [
-            (c.url, c.role, c.evidence, c.inferred, c.comment, c.state, c.release) for c in bug.changes
+            (c.url, c.role, c.evidence, c.inferred, c.comment, c.state, c.release, c.proposed, c.revision)
+            for c in bug.changes
         ],
-        "workarounds": [(w.text, w.comment, w.inferred) for w in bug.workarounds],
+        "workarounds": [(w.text, w.comment, w.inferred, w.source) for w in bug.workarounds],
+        "causes": [(c.text, c.comment, c.inferred, c.source) for c in bug.causes],
+        "fields": [(f.name, f.text) for f in bug.fields],
         "inferences": [(i.field, i.value, i.evidence, i.comment) for i in bug.inferred],
         "bug_signatures": [
             (row[0], s.sample, s.kind, "\n".join(s.frames), s.comment, s.file, s.line, s.count)
@@ -92,13 +96,14 @@ def to_rows(bug: Bug, stated: Bug) -> BugRows:
         *(bug.key, bug.title, bug.status, bug.resolution, bug.product),
         *(next(iter(bug.components), None), next(iter(bug.versions), None), bug.severity, bug.priority),
         *(iso_time(bug.created), iso_time(bug.updated), iso_time(bug.closed)),
-        *(bug.tracker, bug.id, bug.url, bug.private, bug.description),
+        *(bug.tracker, bug.id, bug.url, bug.private, bug.description, bug.internal_id),
     )
     facts = {
         **kept_signatures(stated.attachments),
         "complete": sorted(stated.complete),
         "links": to_json(stated.links),
         "changes": to_json(stated.changes),
+        **{name: to_json(told) for name in ("workarounds", "causes") if (told := getattr(stated, name))},
     }
     return BugRows(
         row, {table: rows for table, rows in parts.items() if rows}, signatures, stated_facts.pack(facts)

@@ -200,7 +200,7 @@ def test_change_url(url, expected):
 )  # fmt: skip
 def test_workaround(text):
     (workaround,) = facts(f"Hello.\n\n{text}\n\nThanks.").workarounds
-    assert (workaround.text, workaround.comment, workaround.inferred) == (" ".join(text.split()), 1, True)
+    assert (workaround.text, workaround.comment, workaround.inferred) == (text.removeprefix("## "), 1, True)
 
 
 @pytest.mark.parametrize(

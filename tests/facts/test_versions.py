@@ -41,14 +41,14 @@ def test_same_release(a, b, expected):
 @pytest.mark.parametrize(
     ("asker", "fixed_in", "expected"),
     [
-        ("4.7.1", ["4.6.12", "4.7.3"], False), ("4.8.0", ["4.6.12", "4.7.3"], True), ("4.6.12", ["4.6.12", "4.7.3"], True),
+        ("4.7.1", ["4.6.12", "4.7.3"], False), ("4.8.0", ["4.6.12", "4.7.3"], None), ("4.8.0", ["4.6.12", "4.7.0"], True), ("4.6.12", ["4.6.12", "4.7.3"], True),
         ("4.5.40", ["4.6.12", "4.7.3"], False), ("4.7.5", ["4.6.12", "4.8.0"], None),
         ("4.7", ["4.7.3"], None), ("4.7.z", ["4.7.3"], None), ("4.7", ["4.7.0"], True), ("4.7.2", ["4.7"], True),
         ("4.7.9", ["4.7.z"], None), (LATE, ["4.7.3"], None), ("4.7.3", [EARLY], None),
         (LATE, [EARLY], True), (EARLY, [LATE], False), (LATE.replace("nightly", "okd"), [EARLY], None),
-        (LATE, ["4.6.0"], True), (LATE, ["4.6.30"], None), ("4.8.2", [EARLY], True), ("4.7.0-rc.1", ["4.7.0"], False),
+        (LATE, ["4.6.0"], True), (LATE, ["4.6.30"], None), ("4.8.2", [EARLY], None), ("4.7.0-rc.1", ["4.7.0"], False),
         ("4.20", ["kernel-4.18.0-80.el8"], None), ("kernel-4.18.0-193.el8", ["kernel-4.18.0-80.el8"], True),
-        ("kernel-4.18.0", ["kernel-4.18.0-80.el8"], None), ("3.7.0", ["openshift-ansible-3.6.173.0.5-3.git.0.el7"], True),
+        ("kernel-4.18.0", ["kernel-4.18.0-80.el8"], None), ("3.7.0", ["openshift-ansible-3.6.173.0.5-3.git.0.el7"], None),
         ("2021.3", ["4.7"], None), ("4.7", [], None), ("latest", ["4.7"], None), ("4.7", ["master"], None),
     ],
 )  # fmt: skip

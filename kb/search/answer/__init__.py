@@ -57,7 +57,7 @@ def _match(case: Case, candidate: Candidate) -> Match:
         confidence=round(float(candidate.confidence), 4),
         evidence=evidence.of(case, candidate),
         release=release_label(bug, version),
-        **{name: value for name, value in vars(family.facts(shown, version)).items() if name != "caused_by"},
+        **vars(family.facts(shown, version)),
     )
 
 

@@ -44,7 +44,8 @@ def _pairs(
     connection: Connection, index: Index, fitted: Models, bug_ids: list[int], open_ids: set[int]
 ) -> Iterator[tuple[tuple[str, str], tuple[float, str]]]:
     """The keys of a bug and of its earlier twin, with the confidence and the reason."""
-    apart = Corrections(connection).apart
+    marks = Corrections(connection)
+    apart = marks.apart | marks.skipped
     for bug_id, bug in reading.load(connection, bug_ids, comments=False).items():
         asked = as_request(bug)
         view = index.view(connection, exclude=bug_id, now=bug.created)

@@ -1,17 +1,21 @@
 """What a tracker's "see also" and remote links point at: other bugs, changes and advisories."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from ingest.keys import host_of
-from ingest.model import Change, ChangeState, Link
+from ingest.fix_claims import claimed_bugs
+from ingest.keys import host_of, split_key
+from ingest.model import Change, ChangeState, Link, Role
 from ingest.references.addresses import change_url, key_from_url
+from ingest.state import State
 
 _ADVISORY = re.compile(r"\bRH[SBE]A-\d{4}:\d{4,6}\b")
 _REVERT = re.compile(r"(?:^|[:\]] ?)(?:revert(?:s|ed|ing)?|back(?:ed)? ?out)\b", re.IGNORECASE)
+_PULL_NAME = re.compile(r"[\w./-]+[#!]\d+: ")
+_OPEN = ("open", "opened", "new", "draft")
 _STATES: dict[str, ChangeState] = {
     **dict.fromkeys(("merged", "submitted", "landed", "resolved"), "merged"),
-    **dict.fromkeys(("open", "opened", "new", "draft", "abandoned", "declined"), "unmerged"),
+    **dict.fromkeys((*_OPEN, "abandoned", "declined"), "unmerged"),
 }
 
 
@@ -25,6 +29,7 @@ class SeeAlso:
     links: list[Link] = field(default_factory=list)
     changes: dict[str, Change] = field(default_factory=dict)
     advisories: list[str] = field(default_factory=list)
+    _titles: dict[str, str] = field(default_factory=dict)
 
     def add(self, url: str, evidence: str, *, status: str | None = None, title: str | None = None) -> None:
         """A change is a fix only if it was merged. "Closed" does not tell: a rejected one is closed too."""
@@ -36,11 +41,25 @@ class SeeAlso:
             fixes = state == "merged" and not is_revert(title or "")
             if state or url not in self.changes:
                 evidence = f"{evidence}: {title}" if title else evidence
-                self.changes[url] = Change(url, "fix" if fixes else "mention", evidence, state=state)
+                proposed = (status or "").lower() in _OPEN
+                self.changes[url] = Change(
+                    url, "fix" if fixes else "mention", evidence, state=state, proposed=proposed
+                )
+                self._titles[url] = "" if status else title or ""
         elif advisory := _ADVISORY.search(url) or ("errata" in url and _ADVISORY.search(title or "")):
             self.advisories.append(advisory[0])
         elif (key := key_from_url(url)) and key != self.own_key:
             self.links.append(Link("related", key, evidence))
+
+    def trust_titles(self, own_ids: list[str], state: State) -> None:
+        """A bot links each pull request whose title claims the bug, without a status, and unlinks one that is
+        closed unmerged. So the bug's own state tells whether it has merged.
+        """
+        for url, title in self._titles.items():
+            claimed = {split_key(key)[1] for key, _ in claimed_bugs(_PULL_NAME.sub("", title, count=1), None)}
+            if not claimed.isdisjoint(own_ids):
+                role: Role = "fix" if state is State.FIXED else "mention"
+                self.changes[url] = replace(self.changes[url], role=role, proposed=state is State.OPEN)
 
 
 def distinct_links(links: list[Link], own_key: str) -> list[Link]:

@@ -1,0 +1,29 @@
+"""The words in which every form of an answer tells a family's facts."""
+
+from collections.abc import Iterator
+
+from ingest.model import Cause, Change, Workaround
+from kb.results import FamilyCause, FamilyChange, FamilyWorkaround, Match
+
+MOST_CAUSES, MOST_WORKAROUNDS, MOST_CHANGES = 2, 2, 3
+
+
+def origin(passage: Cause | Workaround, own_key: str) -> str:
+    """Where a quotation stands, as "comment 3" or "bugs.example.com:7, Doc Text"."""
+    holder = passage.bug if isinstance(passage, FamilyCause | FamilyWorkaround) else own_key
+    thread = {None: None, 0: "description"}.get(passage.comment, f"comment {passage.comment}")
+    return ", ".join(filter(None, (holder if holder != own_key else None, passage.source or thread)))
+
+
+def change_note(change: Change) -> str:
+    held = change.in_release if isinstance(change, FamilyChange) else None
+    return "in your release" if held else f"first in {change.release}" if change.release else ""
+
+
+def release_notes(match: Match) -> Iterator[str]:
+    """What the bug means for the asker's own release."""
+    if match.release == "other":
+        theirs = ", ".join(match.bug.versions or match.bug.target_releases)
+        yield f"another than yours ({theirs})" if theirs else "another than yours"
+    if match.has_fix is not None:
+        yield f"your version {'already has' if match.has_fix else 'lacks'} the fix"

@@ -1,0 +1,79 @@
+"""Pull requests and commits, looked up across bugs; and those of bugs that are only stubs."""
+
+import re
+from collections.abc import Iterable
+from sqlite3 import Connection
+
+from ingest.keys import split_key
+from ingest.model import Bug, Change, CitedFix, as_utc
+from ingest.references import change_id, typed_change
+from kb.store import identity
+from kb.store.corrections import BY_CORRECTION
+from kb.store.reading import FAMILY_KINDS
+from kb.store.sql import IN_LIST, as_list, column
+
+
+def named(connection: Connection, typed: str) -> list[tuple[int, int]]:
+    """Bug and position of each change that `owner/repo#418`, an address, a hash or a revision names."""
+    if not (wanted := typed_change(typed.encode(errors="replace").decode())):
+        return []
+    rows = connection.execute(
+        "SELECT bug_id, position, url, revision FROM changes WHERE instr(lower(url), ?1) OR revision = ?1",
+        (wanted.needle,),
+    )
+    return [
+        (bug_id, position)
+        for bug_id, position, url, revision in rows
+        if re.search(wanted.pattern, url.lower()) or re.search(wanted.pattern, f"revision:{revision}")
+    ]
+
+
+def cited_fixes(connection: Connection) -> list[CitedFix]:
+    """The commits and revisions that bugs give as their fix, for a clone's history to say more of."""
+    rows = connection.execute(
+        "SELECT key, iif(revision IS NULL, changes.url, 'revision:' || revision), created, updated"
+        " FROM changes JOIN bugs ON id = bug_id WHERE role = 'fix' AND evidence IS NOT ?",
+        (BY_CORRECTION,),
+    )
+    return [
+        CitedFix(key, url, as_utc(created), as_utc(updated))
+        for key, url, created, updated in rows
+        if "/" not in change_id(url)
+    ]
+
+
+def stubs_named(connection: Connection, number: str) -> list[tuple[str, str]]:
+    """Key and tracker of each duplicate, clone or original of this id that is linked but not held."""
+    query = f"SELECT DISTINCT target FROM links WHERE read_number = ? AND kind IN {FAMILY_KINDS}"
+    keys = column(connection, f"{query} AND +target_id IS NULL", number)
+    return [(key, split_key(key)[0]) for key in keys]
+
+
+def keep_for_stubs(connection: Connection, found: Iterable[tuple[str, Iterable[Change]]]) -> None:
+    connection.executemany(
+        "INSERT OR REPLACE INTO stub_changes VALUES (?, ?, ?, ?, ?, ?, ?)",
+        [
+            (key, c.url, c.role, c.evidence, c.state, c.release, c.revision)
+            for key, made in found
+            for c in made
+        ],
+    )
+
+
+def of_stubs(connection: Connection, keys: Iterable[str]) -> dict[str, Bug]:
+    """Each stub that has changes, as a bug that holds nothing else."""
+    found: dict[str, list[Change]] = {}
+    query = f"SELECT key, url, role, evidence, state, release, revision FROM stub_changes WHERE key {IN_LIST}"
+    for key, url, role, evidence, state, release, revision in connection.execute(query, (as_list(keys),)):
+        change = Change(url, role, evidence, state=state, release=release, revision=revision)
+        found.setdefault(key, []).append(change)
+    return {k: Bug(tracker=split_key(k)[0], id=split_key(k)[1], changes=v) for k, v in found.items()}
+
+
+def take_from_stubs(connection: Connection) -> list[tuple[str, Bug]]:
+    """The changes of stubs that have since been ingested, by the key under which each is held."""
+    stubs = column(connection, "SELECT DISTINCT key FROM stub_changes")
+    held = {key: found[1] for key in stubs if (found := identity.linked_bug(connection, *split_key(key)))}
+    arrived = of_stubs(connection, held)
+    connection.execute(f"DELETE FROM stub_changes WHERE key {IN_LIST}", (as_list(held),))
+    return [(held[key], bug) for key, bug in arrived.items()]
