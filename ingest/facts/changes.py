@@ -292,7 +292,9 @@ def _claim_in_words(thread: Thread, sentence: Sentence, before: str, url: str, s
     after, has_address = sentence.after, "://" in url
     # Words before an earlier address speak of that one, unless both are in one list.
     *earlier, own_words = _ANY_CHANGE.split(before)
-    in_one_list = _is_bare(own_words) and not (re.search("[,;] (?:and )?$", before) and _FIX_AFTER.match(after))
+    in_one_list = _is_bare(own_words) and not (
+        re.search("[,;] (?:and )?$", before) and _FIX_AFTER.match(after)
+    )
     before = _ANY_CHANGE.sub("", before) if in_one_list else own_words
     unsure = doubted(before) or (not earlier and _speaks_of_another_bug(thread, before))
     if _is_cause(before, after, url) or (

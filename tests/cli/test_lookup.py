@@ -42,7 +42,7 @@ def test_json_and_markdown_are_the_apis(bugkb):
         "title": "Volumes",
         "product": "P",
         "component": "C",
-        "version": "2.5.3",
+        "version": "4.6.9",
         "before": "2030-01-01",
         "exclude": "7210",
         "limit": 2,
