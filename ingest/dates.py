@@ -34,6 +34,8 @@ _SHORT_YEAR_FIRST = re.compile(r"\d\d([/.-])\d\d?\1\d\d?(?!\d)")
 _EPOCH = re.compile(r"(\d{9,10})(?:\d{3}|\.\d+)?")
 # dateutil reads "GMT+2" the POSIX way, as two hours behind; no tracker means that.
 _NOISE = re.compile(r"\([^()]*\)$|(?:GMT|UTC)(?=[+-]\d)")
+# Finnish and Danish write the time 14:30 as 14.30.
+_DOTTED_TIME = re.compile(r"(?<=\d{4} )(?:klo |kl\. )?(\d\d?)\.(\d\d)(?:\.(\d\d))?$")
 
 
 def parse_time(text: str, *, day_first: bool | None = None) -> datetime | None:
@@ -88,7 +90,7 @@ def _parse_spelling(text: str, day_first: bool | None) -> datetime | None:
             f"the date {text!r} could have the day or the month first; "
             "say which with --date-order dmy or --date-order mdy"
         )
-    text = _NOISE.sub("", text)
+    text = _DOTTED_TIME.sub(lambda time: ":".join(filter(None, time.groups())), _NOISE.sub("", text))
     try:
         # dateutil fills in what is missing from `default`, so two defaults expose a partial date.
         first, second = (

@@ -6,7 +6,7 @@ import io
 import lzma
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO, Any
 
 from ingest import limits
@@ -35,6 +35,8 @@ class InputFile:
     stream: Stream
     """Valid until the next item. The first `peek` gives 128 KB, or the whole of a smaller file."""
     is_workbook: bool = False
+    zip_name: str = ""
+    """Of the innermost zip archive round it, which may be an office document."""
 
 
 def is_junk(name: str) -> bool:
@@ -93,7 +95,8 @@ class Unpacker:
                 yield InputFile(name, Stream(file.read), is_workbook=True)
             else:
                 members = ((path, pull and self._counted(pull)) for path, pull in archives.zip_members(file))
-                yield from self._members(name, members, depth)
+                for item in self._members(name, members, depth):
+                    yield item if isinstance(item, Problem) else replace(item, zip_name=item.zip_name or name)
 
     def _members(self, archive: str, members: archives.Members, depth: int) -> Iterator[InputFile | Problem]:
         for name, content in members:

@@ -35,7 +35,7 @@ _XML_ROOT = re.compile(
     re.DOTALL | re.IGNORECASE,
 )
 _JSON_NAMES = (".json", ".jsonl", ".ndjson")
-_OFFICE_PART = re.compile(r"\.(?:(?P<workbook>xlsx|xlsm|ods)|docx|odt)(?=/)", re.IGNORECASE)
+_OFFICE_NAME = re.compile(r"\.(?:(?P<workbook>xlsx|xlsm|ods)|docx|odt)\Z", re.IGNORECASE)
 _DOCUMENT = "is an office document; save it as CSV or plain text"
 _BROKEN_WORKBOOK = "is a damaged workbook; save or download it again"
 
@@ -77,8 +77,8 @@ class _Run:
         for file in files:
             if isinstance(file, Problem):
                 yield file
-            elif office := _OFFICE_PART.search(file.name):
-                if last_document != (last_document := file.name[: office.end()]):
+            elif office := _OFFICE_NAME.search(file.zip_name):
+                if last_document != (last_document := file.zip_name):
                     cause = _BROKEN_WORKBOOK if office["workbook"] else _DOCUMENT
                     yield Problem(last_document, None, cause)
             else:

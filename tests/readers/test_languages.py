@@ -17,7 +17,8 @@ def days(*rows, **options):
 @pytest.mark.parametrize(
     "date",
     ["04/mars/25 2:03 PM", "04/Mrz/25 14:03", "Dienstag, 4. März 2025 um 15:03 MEZ", "4 de marzo de 2025 2:03 p. m.",
-     "4 марта 2025 г., 14:03", "2025年3月4日 14:03", "04/三月/25 2:03 下午", "2025. 3. 4. 오후 2:03", "4 maart 2025 16:03 +0200"],
+     "4 марта 2025 г., 14:03", "2025年3月4日 14:03", "04/三月/25 2:03 下午", "2025. 3. 4. 오후 2:03", "4 maart 2025 16:03 +0200",
+     "4.3.2025 14.03", "4. maaliskuuta 2025 klo 14.03.00", "4. marts 2025 kl. 14.03"],
 )  # fmt: skip
 def test_dates_in_other_languages(date):
     assert days([date, date]) == [("03-04", "03-04")]

@@ -8,6 +8,7 @@ import openpyxl
 import pytest
 
 from ingest import limits
+from ingest.readers import read_paths
 from tests.files.test_walk import zipped
 from tests.readers.exports import TABLES, outline, read, read_bug, table
 from tests.readers.workbooks import ods, xlsx
@@ -34,6 +35,15 @@ def test_every_sheet_of_bugs_is_read_and_a_refusal_names_its_row(save):
     second = [[], [], ["title", "id", "created"], ["b", 2, "soon"], ["c", 3]]
     first, problem, last = read(save([["Totals", 3]], [["id", "title"], [1, "a"]], second))
     assert (first.id, problem.position, last.id) == ("1", "sheet 'Sheet3', row 4 (bug 2)", "3")
+
+
+def test_only_a_zip_is_taken_for_an_office_document(tmp_path):
+    (folder := tmp_path / "bugs.xlsx").mkdir()
+    (folder / "a.xlsx").write_bytes(xlsx([["id", "title"], [1, "a"]]))
+    (folder / "b.docx").write_bytes(zipped({"a.xml": b"<a/>", "b.xml": b"<b/>"}))
+    (folder / "c.zip").write_bytes(zipped({"old.ods/a.csv": b"id,title\n2,b\n"}))
+    first, cause, last = outline(read_paths([folder]))
+    assert (first, "is an office document" in cause, last) == ("1", True, "2")
 
 
 def test_a_workbook_inside_archives():
