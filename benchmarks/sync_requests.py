@@ -11,6 +11,8 @@ from kb import KnowledgeBase
 from tests.trackers.servers import FakeBugzilla, FakeGitHub, FakeGitLab, FakeJira, Server
 
 BUGS = 1000
+CLOSED_AT = "2024-03-01T00:00:00Z"
+CLOSED = {"state": "closed", "closed_at": CLOSED_AT}
 SERVERS = {
     "Bugzilla": (FakeBugzilla("upstream", page_size=10_000), False),
     "Mozilla's Bugzilla": (FakeBugzilla("mozilla", page_size=10_000), False),
@@ -26,13 +28,13 @@ SERVERS = {
 
 def fill(server: Server) -> None:
     for number in range(1, BUGS + 1):
-        fixed = {"resolution": {"name": "Done"}} if isinstance(server, FakeJira) else {"state": "closed"}
+        fixed = {"resolution": {"name": "Done"}} if isinstance(server, FakeJira) else CLOSED
         server.add(number, number * 10, comments=["one", "two", "three"], **fixed if number % 2 else {})
         if isinstance(server, FakeGitHub):
             server.add_pull(BUGS + number, number * 10 - 1, f"Fixes #{number}" * (number % 2))
         if isinstance(server, FakeGitLab) and number % 2:
             page = f"{server.url}/acme/tools/widget/-/merge_requests/{number}"
-            server.closers[number] = [{"web_url": page, "state": "merged"}]
+            server.closers[number] = [{"web_url": page, "state": "merged", "merged_at": CLOSED_AT}]
 
 
 def main() -> None:

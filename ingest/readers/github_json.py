@@ -23,6 +23,7 @@ _STATED_BY = {
     "assignee": "assignees",
 }
 _GH_COMMENT_PAGE = 100
+_STALE = re.compile(r"\b(?:stale|rotten|inactiv\w*|no[- ](?:\w+[- ])?activity)\b", re.IGNORECASE)
 _FILE = "GitHub"
 _LINKED = "linked as closing this issue"
 REOPENED = "closed this issue, which was then reopened"
@@ -122,6 +123,12 @@ def _issue(item: Json) -> Bug:
     ]
     links = _duplicate_of(item, history) if status != "OPEN" else []
 
+    changes = _closing_commits(events) + _closers(item, history)
+    resolution = None if status == "OPEN" else "DUPLICATE" if links else _resolution(item, keywords, status)
+    is_unfixed = not any(change.role == "fix" for change in changes)
+    if resolution == "FIXED" and is_unfixed and _closed_as_stale(item, keywords, [*events, *history]):
+        resolution = "STALE"
+
     complete = values.stated(item, _STATED_BY)
     if status == "OPEN":
         complete |= {"resolution", "closed", "duplicate_of"}
@@ -136,11 +143,7 @@ def _issue(item: Json) -> Bug:
         product=address.repository,
         target_releases=values.unique([_named(item.get("milestone"), "title", "milestone")]),
         status=status,
-        resolution="DUPLICATE"
-        if links
-        else None
-        if status == "OPEN"
-        else _resolution(item, keywords, status),
+        resolution=resolution,
         keywords=keywords,
         reporter=_author(item),
         assignee=_named(assignee, "login", "assignee"),
@@ -150,7 +153,7 @@ def _issue(item: Json) -> Bug:
         description=description or None,
         comments=[_comment(comment) for comment in comments],
         links=links,
-        changes=_closing_commits(events) + _closers(item, history),
+        changes=changes,
         complete=frozenset(complete),
     )
 
@@ -161,6 +164,15 @@ def _resolution(item: Json, keywords: tuple[str, ...], status: str | None) -> st
     if status != "CLOSED" or reason == "DUPLICATE":
         return reason
     return labelled_resolution(keywords) or reason
+
+
+def _closed_as_stale(item: Json, keywords: tuple[str, ...], events: list[Json]) -> bool:
+    """Such a bot often closes without a word, and a list of issues has no comments anyway."""
+    closings = [e for e in events if e.get("event") == "closed" or e.get("__typename") == "ClosedEvent"]
+    closer = closings[-1].get("actor") if closings else item.get("closed_by")
+    name = _named(closer, "login", "the closer") or ""
+    is_bot = isinstance(closer, dict) and "Bot" in (closer.get("type"), closer.get("__typename"))
+    return (is_bot or name.lower().endswith("bot")) and any(map(_STALE.search, (name, *keywords)))
 
 
 def labelled_resolution(keywords: tuple[str, ...]) -> str | None:
@@ -194,7 +206,9 @@ def _closers(item: Json, history: list[Json]) -> list[Change]:
         if isinstance(pull, dict) and (url := _Address.of(pull).url):
             state = _merge_state(pull)
             fixes = state == "merged" and item.get("state") == "CLOSED" and not _reverts(pull)
-            changes[url] = Change(url, "fix" if fixes else "mention", _LINKED, state=state)
+            changes[url] = Change(
+                url, "fix" if fixes else "mention", _LINKED, state=state, proposed=_is_open(pull)
+            )
     closed_by: list[str] = []
     for event in history:
         if event.get("__typename") == "ReopenedEvent":
@@ -254,6 +268,10 @@ def _merge_state(item: Json) -> ChangeState | None:
     return "unmerged" if told or state == "open" else None
 
 
+def _is_open(pull: Json) -> bool:
+    return str(pull.get("state")).lower() == "open"
+
+
 def _pull_request(item: Json, tracker: str) -> Iterator[Record]:
     address = _Address.of(item)
     if address.url is None:
@@ -272,5 +290,5 @@ def _pull_request(item: Json, tracker: str) -> Iterator[Record]:
     for key, sentence in claims.items():
         owner, bug_id = split_key(key)
         owner = tracker if owner == address.tracker and tracker != LOCAL else owner
-        change = Change(url, "fix" if fixes else "mention", sentence, state=state)
+        change = Change(url, "fix" if fixes else "mention", sentence, state=state, proposed=_is_open(item))
         yield Supplement(Bug(tracker=owner, id=bug_id, changes=[change]), url, optional=True)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from urllib.parse import urlsplit
 
@@ -9,15 +10,15 @@ from ingest.errors import InputError
 from ingest.keys import host_of, make_key
 from ingest.model import Bug, Change, Comment, Link, Role
 from ingest.readers import values
-from ingest.readers.github_json import labelled_resolution
+from ingest.readers.github_json import REOPENED, labelled_resolution
 from ingest.readers.values import Json, as_object, label
-from ingest.references.see_also import is_revert
+from ingest.see_also import is_revert
 
 _ISSUE_PATH = re.compile(r"/(.+?)(?:/-)?/(?:issues(?:/incident)?|work_items)/\d+")
 # The notes that GitLab itself writes. They are not translated.
 _CONTINUED = re.compile(r"(marked this \w+ as a duplicate of|moved to) ([\w./+-]*)#(\d+)", re.IGNORECASE)
 _CLOSED_VIA = re.compile(
-    r"closed via (?:merge request ([\w./+-]*)!(\d+)|commit (?:([\w./+-]+)@)?([0-9a-f]{7,64}))"
+    r"closed via (?:merge request ([\w./+-]*)!(\d+)|commit (?:([\w./+-]+)@)?([0-9a-f]{7,64})|(https?://\S+))"
 )
 _STATED_BY = {
     "status": "state",
@@ -36,14 +37,21 @@ def project_of(issue: Json) -> str:
     return found[1]
 
 
-def read_issue(issue: Json, site: str, notes: Sequence[Json] | None, closers: Sequence[Json]) -> Bug:
+def read_issue(
+    issue: Json,
+    site: str,
+    notes: Sequence[Json] | None,
+    closers: Sequence[Json],
+    states: Sequence[Json],
+) -> Bug:
     """One issue; `notes` is None if they could not be had. Raises InputError if it cannot be used."""
     project, number = project_of(issue), values.identifier(issue.get("iid"), "iid")
     title = values.line(issue.get("title"), "title")
     if not (number and title):
         raise InputError("the issue lacks its number or its title")
     is_open = issue.get("state") != "closed"
-    thread = sorted(((_comment(note), bool(note.get("system"))) for note in notes or ()), key=_when)
+    written = [*(notes or ()), *(_as_note(event, closers) for event in states)]
+    thread = sorted(((_comment(note), bool(note.get("system"))) for note in written), key=_when)
     events = [comment for comment, is_system in thread if is_system]
     changes = _changes(closers, events, site, project, is_open)
     links = [] if is_open else _continuation(issue, events, closers, site, project)
@@ -53,7 +61,7 @@ def read_issue(issue: Json, site: str, notes: Sequence[Json] | None, closers: Se
     if is_open or notes is not None:
         complete |= {"resolution", "duplicate_of"}
     return Bug(
-        tracker=f"{host_of(site)}/{project.lower()}",
+        tracker=_tracker(site, project),
         id=number,
         url=f"{site}/{project}/-/issues/{number}",
         title=title,
@@ -76,6 +84,10 @@ def read_issue(issue: Json, site: str, notes: Sequence[Json] | None, closers: Se
     )
 
 
+def _tracker(site: str, project: str) -> str:
+    return f"{host_of(site)}/{project.lower()}"
+
+
 def _name(value: object, field: str) -> str | None:
     return label(value.get(field) if isinstance(value, dict) else value, field)
 
@@ -87,6 +99,16 @@ def _comment(note: Json) -> Comment:
         values.time(note.get("created_at"), "a note's time"),
         private=bool(note.get("internal") or note.get("confidential")),
     )
+
+
+def _as_note(event: Json, closers: Sequence[Json]) -> Json:
+    """A change of state, in the words of the note that GitLab wrote for it before it had such events."""
+    body, number = label(event.get("state"), "an event's state") or "", event.get("source_merge_request_id")
+    if commit := label(event.get("source_commit"), "source_commit"):
+        body += f" via commit {commit}"
+    elif request := next((request for request in closers if number and request.get("id") == number), None):
+        body += f" via {request.get('web_url')}"
+    return {"body": body, "system": True, "created_at": event.get("created_at")}
 
 
 def _when(entry: tuple[Comment, bool]) -> float:
@@ -113,19 +135,12 @@ def _continuation(
         if event.text == "reopened" or (merges and event.created and event.created < max(merges)):
             return []
         if found := _CONTINUED.match(event.text):
-            tracker = f"{host_of(site)}/{_resolve(found[2], project).lower()}"
+            tracker = _tracker(site, _resolve(found[2], project))
             return [Link("duplicate_of", make_key(tracker, found[3]), found[0])]
     master = label(as_object(issue.get("_links"), "_links").get("closed_as_duplicate_of"), "the duplicate")
-    if found := re.search(
-        rf"/projects/{re.escape(str(issue.get('project_id')))}/issues/(\d+)$", master or ""
-    ):
-        return [
-            Link(
-                "duplicate_of",
-                make_key(f"{host_of(site)}/{project.lower()}", found[1]),
-                "closed as a duplicate",
-            )
-        ]
+    route, _, number = (master or "").rpartition("/")
+    if route.endswith(f"/projects/{issue.get('project_id')}/issues") and number.isdecimal():
+        return [Link("duplicate_of", make_key(_tracker(site, project), number), "closed as a duplicate")]
     return []
 
 
@@ -133,16 +148,24 @@ def _changes(
     closers: Sequence[Json], events: list[Comment], site: str, project: str, is_open: bool
 ) -> list[Change]:
     changes: dict[str, Change] = {}
-    for event in events:
-        if found := _CLOSED_VIA.match(event.text):
-            page = f"merge_requests/{found[2]}" if found[2] else f"commit/{found[4]}"
-            url = f"{site}/{_resolve(found[1] or found[3], project)}/-/{page}"
-            changes[url] = Change(url, "mention" if is_open else "fix", found[0], state="merged")
     for request in closers:
-        if url := label(request.get("web_url"), "a merge request's web_url") or "":
-            title, merged = values.line(request.get("title"), "title") or "", request.get("state") == "merged"
-            role: Role = "fix" if merged and not is_open and not is_revert(title) else "mention"
+        if url := label(request.get("web_url"), "a merge request's web_url"):
+            title, state = values.line(request.get("title"), "title") or "", request.get("state")
+            role: Role = "fix" if state == "merged" and not is_open and not is_revert(title) else "mention"
             changes[url] = Change(
-                url, role, f"closes this issue: {title}", state="merged" if merged else "unmerged"
+                url,
+                role,
+                f"closes this issue: {title}",
+                state="merged" if state == "merged" else "unmerged",
+                proposed=state in ("opened", "locked"),
             )
+    closed_by: list[str] = []
+    for event in events:
+        if event.text == "reopened":
+            changes |= {url: replace(changes[url], role="mention", evidence=REOPENED) for url in closed_by}
+        elif found := _CLOSED_VIA.match(event.text):
+            page = f"merge_requests/{found[2]}" if found[2] else f"commit/{found[4]}"
+            url = found[5] or f"{site}/{_resolve(found[1] or found[3], project)}/-/{page}"
+            changes.setdefault(url, Change(url, "mention" if is_open else "fix", found[0], state="merged"))
+            closed_by.append(url)
     return list(changes.values())

@@ -1,8 +1,8 @@
 """GitHub's GraphQL API, which needs a token: a hundred issues a request, with all that REST leaves out.
 
-The issues come first, and then the merged pull requests, for the bugs that they name and what they revert.
+The issues come first, and then the pull requests, for the bugs that they name and what they revert.
 The note `reopened` maps an issue to the changes that closed it in vain. `again` lists the pull requests that
-a revert has undone or restored since they were read.
+a revert has undone or restored since they were read. `has_pulls` is set once they have all been listed.
 """
 
 import re
@@ -40,7 +40,10 @@ query Issues($owner: String!, $name: String!, $size: Int!, $after: String,
         ]) {{
           nodes {{
             __typename
-            ... on ClosedEvent {{ closer {{ ... on PullRequest {{ url title }} ... on Commit {{ url }} }} }}
+            ... on ClosedEvent {{
+              actor {{ __typename login }}
+              closer {{ ... on PullRequest {{ url title }} ... on Commit {{ url }} }}
+            }}
             ... on MarkedAsDuplicateEvent {{ canonical {{ ... on Issue {{ url }} }} }}
             ... on UnmarkedAsDuplicateEvent {{ canonical {{ ... on Issue {{ url }} }} }}
           }}
@@ -57,9 +60,9 @@ query Comments($owner: String!, $name: String!, $size: Int!, $after: String, $nu
   }}
 }}"""
 PULLS = """
-query Pulls($owner: String!, $name: String!, $size: Int!, $after: String) {
+query Pulls($owner: String!, $name: String!, $size: Int!, $after: String, $states: [PullRequestState!]) {
   repository(owner: $owner, name: $name) {
-    pullRequests(first: $size, after: $after, states: [MERGED],
+    pullRequests(first: $size, after: $after, states: $states,
                  orderBy: {field: UPDATED_AT, direction: DESC}) {
       pageInfo { hasNextPage endCursor }
       nodes { number url title body state mergedAt updatedAt }
@@ -157,8 +160,10 @@ class GitHubFeed(GitHubRestFeed):
     def _pulls(self, place: Place, again: list[str]) -> Iterator[list[Record]]:
         """These cannot be asked for by time, so they come newest first, back to where the last run began."""
         started = datetime.now(UTC)
+        # The issues tell of unmerged ones, but do not change when one of those is given up.
+        states = ["MERGED", "OPEN", "CLOSED"] if self.notes.get("has_pulls") else ["MERGED"]
         while True:
-            page = self._as_page(self._ask(PULLS, after=place.following).get("pullRequests"))
+            page = self._as_page(self._ask(PULLS, after=place.following, states=states).get("pullRequests"))
             rows = [row for row in page.rows if (row.changed or place.since) >= place.since]
             newest = max((row.changed for row in rows if row.changed), default=place.since)
             place.read.setdefault("newest", min(newest, started).isoformat())
@@ -169,6 +174,7 @@ class GitHubFeed(GitHubRestFeed):
             is_last = not page.next or page.next == place.following or len(rows) < len(page.rows)
             place.following = page.next
             if is_last:
+                self.notes["has_pulls"] = True
                 place.restart(max(place.since, datetime.fromisoformat(place.read["newest"]) - OVERLAP))
             yield records
             if is_last:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import IO, Any
 from urllib.parse import quote, unquote, urlsplit
 
+from ingest.errors import InputError
 from ingest.keys import split_key
-from ingest.model import Record, iso_time
+from ingest.model import Record, as_utc, iso_time
 from ingest.readers.gitlab_json import project_of, read_issue
 from ingest.trackers.client import Query, Refused
 from ingest.trackers.credentials import token_variable
@@ -15,6 +16,7 @@ from ingest.trackers.feed import GONE, Feed, File, dig, make_row, whole
 from ingest.trackers.paging import Page, Place, Row
 
 _UPLOAD = re.compile(r"(?<=[(\s])/uploads/([0-9a-f]{32})/([^\s)\"'/?#]{1,250})")
+_MERGE_TO_CLOSE = timedelta(minutes=5)
 
 
 class GitLabFeed(Feed):
@@ -55,7 +57,15 @@ class GitLabFeed(Feed):
             if issue.get("merge_requests_count", is_closed)
             else []
         )
-        bug = read_issue(issue, self._site, notes, closers)
+        states = []
+        if is_closed and notes is not None and not _closed_on_merge(issue, closers):
+            states = self._optional(f"{path}/resource_state_events")
+            # Only a project's own requests are listed as closing its issue.
+            foreign = {whole(event.get("source_merge_request_id")) for event in states}
+            if foreign := foreign - {None, *(whole(request.get("id")) for request in closers)}:
+                related = self._optional(f"{path}/related_merge_requests")
+                closers += [request for request in related if whole(request.get("id")) in foreign]
+        bug = read_issue(issue, self._site, notes, closers, states)
         for place, text in enumerate(bug.thread() if self.wants_files else ()):
             for found in _UPLOAD.finditer(f" {text}"):
                 private = place > 0 and bug.comments[place - 1].private
@@ -110,6 +120,13 @@ class GitLabFeed(Feed):
             (url for url in readings if self.client.find(f"{url}/issues?per_page=1") is not None), None
         )
 
+    def _optional(self, path: str) -> list[dict[str, Any]]:
+        """A list that older servers lack."""
+        try:
+            return self.get_parts(f"{path}?per_page=100")
+        except InputError:
+            return []
+
     def _notes(self, path: str) -> list[dict[str, Any]] | None:
         try:
             return self.get_parts(f"{path}/notes?sort=asc&per_page=100") if self._has_notes else None
@@ -122,3 +139,10 @@ class GitLabFeed(Feed):
             f" set {token_variable(self._site)} and sync again"
         )
         return None
+
+
+def _closed_on_merge(issue: dict[str, Any], closers: list[dict[str, Any]]) -> bool:
+    """Then its history has nothing to add, which saves a request."""
+    closed = as_utc(issue.get("closed_at"))
+    merges = filter(None, (as_utc(request.get("merged_at")) for request in closers))
+    return closed is not None and any(abs(closed - merged) < _MERGE_TO_CLOSE for merged in merges)

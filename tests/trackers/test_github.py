@@ -72,6 +72,39 @@ def test_graphql_gives_the_master_and_the_closing_change(base, lacks):
     assert found == [[f"{page}/pull/9"], [], [f"{page}/commit/{'ab12' * 10}"], [], [], []]
 
 
+@both_apis
+def test_a_pull_request_is_proposed_until_it_is_closed_without_merging(base, make_server):
+    with make_server() as server:
+        server.add(1)
+        server.add_pull(2, 10, "Fixes #1", merged=False, state="open")
+        server.graph[1] = {"closedByPullRequestsReferences": {"nodes": [server.pull_node(server.items[2])]}}
+        server.add(3, 100)
+        base.sync(server.address)
+        assert [(change.role, change.proposed) for change in base.get(1).changes] == [("mention", True)]
+        server.add_pull(2, 200, "Fixes #1", merged=False)
+        base.sync()
+    assert [(change.role, change.proposed) for change in base.get(1).changes] == [("mention", False)]
+
+
+@both_apis
+@pytest.mark.parametrize(
+    ("login", "kind", "label", "resolution"),
+    [
+        ("github-actions", "Bot", "Stale", "STALE"),
+        ("stale", "Bot", "bug", "STALE"),
+        ("ci-robot", "User", "lifecycle/rotten", "STALE"),
+        ("dev", "User", "stale", "FIXED"),
+        ("github-actions", "Bot", "released", "FIXED"),
+    ],
+)
+def test_what_a_stale_bot_closes_is_not_fixed(base, make_server, login, kind, label, resolution):
+    with make_server() as server:
+        server.add(1, labels=[{"name": label}], closed_by={"login": login, "type": kind}, **CLOSED)
+        server.graph[1] = history(("ClosedEvent", {"actor": {"login": login, "__typename": kind}}))
+        base.sync(server.address)
+    assert base.get(1).resolution == resolution
+
+
 def test_a_token_brings_what_an_earlier_sync_without_one_could_not(base, monkeypatch):
     with FakeGitHub() as server:
         for number in (1, 2, 3):

@@ -5,11 +5,13 @@ from tests.trackers.servers import FakeGitLab, at, stamp
 from tests.trackers.syncing import FLAVOURS, TOKEN, asked, fixes, numbers
 
 with_token = FLAVOURS["gitlab"]
+CLOSED, REOPENED = {"state": "closed"}, {"state": "reopened"}
 
 
-def merge_request(server, number, state="merged", title="Mend it"):
-    url = f"{server.url}/acme/tools/widget/-/merge_requests/{number}"
+def merge_request(server, number, state="merged", title="Mend it", project="widget"):
+    url = f"{server.url}/acme/tools/{project}/-/merge_requests/{number}"
     return {
+        "id": 5000 + number,
         "web_url": url,
         "state": state,
         "title": title,
@@ -45,6 +47,8 @@ def test_an_issue_with_its_notes_and_labels(base):
         ("closed", ["moved to gears#4"], ["acme/tools/gears:4"]),
         ("closed", ["marked #1 as a duplicate of this issue"], []),
         ("closed", ["marked this issue as a duplicate of #1", "reopened", "closed"], []),
+        ("closed", ["marked this issue as a duplicate of #1", CLOSED], ["acme/tools/widget:1"]),
+        ("closed", ["marked this issue as a duplicate of #1", CLOSED, REOPENED, CLOSED], []),
         ("opened", ["marked this issue as a duplicate of #1"], []),
     ],
 )
@@ -58,7 +62,7 @@ def test_duplicates(base, state, events, found):
 
 
 def test_only_a_merged_request_of_a_closed_issue_is_its_fix(base):
-    with with_token() as server:
+    with with_token(state_events=False) as server:
         for number, state in enumerate(("closed", "opened", "closed", "closed"), 1):
             server.add(number, state=state, labels=["closed::wontfix"] * (number == 4))
         server.events[1] = ["marked this issue as a duplicate of #3"]  # Before it was taken up again.
@@ -72,6 +76,36 @@ def test_only_a_merged_request_of_a_closed_issue_is_its_fix(base):
         ("FIXED", [f"{server.url}/acme/tools/gears/-/commit/ab12ab12"]),
         ("WONTFIX", []),
     ]
+
+
+def test_the_change_that_closed_an_issue_is_found_in_its_state_events(base):
+    with with_token() as server:
+        for number in (1, 2, 3):
+            server.add(number, state="closed")
+        server.add(4, state="closed", closed_at=stamp(at(50)))
+        foreign, in_vain, own = (
+            merge_request(server, 7, project="gears"),
+            *(merge_request(server, n) for n in (8, 9)),
+        )
+        server.closers = {2: [foreign, merge_request(server, 6, project="gears")], 3: [in_vain], 4: [own]}
+        server.events = {
+            1: [CLOSED | {"source_commit": "ab12" * 10}],
+            2: [CLOSED | {"source_merge_request_id": foreign["id"]}],
+            3: [CLOSED | {"source_merge_request_id": in_vain["id"]}, REOPENED, CLOSED],
+        }
+        base.sync(server.address)
+    commit = f"{server.url}/acme/tools/widget/-/commit/{'ab12' * 10}"
+    found = [fixes(base.get(number)) for number in range(1, 5)]
+    assert found == [[commit], [foreign["web_url"]], [], [own["web_url"]]]
+    assert (base.get(3).resolution, asked(server, "/4/resource_state_events")) == (None, 0)
+
+
+def test_an_open_request_is_proposed_and_a_closed_one_is_not(base):
+    with with_token() as server:
+        server.add(1)
+        server.closers[1] = [merge_request(server, 7, "opened"), merge_request(server, 8, "closed")]
+        base.sync(server.address)
+    assert [(c.role, c.proposed) for c in base.get(1).changes] == [("mention", True), ("mention", False)]
 
 
 def test_a_group_gives_each_project_its_own_numbers_and_is_counted_past_the_header_s_reach(base):

@@ -5,12 +5,34 @@ import pytest
 from ingest.trackers import saved_notes
 from kb import SyncError
 from tests.trackers.servers import FakeJira
-from tests.trackers.syncing import TOKEN, Mirror, asked
+from tests.trackers.syncing import TOKEN, Mirror, asked, fixes, numbers
 
 DONE = {
     "status": {"name": "Closed", "statusCategory": {"key": "done"}},
     "resolution": {"name": "Done-Errata"},
 }
+PULL = "https://github.com/acme/widget/pull/"
+
+
+def bot_link(number, title):
+    """As OpenShift's lifecycle bot writes one: no status, and the pull request's own title."""
+    icon = {"url16x16": "https://github.com/favicon.ico", "title": "GitHub"}
+    return {"object": {"url": f"{PULL}{number}", "title": f"acme/widget#{number}: {title}", "icon": icon}}
+
+
+def test_the_pull_requests_that_openshift_s_bot_links_are_fixes(base):
+    with FakeJira("cloud") as server:
+        server.add(1, **DONE)
+        server.add(2, status={"name": "POST"})
+        server.remote_links[1] = [
+            bot_link(10, "[release-4.15] WID-1: Keep the lease"),
+            bot_link(11, "WID-7: Mend something else"),
+            bot_link(12, 'Revert "WID-1: Drop the lease"'),
+        ]
+        server.remote_links[2] = [bot_link(13, "WID-2: Try this")]
+        base.sync(server.address)
+    assert fixes(base.get("WID-1")) == [f"{PULL}10"]
+    assert [(change.url, change.role) for change in base.get("WID-2").changes] == [(f"{PULL}13", "mention")]
 
 
 @pytest.mark.parametrize(
@@ -19,6 +41,13 @@ DONE = {
         (DONE, 1),
         ({"status": {"name": "ON_QA"}}, 1),
         ({"status": {"name": "Code Review"}}, 1),
+        (
+            {
+                "status": {"name": "Erledigt", "statusCategory": {"key": "done"}},
+                "resolution": {"name": "Behoben"},
+            },
+            1,
+        ),
         ({}, 0),
         ({"status": {"name": "ASSIGNED"}}, 0),
         (DONE | {"resolution": {"name": "Duplicate"}}, 0),
@@ -93,6 +122,19 @@ def test_a_token_that_data_center_refuses_never_goes_to_the_gateway(base, monkey
         with pytest.raises(SyncError, match="401"):
             base.sync(site.address)
     assert gateway.requests == []
+
+
+@pytest.mark.parametrize("whole_site", [True, False])
+def test_a_moved_issue_is_one_bug_with_its_old_key_as_an_alias(base, whole_site):
+    with FakeJira() as server:
+        for number in (1, 2):
+            server.add(number, comments=["Seen here."])
+        base.sync(server.url if whole_site else server.address)
+        server.move(1, "GEAR-5", minute=100)
+        report = base.sync(prune=not whole_site)
+    assert (report.problems, report.notes, report.gone) == ([], [], [])
+    assert numbers(base) == [2, 5]
+    assert (base.get("WID-1").id, base.get("GEAR-5").aliases) == ("GEAR-5", ("WID-1",))
 
 
 @pytest.mark.parametrize("flavour", ["cloud", "datacenter"])

@@ -21,10 +21,10 @@ class FakeGitHub(Server):
         for place, text in enumerate(self.items[number]["comments"], 1):
             self.written.setdefault((number, place, text), at(minute))
 
-    def add_pull(self, number, minute, text, *, merged=True, title="Mend it"):
+    def add_pull(self, number, minute, text, *, merged=True, title="Mend it", state="closed"):
         link = f"{self.url}/acme/widget/pull/{number}"
         pull = {"html_url": link, "merged_at": stamp(at(minute)) if merged else None}
-        self.add(number, minute, title=title, text=text, state="closed", html_url=link, pull_request=pull)
+        self.add(number, minute, title=title, text=text, state=state, html_url=link, pull_request=pull)
 
     def attach(self, number, name, content, media_type="text/plain"):
         file = super().attach(number, name, content, media_type)
@@ -119,9 +119,8 @@ class FakeGitHub(Server):
             return 200, {"data": {"repository": None}, "errors": [error]}
         paging = variables["size"], variables["after"]
         if "pullRequests(" in query:
-            items = [
-                i for i in self.changed_since(START) if i["extra"].get("pull_request", {}).get("merged_at")
-            ]
+            items = [i for i in self.changed_since(START) if "pull_request" in i["extra"]]
+            items = [i for i in items if self.pull_node(i)["state"] in variables["states"]]
             found = {"pullRequests": self.connection(items[::-1], *paging, self.pull_node)}
         elif "issue(number" in query:
             number = variables["number"]
@@ -152,7 +151,11 @@ class FakeGitHub(Server):
         return shared | {"url": issue["html_url"], "updatedAt": issue["updated_at"]}
 
     def pull_node(self, item):
-        return self.node(item) | {"state": "MERGED", "mergedAt": item["extra"]["pull_request"]["merged_at"]}
+        merged = item["extra"]["pull_request"]["merged_at"]
+        return self.node(item) | {
+            "state": "MERGED" if merged else item["extra"]["state"].upper(),
+            "mergedAt": merged,
+        }
 
     def issue_node(self, item):
         issue = self.issue(item)

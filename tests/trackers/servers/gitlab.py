@@ -12,12 +12,14 @@ class FakeGitLab(Server):
     """The group acme/tools, with the projects widget and gears. An issue's `project` says which.
 
     Notes need a token, even where issues do not. One that starts with "private" is internal.
-    `events` holds an issue's system notes, and `closers` its merge requests.
+    `events` holds an issue's system notes and, as dicts, its changes of state, which are no notes.
+    `closers` holds its merge requests. A server without `state_events` has no route for those.
     """
 
-    def __init__(self, *, counts_up_to=10_000, uploads_api=True, **options):
+    def __init__(self, *, counts_up_to=10_000, uploads_api=True, state_events=True, **options):
         super().__init__(**options)
         self.events, self.closers, self.counts_up_to, self.uploads_api = {}, {}, counts_up_to, uploads_api
+        self.state_events = state_events
         self.browser_path = "/acme/tools/widget/-/issues"
 
     def add(self, number, minute=0, *, project="acme/tools/widget", **details):
@@ -62,15 +64,29 @@ class FakeGitLab(Server):
         item = self.items.get(int(found[4]))
         if not item or item["number"] in self.forbidden or item["project"] not in projects:
             return _NOT_FOUND
-        if found[5] == "notes":
-            return (
-                self.page(request, self.notes(item, request))
-                if token
-                else (401, {"message": "401 Unauthorized"})
-            )
-        return (
-            self.page(request, self.closers.get(item["number"], [])) if found[5] else (200, self.issue(item))
-        )
+        return self.part(found[5], item, request) if found[5] else (200, self.issue(item))
+
+    def part(self, name, item, request):
+        if name in ("notes", "resource_state_events") and "private-token" not in request.headers:
+            return 401, {"message": "401 Unauthorized"}
+        requests = self.closers.get(item["number"], [])
+        lists = {
+            "notes": self.notes(item, request),
+            "closed_by": [r for r in requests if f"/{item['project']}/" in r["web_url"]],
+            "related_merge_requests": requests,
+        }
+        if self.state_events:
+            lists["resource_state_events"] = [
+                {"source_commit": None, "source_merge_request_id": None, "created_at": time} | event
+                for event, _, time in self.history(item)
+                if isinstance(event, dict)
+            ]
+        return self.page(request, lists[name]) if name in lists else _NOT_FOUND
+
+    def history(self, item):
+        entries = [(text, False) for text in item["comments"]]
+        entries += [(event, True) for event in self.events.get(item["number"], [])]
+        return [(*entry, stamp(at(place))) for place, entry in enumerate(entries, 1)]
 
     def listing(self, request, projects, statistics):
         items = self.changed_since(datetime.fromisoformat(request.get("updated_after", stamp(START))))
@@ -110,16 +126,15 @@ class FakeGitLab(Server):
         }
 
     def notes(self, item, request):
-        texts = [(text, False) for text in item["comments"]]
-        texts += [(text, True) for text in self.events.get(item["number"], [])]
         notes = [
             {
                 "body": text,
                 "system": system,
                 "internal": text.startswith("private"),
                 "author": {"username": "dev"},
-                "created_at": stamp(at(place)),
+                "created_at": time,
             }
-            for place, (text, system) in enumerate(texts, 1)
+            for text, system, time in self.history(item)
+            if isinstance(text, str)
         ]
         return notes if request.get("sort") == "asc" else notes[::-1]
