@@ -34,10 +34,12 @@ _AS_TYPE = rb"""(?:\$\w++)?(?: ?:|\W*+$|[\\"#&<{`]| \(0x| \[| --->| was thrown|\
 """After "Exception" or the like."""
 _LEVEL_LETTER = rb"%b(?:(?<!\w.)[/:]|(?<=0 .) )"
 _ADDRESSED_FRAME = rb"x(?:(?<=\[0x)|(?<=\+0x)\w++(?:/0x|\])|(?<=\s0x)\w{6}(?<!0x0{6}:))"
+_NUMBERED_FRAME = rb"#0++:?\s++(?:0x|pc |<signal|\[internal|[^\s(]++ ?\()"
 _COMMON_WORDS = {
     b"at": rb"at(?:\s++(?:\(wrapper|(?:new |async )?(?:[^\s./\\<(]*+(?:[./\\<]\S| ?\(| \[as )|<))|\s*+$)",
     b"tat": rb"\\tat ",
     b"0x": _ADDRESSED_FRAME,
+    **dict.fromkeys((b"#0", b"#00", b"#000"), _NUMBERED_FRAME + rb"|\S#000|#000[\w#]|#000  "),
     b"bug": rb"BUG[: ]",
     b"inline": rb"\[inline\]",
     b"trace": rb"Call [Tt]race:",
@@ -114,6 +116,7 @@ _COMMON_WORDS = {
 """Words that are a cue only as these patterns spell them."""
 
 
+_LONGEST_IN_PHRASE = 20
 _LOUD_LEVELS = (b"warn", b"w0000")
 """Cues only inside a line at a quiet level."""
 _Check = Callable[[bytes], object]
@@ -132,8 +135,9 @@ def _ends_with(word: bytes) -> _Check:
     """A phrase may be wrapped onto two lines, with this word at the break."""
 
     def check(shape: bytes) -> bool:
-        found = shape.lower().split() if len(shape.rstrip()) <= WIDTH else []
-        return bool(found) and word in (found[0].strip(b".,:"), found[-1].strip(b".,:"))
+        if len(line := shape.rstrip()) > WIDTH:
+            return False
+        return line.startswith(word) or (len(line) > WIDTH - _LONGEST_IN_PHRASE and line.lower().endswith(word))
 
     return check
 

@@ -91,15 +91,17 @@ _QUESTION = Lazy(
     r"|please help|help(?: please)?[!?]|thanks\b|thank you|(?:why|ideas|thoughts|mean)\?++$"
     r"|(?:when(?:ever)?|after|since|every time|and|but) (?:I|we)[ ']|(?:on|in) (?:my|our) )"
 )
+_MAY_PASTE = Lazy(r" (?:get|got|see|hit|ran into|know|npm |at [\w$]++\.\S++ ?\()")
 _MAY_ASK = Lazy(r"\?$| (?:I|[Ww]e|my|our|[Aa]ny|help|[Tt]hanks?)\b")
 _ONLY_WORDS = Lazy(r"""(?![Uu]n(?:caught|handled) )(?:[^:"'`“{=\[\\\t>*]++|(?<=\w)'|:(?=[^\s]))++""")
-_PUNCTUATION = str.maketrans(dict.fromkeys(':;,()[]{}!?*"', " "))
+_PUNCTUATION = bytes.maketrans(b':;,()[]{}!?*"', b" " * 13)  # bytes translate several times faster
 _TWO_WORDS = Lazy(r"[^A-Za-z]*+[A-Za-z]++[^A-Za-z]++[A-Za-z]|.*?[^\x00-\x7f]{4}")
 
 
 def plain_words(text: str) -> list[str]:
     """Lower-case words. Paths, flags and key=value pairs stay whole, so "error" inside them is no word."""
-    return text.lower().translate(_PUNCTUATION).replace(". ", " ").rstrip(".").split()
+    spaced = text.lower().encode(errors="replace").translate(_PUNCTUATION).decode()
+    return spaced.replace(". ", " ").rstrip(".").split()
 
 
 @cache
@@ -157,6 +159,11 @@ def without_opening_words(message: str) -> str:
     return f"error: {rest}" if opening["called"] and not reads_as_prose(rest.removeprefix("the ")) else rest
 
 
+def may_paste_error(sentence: str) -> bool:
+    """Whether words such as "I get" stand anywhere in it."""
+    return bool(_MAY_PASTE.re.search(sentence))
+
+
 def without_question(message: str) -> str:
     """Without "any idea?", "when I deploy" and the like at its end."""
     asked = _MAY_ASK.re.search(message) and _QUESTION.re.search(message, 10)
@@ -170,6 +177,8 @@ def is_exception_group(message: str) -> bool:
 
 def reads_as_prose(message: str) -> bool:
     """Judged by the first clause only: further on, programs too say "you" and "should"."""
+    if message.partition(" ")[0].lower() in words("sentence-openers"):
+        return True
     found = plain_words(message.partition(": ")[0].partition('"')[0])
     return bool(found) and (found[0] in words("sentence-openers") or not words("prose").isdisjoint(found))
 
@@ -238,6 +247,8 @@ def is_error(message: str, level: Level, announced: bool) -> bool:
 
 def _after_announcement(prose: str) -> str:
     """What follows "it says: " or the like."""
+    if ": " not in prose:
+        return ""
     clauses = prose.split(": ")
     for number, clause in enumerate(clauses[:-1], 1):
         if clause.rstrip().lower().endswith(entries("announcers")):

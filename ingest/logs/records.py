@@ -8,6 +8,7 @@ from ingest.logs.error_lines import (
     exception_in,
     is_error,
     is_plain_sentence,
+    may_paste_error,
     quoted_errors,
     without_lead_in,
     without_opening_words,
@@ -28,7 +29,7 @@ from ingest.logs.prefixes import (
     without_closing_markup,
 )
 from ingest.logs.sections import SCRIPT, is_no_output, read_section
-from ingest.logs.vocabulary import Lazy
+from ingest.logs.vocabulary import Lazy, words
 
 MAX_NESTING = 3
 """Structured records inside each other, as a klog line in a container's JSON log."""
@@ -57,6 +58,8 @@ _RECORD_STARTS = (
 _NEXT_RECORD = Lazy(f'[ \t](?=[^b-km-su-z"(/ \t]|[cl]|[a-z]++:)(?={"|".join(_RECORD_STARTS)})')
 _LONE_FRAME = Lazy(r"\s*+at [^\s(]++ ?\([^()]*+\)(?: \[0x\w++\] in (?:<[\w ]++>|\S+):\d++)?\s*+$")
 """The most common line of all, which needs no splitting or unwrapping."""
+_SENTENCE = Lazy(r"([A-Za-z][a-z']*+),? (?:[^:\"'`“{=\\\t>$~\[]++|(?<=\w)['>]|:(?=//)|:\s*+$)++$")
+"""Words with nothing in them that could begin a record or a quotation."""
 _LONE_KERNEL_FRAME = Lazy(r" ++[\w.]++(?:\+0x\S++)?(?: \S++)?(?: \[\w++\])?$")
 _LOGFMT_TIME = Lazy(r'(?:time|ts)=(?:"[^"]{1,60}"|\S++) (?:level=)?')
 _TRACEBACK_END = Lazy(r" (?=(?:\w{1,60}+\.){0,8}[A-Z]\w{0,60}(?:Error|Exception): )")
@@ -241,10 +244,17 @@ def read_line(raw: bytes) -> tuple[Record, ...]:
     return _read_short_line(raw) if len(raw) <= _CACHED_LINE_BYTES else _read_line(raw)
 
 
+def _is_only_talk(line: str, first: str) -> bool:
+    is_prose = first in words("sentence-openers") or first in words("prose")
+    return is_prose and not (exception_in(line) or may_paste_error(line))
+
+
 def _read_line(raw: bytes) -> tuple[Record, ...]:
     line = plain_line(raw.decode(errors="replace"))
     if "\n" in line:
         return tuple(_read_lines(line, Level.BARE, 0))
+    if (sentence := _SENTENCE.re.match(line)) and _is_only_talk(line, sentence[1].lower()):
+        return ()
     if _LONE_FRAME.re.match(line) and line.count("at ") == 1 and (frame := read_frame(line.strip())):
         return (Record(Kind.FRAME, frame=frame),)
     if _LONE_KERNEL_FRAME.re.match(line) and (kernel := read_kernel_line(line.strip())):

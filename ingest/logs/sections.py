@@ -30,10 +30,10 @@ _JEST_FILE = Lazy(r"(PASS|FAIL) ++(?:\S++ )?\S++(?<=[jt]s|sx)(?: \(.{1,20}\))?$|
 _SCRIPT_ENDS = Lazy(r"shell: \S.{0,200}\{0\}|={20,}+ Starting Command Output")
 _NO_OUTPUT = Lazy(
     r"\++ [\w./\[:'\"]|(?:Step \d++/\d++ : |STEP \d++(?:/\d++)?: |\[[\w -]{0,40}\d++/\d++\] )?RUN \S"
-    r"|##\[(?:group|command)\]|\[command\]|(?:\$ .{0,300}?|.{0,300}?(?:&&|\|\||[;{]|then|else) )?(?:echo"
-    r"|printf) (?:-\w++ )?[\"']"
-    r"|[✓✔√] |ok \d++ |PASS(?:ED)?:? |passed: \(|.{1,300} (?:\.\.\. ok|PASSED(?: ++\[ *+\d++%\])?)$"
+    r"|##\[(?:group|command)\]|\[command\]|[✓✔√] |ok \d++ |PASS(?:ED)?:? |passed: \("
 )
+_ECHO = Lazy(r"(?:\$ .{0,300}?|.{0,300}?(?:&&|\|\||[;{]|then|else) )?(?:echo|printf) (?:-\w++ )?[\"']")
+_PASSED_SO_FAR = Lazy(r" PASSED ++\[ *+\d++%\]$")
 
 
 def _name(found: tuple[str | None, ...]) -> str:
@@ -63,7 +63,12 @@ def read_section(message: str) -> tuple[Record, ...]:
 
 def is_no_output(message: str) -> bool:
     """A command that a shell or a runner echoed, or the name of a test that passed."""
-    return bool(_NO_OUTPUT.re.match(message))
+    return bool(
+        _NO_OUTPUT.re.match(message)
+        or message.endswith((" ... ok", " PASSED"))
+        or (message.endswith("%]") and _PASSED_SO_FAR.re.search(message))
+        or (("echo " in message or "printf " in message) and _ECHO.re.match(message))
+    )
 
 
 class Sections:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from ingest.logs.likeness import causes
 from ingest.logs.model import Occurrence
@@ -22,8 +23,8 @@ class Entry:
     count: int = 0
 
     def signature(self, text: str) -> Signature:
-        place = Signature(text, self.sample, file=self.file, line=self.line, count=self.count)
-        return place if self.frames is None else replace(place, kind="trace", frames=self.frames)
+        kind: Literal["error", "trace"] = "error" if self.frames is None else "trace"
+        return Signature(text, self.sample, kind, self.frames or (), None, self.file, self.line, self.count)
 
 
 class Tally:
@@ -86,7 +87,8 @@ class Tally:
 
     def signatures(self) -> list[Signature]:
         """In order of first appearance."""
-        return _fold_quotations([entry.signature(text) for text, entry in self._entries.items()])
+        found = [entry.signature(text) for text, entry in self._entries.items()]
+        return _fold_quotations(found) if len(found) > 1 else found
 
 
 def _is_quotation(signature: Signature) -> bool:
