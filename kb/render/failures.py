@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
+from ingest.logs.reports.model import without_middle
 from kb.render.markup import MARKDOWN, Markup, cut
 from kb.render.names import bug_name
 from kb.render.terminal import VERDICT_COLOURS, counted, one_line, place, styled, width
@@ -17,6 +18,8 @@ def shown_failures(answer: LookupResult) -> list[Failure]:
     found = answer.failures
     if len(found) == 1 and found[0].kind == "error" and not (found[0].history and found[0].history.last):
         return []
+    if len(found) <= _MOST_ROWS:
+        return found
     return [f for at, f in enumerate(found) if at < _FIRST_ROWS or f.known_bug][:_MOST_ROWS]
 
 
@@ -101,7 +104,7 @@ def _rows(failures: Sequence[Failure]) -> Iterator[str]:
     for failure, bug in zip(failures, bugs, strict=True):
         verdict = styled(failure.verdict.ljust(verdict_width), fg=VERDICT_COLOURS[failure.verdict])
         yield f"   {verdict}  {bug:<{bug_width}}  {styled(one_line(failure_title(failure), room), bold=True)}"
-        yield indent + one_line(failure.error, room)
+        yield indent + without_middle(one_line(failure.error, 1000), room)
         where = place(failure.file, failure.line)
         for note in filter(None, ("; ".join(failure_notes(failure)), where)):
             yield indent + styled(one_line(note, 400), dim=True)
@@ -117,7 +120,7 @@ def failure_blocks(answer: LookupResult, markup: Markup = MARKDOWN) -> Iterator[
             failure.verdict,
             markup.link(markup.code(bug_name(failure.bug)), failure.url) if failure.bug else "",
             markup.code(cut(failure_title(failure), _NAME_CHARS)),
-            markup.code(cut(failure.error, _ERROR_CHARS)) if failure.error else "",
+            markup.code(without_middle(failure.error, _ERROR_CHARS)) if failure.error else "",
             markup.prose("; ".join(failure_notes(failure))),
         ]
         for failure in shown

@@ -169,6 +169,25 @@ def test_a_failure_that_says_nothing_takes_the_last_error_that_its_test_printed(
     assert [f.error for f in failures(named("j.xml", report))] == [f"panic: {LEDGER}"]
 
 
+def test_an_error_that_a_test_logged_does_not_excuse_its_failed_assertion():
+    report = f'<testsuite><testcase name="t"><failure message="assert 3 == 4"/><system-out>ERROR {CHUNK}</system-out></testcase></testsuite>'
+    assert [f.error for f in failures(named("j.xml", report))] == ["assert 3 == 4"]
+
+
+@pytest.mark.parametrize(
+    ("said", "error"),
+    [
+        (f'[FAILED] Unexpected error:\n    <*errors.errorString | 0xc01>: \n    {CHUNK}\n    {{\n        s: "x",\n    }}\noccurred', CHUNK),
+        (f'Unexpected error:\n    <*errors.errorString | 0xc01>: {{\n        s: "x",\n    }}\n    {CHUNK}\noccurred', CHUNK),
+        ("[FAILED] Expected\n    <int>: 3\nto equal\n    <int>: 4\nIn [It] at: /src/a_test.go:31", "Expected 3 to equal 4"),
+        (f"    a_test.go:9: \n        \tError Trace:\t/src/a_test.go:9\n        \tError:      \tReceived unexpected error:\n        \t            \t{CHUNK}\n        \tTest:       \tTestA", CHUNK),
+    ],
+    ids=["gomega", "older gomega", "gomega values", "testify"],
+)  # fmt: skip
+def test_an_assertions_message_is_found_below_its_lead_in(said, error):
+    assert [f.error for f in failures(junit(t=said))] == [error]
+
+
 def test_a_pass_in_another_report_is_no_retry():
     (found,) = failures(
         junit(t=f"Error: {CHUNK}"), named("arm.xml", '<testsuite><testcase name="t"/></testsuite>')

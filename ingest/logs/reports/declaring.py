@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ingest.logs import find_signatures
+from ingest.logs.reports.assertions import on_one_line
 from ingest.logs.reports.episodes import episodes_in
 from ingest.logs.reports.model import FailureKind, Incident, headline
 from ingest.model import Signature
@@ -12,8 +13,9 @@ _READ_CHARS, _KEPT_CHARS = 200_000, 20_000
 _NAME_CHARS = 500
 
 
-def declared(kind: FailureKind, name: str, text: str, file: str, line: int | None) -> Incident:
-    text = _ends(redact(_ends(text, _READ_CHARS))[0], _KEPT_CHARS).strip()
+def declared(kind: FailureKind, name: str, text: str, file: str | None, line: int | None) -> Incident:
+    text = _ends(redact(_ends(text, _READ_CHARS))[0], _KEPT_CHARS)
+    text = (on_one_line(text) if kind == "test" else text).strip()
     found = sorted(episodes_in(text), key=lambda episode: not episode.is_telling)
     signatures = [error for episode in found for error in (*episode.errors, *episode.follow_ons)]
     if not signatures and (signatures := _as_error(headline(text))):
@@ -22,9 +24,11 @@ def declared(kind: FailureKind, name: str, text: str, file: str, line: int | Non
     return Incident(kind, redact(" ".join(name.split()))[0][:_NAME_CHARS], text, signatures, file, line)
 
 
-def ended_by(incident: Incident, log: str, file: str, first_line: int | None) -> Incident:
+def ended_by(
+    incident: Incident, log: str, file: str, first_line: int | None, *, only_a_crash: bool = False
+) -> Incident:
     """The failure with the last error of its log as its cause, if that says more than it does."""
-    found = [episode for episode in episodes_in(redact(log)[0]) if episode.is_telling or episode.is_crash]
+    found = [e for e in episodes_in(redact(log)[0]) if e.is_crash or (e.is_telling and not only_a_crash)]
     if not found:
         return incident
     last = found[-1]

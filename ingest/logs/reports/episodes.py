@@ -187,6 +187,8 @@ def _sharing(
             yield inner[whole]
         if episode.root.kind == "error" and not episode.is_crash:
             yield from (inner[c] for c in within if c in inner and not _stands_apart(inner[c], apart))
+            # A build's summary repeats an exception's message after words of its own.
+            yield from (e for c, e in inner.items() if e.root.kind == "trace" and whole.endswith(f" {c}"))
 
 
 def _same(episode: Episode, earlier: Iterable[Episode]) -> Iterator[Episode]:

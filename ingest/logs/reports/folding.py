@@ -7,6 +7,7 @@ from ingest.logs import causes, find_signatures
 from ingest.logs.prefixes import Level
 from ingest.logs.reports.episodes import Episode, episodes, is_crash, is_symptom, level_of
 from ingest.logs.reports.model import Incident, Reported, headline
+from ingest.logs.reports.runners import accounts
 from ingest.logs.vocabulary import Lazy
 from ingest.model import Signature
 
@@ -29,6 +30,7 @@ def failures_in(
     apart: Collection[str] = (),
 ) -> tuple[list[Incident], int]:
     """The failures, and how many more there are. `texts` and `apart` are as for `episodes`."""
+    reported, signatures = _with_logged_tests(reported, signatures, texts)
     named = _folded(reported.incidents)
     loose = _unreported(reported, signatures, apart)
     chosen = _most_promising(loose, apart)
@@ -47,6 +49,25 @@ def failures_in(
     left_out += len(found) - len(kept) + len(loose) - len(chosen)
     listed = sorted([*named[:MOST_REPORTED], *logged], key=lambda failure: failure.flaky)
     return [replace(failure, also=failure.also[:_MOST_NAMED]) for failure in listed], left_out
+
+
+def _with_logged_tests(
+    reported: Reported, signatures: Sequence[Signature], texts: Mapping[str | None, str]
+) -> tuple[Reported, Sequence[Signature]]:
+    """Tests that a log names count as reported, unless a report has them."""
+    for file, text in texts.items():
+        for account in accounts(text, file):
+            names = {told.name.rpartition(".")[2] for told in reported.incidents if told.file != file}
+            more = [test for test in account.failures if _test_name(test.name) not in names]
+            reported = replace(reported, incidents=[*reported.incidents, *more])
+            signatures = [s for s in signatures if s.file != file or s.line not in account.lines]
+    return reported, signatures
+
+
+def _test_name(heading: str) -> str:
+    """A module that cannot be collected is headed by its path."""
+    dotted = heading.removesuffix(".py").replace("/", ".") if heading.endswith(".py") else heading
+    return dotted.rpartition(".")[2]
 
 
 def _folded(incidents: Iterable[Incident]) -> list[Incident]:

@@ -8,6 +8,7 @@ from typing import Any, BinaryIO, TextIO, TypeVar
 from ingest.errors import InputError
 from ingest.logs.reports.declaring import declared, ended_by
 from ingest.logs.reports.model import Incident
+from ingest.logs.reports.runners import raised_lines
 from ingest.logs.vocabulary import Lazy
 
 Element = Any
@@ -30,7 +31,6 @@ _LOCATION = Lazy(
     r"(?m)^[ \t]*+(?:fail \[\S{1,300}:\d++\]: |flake: |\[(?:FAILED|PANICKED|TIMEDOUT)\] )"
     r"(?:\w{3} [ \d]\d [\d:.]{8,18}: )?"
 )
-_PYTEST_ERROR = Lazy(r"(?m)^E {3,}")
 _GINKGO_RETRY = Lazy(r"(?s)\[FAILED\] (.{1,2000}?)\n\s*+In \[.{0,2000}?Attempt #\d++ Failed")
 
 
@@ -72,6 +72,7 @@ class JunitReports:
             self._keep(output := _output(case))
             result = next(case.iterchildren(*_FAILED), None)
             retried = next(case.iterchildren(*_FLAKED), None)
+            self._keep(_text(result)[:_OUTPUT_CHARS_OF_A_TEST])
             if result is None and case.find("skipped") is not None:
                 continue
             if result is None and retried is None and "Attempt #" not in output:
@@ -146,9 +147,11 @@ def _failure(case: Element, name: str, result: Element | None, output: str, file
     if result is None:
         retry = _GINKGO_RETRY.re.search(output)
         return declared("test", name, retry[1], file, case.sourceline) if retry else None
-    failure = declared("test", name, _account(result), file, result.sourceline)
+    account = _account(result)
+    failure = declared("test", name, account, file, result.sourceline)
     if not failure.is_telling:
-        failure = ended_by(failure, output, file, None)
+        # Tests log errors on purpose, and a known one must not excuse a failed assertion.
+        failure = ended_by(failure, output, file, None, only_a_crash=not _NO_MESSAGE.re.fullmatch(account))
         failure.line = result.sourceline
     failure.count = sum(child.tag in (*_FLAKED, "rerunFailure", "rerunError") for child in case)
     failure.count += result.tag in _FAILED
@@ -159,9 +162,7 @@ def _account(result: Element) -> str:
     """The failure's message and details, with nothing said twice."""
     message = _COLOUR.re.sub("", result.get("message", "")).strip()
     details = _text(result.find("stackTrace")) or _text(result)
-    if _PYTEST_ERROR.re.search(details):
-        # pytest lists the test's source, whose strings are no errors.
-        raised = [line[1:].strip() for line in details.split("\n") if _PYTEST_ERROR.re.match(line)]
+    if raised := raised_lines(details.split("\n")):
         details = "\n".join(raised)
         message = message if message in details or not message.startswith("failed on ") else ""
     kind = result.get("type", "")

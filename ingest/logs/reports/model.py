@@ -44,7 +44,10 @@ class Incident:
     @property
     def error(self) -> str:
         """The root cause as it was written."""
-        return headline(self.signatures[0].sample if self.signatures else self.text)
+        root = next(iter(self.signatures), None)
+        if root and is_headless(root):
+            return root.text[:HEADLINE_CHARS]
+        return headline(root.sample if root else self.text)
 
     @property
     def is_telling(self) -> bool:
@@ -97,4 +100,9 @@ def headline(lines: str) -> str:
     is_python = any(message.startswith('File "') for message in messages)
     ordered = messages[::-1] if is_python else messages
     found = next((message for message in ordered if not read_frame(message)), "".join(messages[:1]))
-    return " ".join(found.removeprefix("Caused by:").removeprefix("error:").split())[:HEADLINE_CHARS]
+    return without_middle(" ".join(found.removeprefix("Caused by:").removeprefix("error:").split()))
+
+
+def without_middle(error: str, most: int = HEADLINE_CHARS) -> str:
+    """A wrapped error has its cause at the end."""
+    return error if len(error) <= most else f"{error[: most // 2]}…{error[most // 2 + 1 - most :]}"

@@ -187,6 +187,6 @@ def _placed(match: Match, incident: Incident) -> Match:
 def _of_the_rest(whole: LookupResult, failures: Sequence[Failure]) -> str:
     real = [failure for failure in failures if not failure.flaky]
     unknown = sum(not failure.known_bug for failure in real)
-    if _SURENESS[whole.verdict] < _SURE or not 0 < unknown < len(real):
+    if _SURENESS[whole.verdict] < _SURE or not unknown or len(real) == 1:
         return ""
     return f" {unknown} of the {len(real)} failures {'is' if unknown == 1 else 'are'} not known."

@@ -1,0 +1,84 @@
+import pytest
+
+from ingest.logs.reports.model import HEADLINE_CHARS
+from tests.runs.making import CHUNK, LEASE, LEDGER, failures, junit, named
+
+PYTEST = f"""collected 3 items
+=================================== FAILURES ===================================
+________________________________ test_restores _________________________________
+
+    def test_restores():
+        expected = "Error: {LEASE}"
+>       restore()
+E       ValueError: {CHUNK}
+
+test_store.py:9: ValueError
+----------------------------- Captured stdout call -----------------------------
+ERROR {LEASE}
+_____________________________ TestQuota.test_counts ____________________________
+
+>       assert count() == 4
+E       assert 3 == 4
+=========================== short test summary info ============================
+FAILED test_store.py::test_restores - ValueError: snapshot manifest lists a c...
+FAILED test_store.py::TestQuota::test_counts - assert 3 == 4
+========================= 2 failed, 1 passed in 0.12s ==========================
+panic: {LEDGER}
+"""
+GO = f"""=== RUN   TestRestore
+=== RUN   TestRestore/sparse
+    restore_test.go:21: {CHUNK}
+--- FAIL: TestRestore (0.00s)
+    --- FAIL: TestRestore/sparse (0.00s)
+=== RUN   TestRenew
+    renew_test.go:4: error: {LEASE}
+--- PASS: TestRenew (0.00s)
+=== RUN   TestCompact
+--- FAIL: TestCompact (0.00s)
+panic: {LEDGER} [recovered]
+
+goroutine 7 [running]:
+example.com/store.Compact()
+\t/src/compact.go:4 +0x1d
+FAIL\texample.com/store\t0.012s
+FAIL
+"""
+
+
+def stamped(log):
+    return "".join(f"2025-01-02T10:00:00.1234567Z {line}\n" for line in log.splitlines())
+
+
+@pytest.mark.parametrize("written", [str, stamped])
+def test_pytests_output_gives_its_tests_and_not_their_source(written):
+    assert [(f.name, f.error, f.line) for f in failures(named("job.log", written(PYTEST)))] == [
+        ("test_restores", f"ValueError: {CHUNK}", 8),
+        ("TestQuota.test_counts", "assert 3 == 4", 16),
+        ("job.log", f"panic: {LEDGER}", 21),
+    ]
+
+
+@pytest.mark.parametrize("written", [str, stamped])
+def test_gos_output_gives_its_innermost_tests(written):
+    found = {f.name: f.error for f in failures(named("job.log", written(GO)))}
+    assert list(found) == ["TestRestore/sparse", "TestCompact"]
+    assert CHUNK in found["TestRestore/sparse"] and LEDGER in found["TestCompact"]
+
+
+def test_a_test_that_a_report_and_the_log_both_have_counts_once():
+    report = junit(**{"test_store.test_restores": f"ValueError: {CHUNK}"})
+    found = failures(report, named("job.log", PYTEST))
+    assert [(f.name, f.count) for f in found if f.kind == "test"] == [
+        ("test_store.test_restores", 1),
+        ("TestQuota.test_counts", 1),
+    ]
+
+
+def test_a_builds_summary_folds_into_the_exception_that_it_repeats():
+    log = f"java.io.IOException: {CHUNK}\n\tat com.example.Index.read(Index.java:7)\n[INFO] Results:\n[ERROR]   StoreTest.restores:12 » IO {CHUNK}\n"
+    assert [f.error for f in failures(named("job.log", log))] == [f"java.io.IOException: {CHUNK}"]
+
+
+def test_a_long_error_keeps_its_cause():
+    (found,) = failures(junit(t="Error: " + "failed to fetch the asset: " * 20 + CHUNK))
+    assert len(found.error) == HEADLINE_CHARS and found.error.endswith(CHUNK)
