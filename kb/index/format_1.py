@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kb.index import postings
+from kb.index.document import FULL_IMPACT
 from kb.index.documents import StoredDocuments
 from kb.index.packing import Column, Integers, joined
 from kb.index.profile import PAIR_BITS, distinct_within
@@ -41,7 +42,7 @@ def read_postings(
     for first, found, blobs in postings.rows(connection, "kb_postings", _SEGMENT_BITS, terms, visible):
         both = joined(blobs, "<u4")
         places, impacts = both.values.view("<u2").reshape(-1, 2).T
-        yield postings.Segment(first, found, both.sizes, places, impacts.astype(float))
+        yield postings.Segment(first, found, both.sizes, places, impacts.astype(np.float32), FULL_IMPACT)
 
 
 def read_documents(connection: Connection, bug_ids: Sequence[int]) -> StoredDocuments:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kb.index.document import FULL_IMPACT, KIND_BITS, SUBLINEAR
+from kb.index.document import KIND_BITS, SUBLINEAR
 from kb.index.documents import Documents
 from kb.index.packing import Column, Integers, joined, split
 from kb.index.profile import LOG, PROSE, TITLE, Trait
@@ -18,8 +18,7 @@ SEGMENT_BITS = 16
 
 POSTING = np.dtype([("place", "<u2"), ("level", "u1")])
 _FULL_LEVEL = 200
-_IMPACTS = (np.arange(256) / _FULL_LEVEL) ** 2 * FULL_IMPACT
-"""By level. The steps are finest among the small weights of long reports."""
+"""A weight is the square of its level, so that steps are finest among the small weights of long reports."""
 
 _TITLE_SHARE = 0.6
 _SHORT_TEXT_PIVOT = 20.0
@@ -32,15 +31,18 @@ class Segment(NamedTuple):
     terms: tuple[int, ...]
     sizes: Integers
     places: NDArray[np.uint16]
-    impacts: NDArray[np.float64]
+    weights: NDArray[np.float32]
     """The reader's to change."""
+    full_weight: int
 
 
 def read(connection: Connection, terms: list[int], visible: NDArray[np.bool_]) -> Iterator[Segment]:
     for first, found, blobs in rows(connection, "kb_holders", SEGMENT_BITS, terms, visible):
         postings = joined(blobs, "V3")
         both = postings.values.view(POSTING)
-        yield Segment(first, found, postings.sizes, both["place"], _IMPACTS.take(both["level"]))
+        weights = both["level"].astype(np.float32)
+        weights *= weights
+        yield Segment(first, found, postings.sizes, both["place"], weights, _FULL_LEVEL**2)
 
 
 def rows(

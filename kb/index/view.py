@@ -5,6 +5,7 @@ import time
 from datetime import datetime
 from functools import cached_property
 from sqlite3 import Connection
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +17,7 @@ from kb.index.packing import Integers
 from kb.index.terms import Hashes
 from kb.store.sql import get_setting
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating[Any]]
 
 DAY = 86_400.0
 EXACT_HISTORY_BUGS = 100_000
@@ -51,6 +52,18 @@ class Snapshot:
         self._lock = threading.Lock()
         self._newest_terms: list[NDArray[np.uint32]] = []
         self._last_history = 0, self.frequency
+        self._last_recency = np.nan, np.zeros(0, np.float32)
+
+    def recency(self, now: float) -> NDArray[np.float32]:
+        """Kept, since `now` is the same for a whole day's lookups."""
+        last, discount = self._last_recency
+        if last != now:
+            days = np.abs((now - self.created).astype(np.float32)) / np.float32(DAY)
+            days[np.isnan(days)] = _UNDATED_AGE_DAYS
+            discount = np.power(1 + days / 30, -0.375, dtype=np.float32)
+            discount.flags.writeable = False
+            self._last_recency = now, discount
+        return discount
 
     @cached_property
     def _newest_first(self) -> Integers:
@@ -161,22 +174,20 @@ class View:
 
     @cached_property
     def recency(self) -> NDArray[np.float32]:
-        """By bug: the discount for age with which most of the shortlist is drawn."""
-        days = np.abs((self.now - self.created).astype(np.float32)) / np.float32(DAY)
-        days[np.isnan(days)] = _UNDATED_AGE_DAYS
-        discount: NDArray[np.float32] = np.power(1 + days / 30, -0.375, dtype=np.float32)
-        return discount
+        """By bug: the discount for age with which most of the shortlist is drawn. Shared, so never changed."""
+        return self._snapshot.recency(self.now)
 
     def scores(self, terms: Integers, weights: Floats) -> Floats:
         """By bug: the weighted sum of its impacts for these terms; 0 for a hidden bug."""
-        weight_of = dict(zip(terms.tolist(), (weights / FULL_IMPACT).tolist(), strict=True))
-        scores = np.zeros(len(self.visible))
+        weight_of = dict(zip(terms.tolist(), weights.tolist(), strict=True))
+        scores = np.zeros(len(self.visible), np.float32)
         for segment in self._snapshot.read_postings(self.connection, [*weight_of], self.visible):
-            values = segment.impacts
-            values *= np.repeat([weight_of[term] for term in segment.terms], segment.sizes)
-            sums = np.bincount(segment.places, values)
-            scores[segment.first_bug : segment.first_bug + len(sums)] = sums
-        scores *= self.visible
+            factors = np.array([weight_of[term] / segment.full_weight for term in segment.terms], np.float32)
+            values = segment.weights
+            values *= factors.repeat(segment.sizes)
+            np.add.at(scores[segment.first_bug :], segment.places, values)
+        if self.visible is not self._snapshot.held:
+            scores *= self.visible
         return scores
 
     def holders(self, terms: Integers) -> dict[int, Integers]:
@@ -187,7 +198,8 @@ class View:
         """For each term, rows of a visible bug and its impact."""
         parts: dict[int, list[Integers]] = {}
         for segment in self._snapshot.read_postings(self.connection, [*{*terms.tolist()}], self.visible):
-            rows = np.array((segment.places, segment.impacts), np.int64).T + np.array([segment.first_bug, 0])
+            impacts = segment.weights * (FULL_IMPACT / segment.full_weight)
+            rows = np.array((segment.places, impacts), np.int64).T + np.array([segment.first_bug, 0])
             ends = segment.sizes.cumsum().tolist()
             for term, start, end in zip(segment.terms, [0, *ends], ends, strict=False):
                 parts.setdefault(term, []).append(rows[start:end][self.visible[rows[start:end, 0]]])

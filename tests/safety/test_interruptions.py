@@ -1,5 +1,6 @@
 """Only processes that these tests started are signalled."""
 
+import itertools
 import multiprocessing
 import os
 import random
@@ -10,13 +11,14 @@ import sqlite3
 import subprocess
 import time
 from contextlib import closing, suppress
+from pathlib import Path
 
 import pytest
 
-from kb import KnowledgeBase
+from kb import Bug, KnowledgeBase
 from tests.cli.running import BUGKB, environment
 from tests.safety import victim
-from tests.store.making import contents, export, invented_tracker
+from tests.store.making import ERROR, contents, export, invented_tracker
 from tests.trackers.conftest import waits  # noqa: F401 (no real credentials or proxies)
 from tests.trackers.servers import FakeBugzilla
 
@@ -96,6 +98,28 @@ def test_upkeep_survives_kills(tmp_path, method, kills):
     with KnowledgeBase(tmp_path / "start.db") as base:
         base.ingest(export(tmp_path / "bugs.jsonl", *RECORDS))
     survives_kills(tmp_path, kills, method, start=base.path)
+
+
+def test_a_migration_survives_a_kill_all_along_its_way(tmp_path):
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(victim.PRELOAD)
+    new, seen = Bug(id=6, title="New"), set()
+    for last_statement in itertools.accumulate(itertools.count(12, 2)):
+        path = shutil.copy(
+            Path(__file__).parents[1] / "fixtures/format-1.db", tmp_path / f"{last_statement}.db"
+        )
+        process = context.Process(target=victim.add_until, args=(path, new, last_statement))
+        process.start()
+        process.join()
+        with KnowledgeBase(path) as base:
+            report = base.check()
+            assert (report.faults, base.lookup(ERROR).matches[0].bug.id) == ([], "1")
+            seen.add((process.exitcode, report.format, len(base.bugs())))
+            base.add(new)
+            assert (base.check().faults, base.lookup(title="New").matches[0].bug.id) == ([], "6")
+        if not process.exitcode:
+            break
+    assert seen - {(-signal.SIGKILL, 2, 6)} == {(-signal.SIGKILL, 1, 5), (0, 2, 6)}
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])

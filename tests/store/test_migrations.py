@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from kb import Bug, KnowledgeBase, UnknownBugError
+from kb.index import format_1
+from kb.index.writer import IndexWriter
 from kb.store import migrations
 from kb.store.database import Database
 from kb.store.format import Migration
@@ -63,3 +65,15 @@ def test_only_a_write_that_succeeds_migrates(old):
         base.add(Bug(id=6, title="New"))
         assert not lacking(old)
         assert (base.check().faults, base.check().format) == ([], migrations.FORMAT_VERSION)
+
+
+def test_the_converted_index_gives_the_old_one_s_answer(old):
+    def ranked():
+        return [(match.bug.id, match.confidence) for match in base.similar(3).matches]
+
+    with KnowledgeBase(old) as base:
+        before = ranked()
+        with base._database.writing() as connection:
+            IndexWriter(connection)
+            assert not format_1.is_in_use(connection)
+        assert ranked() == [(number, pytest.approx(confidence, abs=0.01)) for number, confidence in before]
