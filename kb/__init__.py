@@ -45,7 +45,11 @@ from kb.results import (
     TrainReport,
     Verdict,
 )
+from kb.results.bot import BotAction, BotReport, ReplayReport, ThresholdScore
+from kb.results.brief import BriefAnswer, BriefBug
+from kb.results.draft import Draft
 from kb.results.explanation import Explanation
+from kb.results.listing import BugPage, BugSummary
 from kb.signatures import SignatureReport, as_text, read_signatures
 from kb.store.corrections import Correction
 from kb.store.family_facts import FamilyFacts
@@ -55,7 +59,13 @@ __all__ = [
     "AmbiguousBugError",
     "Answer",
     "Attachment",
+    "BotAction",
+    "BotReport",
+    "BriefAnswer",
+    "BriefBug",
     "Bug",
+    "BugPage",
+    "BugSummary",
     "BugkbError",
     "BusyError",
     "Cause",
@@ -64,6 +74,7 @@ __all__ = [
     "Comment",
     "Correction",
     "DatabaseError",
+    "Draft",
     "Environment",
     "Evaluation",
     "Evidence",
@@ -89,12 +100,14 @@ __all__ = [
     "QueryError",
     "RecordedRun",
     "RecurringFailure",
+    "ReplayReport",
     "Scores",
     "Signature",
     "SignatureReport",
     "SourceStatus",
     "SyncError",
     "SyncReport",
+    "ThresholdScore",
     "TrainReport",
     "UnknownBugError",
     "Verdict",

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
 from ingest.errors import InputError
-from ingest.model import Bug, CitedFix, Problem, Record, as_utc
+from ingest.model import Bug, CitedFix, Problem, Record, as_utc, iso_time
 from kb.answer import Answer
 from kb.errors import UnknownBugError
+from kb.render.brief import brief_answer, brief_bug
 from kb.results import (
     CheckReport,
     Evaluation,
@@ -22,13 +23,17 @@ from kb.results import (
     TrainReport,
     several,
 )
-from kb.store import changes, identity, reading
+from kb.results.brief import BriefAnswer, BriefBug
+from kb.results.draft import Draft
+from kb.results.listing import BugPage
+from kb.store import changes, identity, listing, reading
 from kb.store.bug_list import BugList
 from kb.store.corrections import Correction, Corrections
 from kb.store.database import Connection, Database
 from kb.store.family_facts import FamilyFacts, facts_of, load_families
 
 if TYPE_CHECKING:
+    from kb.draft.components import Classifiers
     from kb.index.view import Index
 
 Ref = str | int
@@ -52,6 +57,12 @@ class KnowledgeBase:
         from kb.index.view import Index
 
         return Index()
+
+    @cached_property
+    def _classifiers(self) -> "Classifiers":
+        from kb.draft.components import Classifiers
+
+        return Classifiers()
 
     def __enter__(self) -> Self:
         return self
@@ -130,11 +141,41 @@ class KnowledgeBase:
             run.take([stated])
         return run.report()
 
-    def get(self, ref: Ref) -> Bug | None:
+    @overload
+    def get(self, ref: Ref, *, brief: Literal[False] = False) -> Bug | None: ...
+    @overload
+    def get(self, ref: Ref, *, brief: Literal[True]) -> BriefBug | None: ...
+    def get(self, ref: Ref, *, brief: bool = False) -> Bug | BriefBug | None:
         """The bug, or None if it is not held. A bare id that fits two raises AmbiguousBugError."""
         with self._database.reading() as connection:
             found = identity.find(connection, ref, Corrections(connection))
-            return found and reading.load(connection, [found[0]])[found[0]]
+            if not found:
+                return None
+            bug = reading.load(connection, [found[0]])[found[0]]
+            return brief_bug(bug, facts_of(connection, found[0], None)) if brief else bug
+
+    def search(
+        self,
+        words: str = "",
+        *,
+        product: str | None = None,
+        component: str | None = None,
+        version: str | None = None,
+        state: str | None = None,
+        tracker: str | None = None,
+        since: datetime | str | None = None,
+        before: datetime | str | None = None,
+        fixed_in: str | None = None,
+        fixed_by: str | None = None,
+        limit: int | None = 20,
+        offset: int = 0,
+    ) -> BugPage:
+        """The bugs that have all the words and pass every filter, the newest first."""
+        filters = {"words": words, "product": product, "component": component, "version": version}
+        filters |= {"state": state, "tracker": tracker, "fixed_in": fixed_in, "fixed_by": fixed_by}
+        filters |= {"since": iso_time(as_utc(since)), "before": iso_time(as_utc(before))}
+        with self._database.reading() as connection:
+            return listing.search(connection, filters, None if limit is None else _checked(limit), offset)
 
     def bugs(self) -> Sequence[Bug]:
         """Every bug held, read as the sequence is walked."""
@@ -151,6 +192,7 @@ class KnowledgeBase:
         with self._database.reading() as connection:
             return facts_of(connection, _row_id(connection, ref), version)
 
+    @overload
     def lookup(
         self,
         text: str = "",
@@ -167,8 +209,30 @@ class KnowledgeBase:
         explain: bool = False,
         record: str | None = None,
         url: str | None = None,
+        brief: Literal[False] = False,
         progress: Progress | None = None,
-    ) -> Answer:
+    ) -> Answer: ...
+    @overload
+    def lookup(self, *asked: Any, brief: Literal[True], **named: Any) -> BriefAnswer: ...
+    def lookup(
+        self,
+        text: str = "",
+        title: str = "",
+        files: File | Iterable[File] = (),
+        product: str | None = None,
+        component: str | None = None,
+        version: str | None = None,
+        before: datetime | str | None = None,
+        exclude: Ref | None = None,
+        limit: int = 10,
+        *,
+        baseline: File | Iterable[File] = (),
+        explain: bool = False,
+        record: str | None = None,
+        url: str | None = None,
+        brief: bool = False,
+        progress: Progress | None = None,
+    ) -> Answer | BriefAnswer:
         """Is this failure known? Takes a report, a title, an error, or logs and bundles as `files`.
 
         `product`, `component` and `version` are hints, and hide nothing. `before` hides the bugs filed at
@@ -190,7 +254,34 @@ class KnowledgeBase:
             found = answer_run(view, request, corrections, _checked(limit), explain)
         if record:
             found = runs.record(self._database, found, record, url, request.hints)
-        return Answer(**vars(found))
+        return brief_answer(found) if brief else Answer(**vars(found))
+
+    def draft(
+        self,
+        text: str = "",
+        title: str = "",
+        files: File | Iterable[File] = (),
+        product: str | None = None,
+        component: str | None = None,
+        version: str | None = None,
+        before: datetime | str | None = None,
+        *,
+        baseline: File | Iterable[File] = (),
+        tracker: str | None = None,
+        progress: Progress | None = None,
+    ) -> Draft:
+        """A lookup's input as a report that is ready to file. `tracker` is the address of where to file."""
+        from kb.draft import compose
+        from kb.search.read.query import Hints
+        from kb.search.read.request import read_request
+
+        files, until = several(files), as_utc(before)
+        request = read_request(
+            text, title, Hints(product, component, version), files, several(baseline), progress
+        )
+        with self._database.reading() as connection:
+            view = self._index.view(connection, before=until)
+            return compose(view, self._classifiers, request, files, tracker, iso_time(until))
 
     def failures(self, *, runs: int = 200, limit: int = 100) -> FailureReport:
         """The commonest failures of the last recorded `runs`, each with the verdict that it gets today."""

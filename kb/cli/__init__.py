@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import click
 
 from kb import BugkbError
-from kb.cli import browse, demo, learn, load, lookup, runs, signatures, sync, terminal, upkeep
+from kb.cli import agents, browse, demo, draft, learn, load, lookup, runs, signatures, sync, terminal, upkeep
 from kb.cli.status import Status
 
 
@@ -27,6 +27,7 @@ for _command in (
     *(load.ingest, sync.sync, demo.demo, lookup.lookup, signatures.signatures, browse.show, browse.serve),
     *(learn.evaluate, learn.train, learn.triage, upkeep.mark, upkeep.forget, upkeep.reindex, upkeep.check),
     runs.failures,
+    *(draft.draft, agents.bot, agents.mcp, agents.schema),
 ):
     bugkb.add_command(_command)
 

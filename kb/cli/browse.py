@@ -4,19 +4,23 @@ import click
 
 from kb import UnknownBugError, web
 from kb.cli.options import db_option, opened, shared_options
-from kb.cli.terminal import say_either
+from kb.cli.terminal import say_either, say_json
 from kb.render.terminal_bug import bug_lines
 
 
 @click.command()
 @click.argument("ref")
+@click.option("--brief", is_flag=True, help="Print JSON of at most 8 KB, without the thread.")
 @shared_options
-def show(ref: str, as_json: bool, db: str) -> None:
+def show(ref: str, brief: bool, as_json: bool, db: str) -> None:
     """Print one bug, by its id, key or address."""
     with opened(db) as base:
         if (bug := base.get(ref)) is None:
             raise UnknownBugError(ref)
-        say_either(as_json, bug, bug_lines(bug, base.family(ref)))
+        if brief:
+            say_json(base.get(bug.key, brief=True))
+        else:
+            say_either(as_json, bug, bug_lines(bug, base.family(ref)))
 
 
 @click.command()

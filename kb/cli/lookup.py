@@ -34,6 +34,7 @@ _LISTED_ON_TERMINAL, _LISTED_AS_DATA = 5, 10
 )
 @json_option
 @click.option("--markdown", is_flag=True, help="Print a comment that is ready to post.")
+@click.option("--brief", is_flag=True, help="Print JSON of at most 4 KB.")
 @click.option("--explain", is_flag=True, help="Also show how the answer came about.")
 @click.option("--exit-code", is_flag=True, help="Exit with 3 for `known` or `regression`.")
 @click.option("--fail-on-new", is_flag=True, help="Exit with 4 unless every failure is a known bug.")
@@ -45,6 +46,7 @@ def lookup(
     bug: str | None,
     as_json: bool,
     markdown: bool,
+    brief: bool,
     exit_code: bool,
     fail_on_new: bool,
     db: str,
@@ -56,6 +58,9 @@ def lookup(
     """
     if markdown and (as_json or asked["explain"]):
         raise click.UsageError(f"Choose one of {'--json' if as_json else '--explain'} and --markdown.")
+    if brief and (markdown or asked["explain"]):
+        raise click.UsageError(f"Choose one of {'--markdown' if markdown else '--explain'} and --brief.")
+    as_json = as_json or brief
     asked["limit"] = asked["limit"] or (_LISTED_AS_DATA if as_json or markdown else _LISTED_ON_TERMINAL)
     refining = {name: asked.pop(name) for name in ("version", "before", "limit", "explain")}
     if bug is not None and (words or fail_on_new or any(asked.values())):
@@ -67,12 +72,14 @@ def lookup(
         if bug is not None:
             answer = base.similar(bug, **refining)
         else:
-            text, asked["files"] = _query(words, asked["title"], asked["files"])
+            text, asked["files"] = read_query(words, asked["title"], asked["files"])
             answer = base.lookup(text, **asked, **refining, progress=progress)
     for problem in answer.problems:
         warn(problem)
     say_either(
-        as_json, answer, plain(answer.to_markdown()).rstrip("\n") if markdown else answer_lines(answer)
+        as_json,
+        answer.brief() if brief else answer,
+        plain(answer.to_markdown()).rstrip("\n") if markdown else answer_lines(answer),
     )
     if fail_on_new and not answer.all_known:
         return Status.NOT_ALL_KNOWN
@@ -81,7 +88,7 @@ def lookup(
     return Status.PARTLY if answer.problems else Status.DONE
 
 
-def _query(words: Sequence[str], title: str, files: Sequence[str]) -> tuple[str, list[File]]:
+def read_query(words: Sequence[str], title: str, files: Sequence[str]) -> tuple[str, list[File]]:
     if list(words) == ["-"] or not (words or files or (title and not stdin.is_piped())):
         text, streams = stdin.read()
     else:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from ingest import facts, logs
+from ingest.bot_mark import without_bot_text
 from ingest.model import Bug, Signature
 from ingest.redact import redact_bug
 from kb.index.document import Document, document
@@ -64,7 +65,7 @@ def _merged(job: Job) -> tuple[Prepared, Bug | None]:
     """The result as yet without content, and the bug as its sources state it if it must be written."""
     stated, digests, secrets = job.stored, [], 0
     for raw in job.copies:
-        copy, count = redact_bug(in_whole_seconds(raw))
+        copy, count = redact_bug(without_bot_text(in_whole_seconds(raw)))
         secrets += count
         digest = _digest(copy)
         if job.origin != "supplement":

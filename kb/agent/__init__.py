@@ -1,0 +1,1 @@
+"""bugkb for programs: the comment bot and the MCP server."""

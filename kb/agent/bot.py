@@ -1,0 +1,40 @@
+"""Looks a new issue up, and keeps at most one comment on it."""
+
+from dataclasses import replace
+
+from ingest.bot_mark import BOT_MARK, is_bot_comment
+from kb import BotAction, BotReport, Comment, KnowledgeBase, Match
+from kb.agent.policy import Policy, as_filed, offers
+from kb.agent.threads import open_thread
+from kb.render.markdown import match_blocks
+from kb.render.markup import MARKUPS, Markup
+
+_WITHDRAWN = f"An earlier suggestion was withdrawn.\n\n{BOT_MARK}"
+
+
+def run(base: KnowledgeBase, url: str, policy: Policy, *, post: bool = False) -> BotReport:
+    with open_thread(url) as thread:
+        issue, posts = thread.issue(), thread.posts()
+        own = thread.own_post(posts)
+        # A link that someone adds after the bot's comment agrees with it, and is no reason to withdraw.
+        others = [Comment(each.text) for each in posts if not is_bot_comment(each.text)]
+        matches = offers(base, as_filed(issue) if own else replace(issue, comments=others), policy)
+        text = comment(matches, MARKUPS[thread.kind]) if matches else _WITHDRAWN if own else None
+        action: BotAction = "none"
+        if text and own is None:
+            action = "add"
+            if post:
+                thread.add(text)
+        elif text and own:
+            action = "keep" if own.text.split() == text.split() else "edit"
+            if post and action == "edit" and not thread.edit(own, text):
+                action = "cannot-edit"
+    keys = [match.bug.key for match in matches]
+    return BotReport(issue.key, action, post and action in ("add", "edit"), keys, text)
+
+
+def comment(matches: list[Match], markup: Markup) -> str:
+    is_back = matches[0].verdict == "regression"
+    headline = "A fixed bug may be back" if is_back else "This may be a known bug"
+    blocks = [block for match in matches for block in match_blocks(match, markup)]
+    return "\n\n".join((markup.heading(headline, 3), *blocks, BOT_MARK))

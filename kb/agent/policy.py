@@ -1,0 +1,109 @@
+"""Which bugs the bot may offer for an issue, and what it may say of them."""
+
+import re
+from dataclasses import dataclass, replace
+
+from ingest.facts import add_facts
+from kb import Bug, InputError, KnowledgeBase, Match
+
+DEFAULT_THRESHOLD = 0.95
+_MOST_OFFERED, _CONSIDERED = 3, 5
+
+
+@dataclass(frozen=True)
+class Policy:
+    threshold: float = DEFAULT_THRESHOLD
+    other_trackers: bool = False
+    include_private: bool = False
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.threshold <= 1:
+            raise InputError(f"the threshold is a confidence from 0 to 1, not {self.threshold}")
+
+
+def as_filed(issue: Bug) -> Bug:
+    """Without what people added later."""
+    names = ("tracker", "id", "url", "title", "description", "product", "components", "versions", "created")
+    return Bug(**{name: getattr(issue, name) for name in names})
+
+
+def offers(base: KnowledgeBase, issue: Bug, policy: Policy) -> list[Match]:
+    """The matches that may be offered, the best first."""
+    answer = base.lookup(
+        issue.description or "",
+        title=issue.title or "",
+        product=issue.product,
+        component=next(iter(issue.components), None),
+        version=next(iter(issue.versions), None),
+        before=issue.created,
+        exclude=issue.key,
+        limit=_CONSIDERED,
+    )
+    found = []
+    for match in answer.matches:
+        if match.confidence >= policy.threshold and match.verdict != "generic":
+            family = base.family(match.bug.key)
+            allowed = {bug.key for bug in family if _may_name(bug, issue, policy)}
+            if match.bug.key in allowed and not _is_linked(issue, family, match):
+                found.append(_told_from(base, match, allowed, policy))
+    return found[:_MOST_OFFERED]
+
+
+def _may_name(bug: Bug, issue: Bug, policy: Policy) -> bool:
+    if bug.private and not policy.include_private:
+        return False
+    if bug.tracker != issue.tracker and not policy.other_trackers:
+        return False
+    if bug.key == issue.key or (bug.url and bug.url == issue.url):
+        return False
+    if bug.created and issue.created:
+        return bug.created < issue.created
+    # Without dates only the numbers of one tracker tell the order.
+    ours, theirs = (re.fullmatch(r"(.*?)(\d{1,18})", f"{each.key}") for each in (issue, bug))
+    return bool(ours and theirs and ours[1] == theirs[1] and int(theirs[2]) < int(ours[2]))
+
+
+def _is_linked(issue: Bug, family: list[Bug], match: Match) -> bool:
+    """Whether the issue already names any bug of the family."""
+    others = [bug for bug in family if bug.key != issue.key]
+    keys = {*match.family, *(bug.key for bug in others)} - {issue.key}
+    if any(link.target in keys for link in add_facts(issue).links):
+        return True
+    names = [name for bug in others for name in (bug.url, *bug.aliases) if name]
+    names += [f"#{bug.id}" for bug in others if bug.tracker == issue.tracker]
+    text = "\n".join((issue.title or "", *issue.thread()))
+    return any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) for name in names)
+
+
+def _told_from(base: KnowledgeBase, match: Match, allowed: set[str], policy: Policy) -> Match:
+    """A match speaks for its whole family. The bot quotes only the members, and comments, that it may."""
+
+    def is_open(key: str | None, comment: int | None) -> bool:
+        if (key := key or match.bug.key) not in allowed:
+            return False
+        bug = base.get(key) if comment and not policy.include_private else None
+        return not (bug and comment and bug.comments[comment - 1].private)
+
+    def in_open_file(key: str | None) -> bool:
+        bug = base.get(key or match.bug.key)
+        return policy.include_private or not (bug and any(file.private for file in bug.attachments))
+
+    told = replace(
+        match,
+        evidence=[e for e in match.evidence if is_open(e.key, e.comment) and in_open_file(e.key)],
+        **{
+            name: [fact for fact in getattr(match, name) if is_open(fact.bug, fact.comment)]  # type: ignore[arg-type]
+            for name in ("fixes", "proposed", "caused_by", "causes", "workarounds")
+        },
+    )
+    if {match.master, *match.family} <= allowed:
+        return told
+    bug = match.bug
+    return replace(
+        told,
+        master=match.master if match.master in allowed else bug.key,
+        family=[key for key in match.family if key in allowed],
+        outcome=" ".join(filter(None, (bug.status, bug.resolution))) or "status unknown",
+        fixed_in=list(bug.fixed_in),
+        advisories=list(bug.advisories),
+    )

@@ -1,0 +1,66 @@
+"""A draft's text, in any tracker's markup. It holds only what the asker gave and what the base knows."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from kb.render.markup import MARKDOWN, Markup, cut
+from kb.results.draft import Draft, Excerpt
+
+
+class Size(NamedTuple):
+    description: int
+    errors: int
+    excerpt: int
+    """Characters, as is `description`. An excerpt that is longer gives way to its error alone."""
+    related: int
+
+
+SIZES = (
+    Size(8000, 3, 12_000, 3),
+    Size(1000, 2, 1500, 3),
+    Size(600, 1, 1500, 3),
+    Size(1000, 3, 400, 3),
+    Size(300, 1, 400, 1),
+    Size(100, 1, 100, 0),
+    Size(0, 0, 0, 0),
+)
+
+
+def whole(draft: Draft) -> str:
+    return f"{MARKDOWN.heading(MARKDOWN.prose(draft.title), 1)}\n\n{body(draft, MARKDOWN, SIZES[0])}\n"
+
+
+def body(draft: Draft, markup: Markup, size: Size) -> str:
+    facts = {"Product": [draft.product], "Version": [draft.version], "Platform": [draft.platform]}
+    listed = [
+        f"{label}: {', '.join(markup.code(value) for value in values if value)}"
+        for label, values in {**facts, "Likely components": draft.components}.items()
+        if any(values)
+    ]
+    related = [
+        f"{markup.link(markup.code(bug.id or 'Report'), bug.url)} {markup.code(bug.title or '(no title)')}"
+        for bug in draft.related[: size.related]
+    ]
+    description = cut(draft.description, size.description).split("\n") if size.description else []
+    sections = {
+        "Description": ["\n".join(_written(line, markup) for line in description).strip()],
+        "Environment": [markup.bullets(listed)],
+        "Errors": [part for error in draft.errors[: size.errors] for part in _error(error, markup, size)],
+        "Related bugs": [markup.bullets(related)],
+    }
+    return "\n\n".join(
+        "\n\n".join((markup.heading(name, 2), *parts)) for name, parts in sections.items() if any(parts)
+    )
+
+
+def _written(line: str, markup: Markup) -> str:
+    if line.lstrip().startswith(("- ", "* ")):
+        return markup.bullets([markup.prose(line.lstrip()[2:], len(line))])
+    # Where code is not marked, a line that starts with a slash could be a bot's command.
+    return f" {said}" if (said := markup.prose(line, len(line))).startswith("/") else said
+
+
+def _error(excerpt: Excerpt, markup: Markup, size: Size) -> Iterator[str]:
+    if excerpt.file:
+        yield f"In {markup.code(excerpt.file)}{f', line {excerpt.line}' if excerpt.line else ''}:"
+    yield markup.block(excerpt.text if len(excerpt.text) <= size.excerpt else excerpt.error, size.excerpt, 50)

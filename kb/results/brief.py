@@ -1,0 +1,89 @@
+"""Compact forms of an answer and a bug. A key that the full form has too means the same here."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from ingest.model import JsonRecord
+from kb.results.matches import Verdict
+
+
+@dataclass(frozen=True)
+class Quote(JsonRecord):
+    text: str
+    """Ends in "…" where it was cut."""
+    bug: str | None
+    comment: int | None
+
+
+@dataclass(frozen=True)
+class BriefChange(JsonRecord):
+    url: str
+    state: str | None
+
+
+@dataclass(frozen=True)
+class BugName(JsonRecord):
+    key: str
+    id: str | None
+    title: str | None
+    url: str | None
+
+
+@dataclass(frozen=True)
+class BriefFacts(JsonRecord):
+    """What the whole family says."""
+
+    outcome: str
+    causes: list[Quote]
+    fixes: list[BriefChange]
+    fixed_in: list[str]
+    workarounds: list[Quote]
+
+
+@dataclass(frozen=True)
+class _Ranked(JsonRecord):
+    bug: BugName
+    verdict: Verdict
+    confidence: float
+    has_fix: bool | None
+
+
+@dataclass(frozen=True)
+class BriefMatch(BriefFacts, _Ranked):
+    """A match that is `new` or `generic` has no causes, fixes or workarounds here: they are another bug's."""
+
+
+@dataclass(frozen=True)
+class BriefFailure(JsonRecord):
+    name: str | None
+    error: str | None
+    count: int
+    verdict: Verdict
+    bug: str | None
+
+
+@dataclass(frozen=True)
+class BriefAnswer(JsonRecord):
+    verdict: Verdict
+    reason: str
+    failures: list[BriefFailure]
+    matches: list[BriefMatch]
+    omitted: dict[str, int]
+    """How many `failures`, `matches` and `problems` (unreadable files) only the full answer lists."""
+
+
+@dataclass(frozen=True)
+class BriefBug(BriefFacts, BugName):
+    status: str | None
+    resolution: str | None
+    product: str | None
+    components: list[str]
+    versions: list[str]
+    created: datetime | None
+    master: str
+    family: list[str]
+    errors: list[str]
+    """The texts of its first signatures."""
+    description: str | None
+    omitted: dict[str, int]
+    """How many `comments` and `signatures` only the full bug lists."""

@@ -1,0 +1,136 @@
+import gzip
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+
+from kb import Bug, InputError
+from tests.store.making import ERROR, OTHER_ERROR
+
+PASSWORD = "hunter2" + "Xq81kkd"
+LOG = f"""2025-03-01T10:00:01Z INFO starting the witness pool
+2025-03-01T10:00:02Z INFO connecting to postgres://keeper:{PASSWORD}@db.example.com/keys
+2025-03-01T10:00:03Z {OTHER_ERROR}
+2025-03-01T10:00:04Z INFO shutting the pool down
+"""
+TOPICS = {
+    "Keys": "gossip keyring rotation",
+    "Storage": "volume mount",
+    "Export": "csv row",
+    "Login": "session cookie",
+}
+
+
+def fill(base, url="https://bugs.example.com/show_bug.cgi?id={}"):
+    for number, (component, words) in enumerate([*TOPICS.items()] * 2, 1):
+        fields = {"product": "Store", "components": [component], "created": f"2024-01-0{number}"}
+        base.add(
+            Bug(
+                tracker="bugs.example.com", id=number, url=url.format(number), title=f"Slow {words}", **fields
+            )
+        )
+
+
+def query(url):
+    return dict(parse_qsl(urlsplit(url).query))
+
+
+def test_a_log_becomes_a_report(base):
+    fill(base)
+    draft = base.draft(LOG, version="4.6.2")
+    assert draft.title.endswith("failed to rotate the gossip keyring: quorum of witnesses refused (4.6.2)")
+    assert "2025" not in draft.title
+    assert (draft.product, draft.components[0], len(draft.components)) == ("Store", "Keys", 3)
+    assert all(
+        line in draft.to_markdown() for line in ("starting the witness pool", "shutting the pool down")
+    )
+    assert PASSWORD not in str(draft.to_dict())
+    assert (draft.description, "steps" in draft.markdown.lower()) == ("", False)
+    fields = query(draft.url)
+    assert draft.url.startswith("https://bugs.example.com/enter_bug.cgi?")
+    assert [fields[name] for name in ("product", "component", "version", "short_desc")] == ["Store", "Keys", "4.6.2", draft.title]  # fmt: skip
+    assert OTHER_ERROR in fields["comment"]
+
+
+def test_the_askers_title_and_words_are_kept(base):
+    words = "I ran the rotation twice, and it is stuck since then.\n- the cluster has 3 nodes"
+    draft = base.draft(f"{words}\n\n{OTHER_ERROR}", title="Keys never rotate")
+    assert (draft.title, draft.description) == ("Keys never rotate", words)
+    assert words in draft.markdown
+    assert (draft.url, draft.components, "--tracker" in draft.note) == (None, [], True)
+
+
+def test_the_title_is_of_the_error_that_no_bug_shows(base):
+    base.add(Bug(id="1", title="Volumes stay detached", description=ERROR))
+    draft = base.draft(f"{ERROR}\n{OTHER_ERROR}")
+    assert "gossip keyring" in draft.title
+    assert [bug.id for bug in draft.related] == ["1"]
+
+
+def test_a_large_log_is_read_again_for_the_lines_around_its_error(base, tmp_path):
+    path = tmp_path / "big.log.gz"
+    path.write_bytes(gzip.compress(("2025-03-01T09:00:00Z INFO all is well\n" * 40_000 + LOG).encode()))
+    draft = base.draft(files=path)
+    (excerpt,) = draft.errors
+    assert (excerpt.line, "starting the witness pool" in excerpt.text) == (40_003, True)
+    assert PASSWORD not in draft.markdown
+    assert str(tmp_path) not in draft.markdown
+
+
+@pytest.mark.parametrize(
+    ("tracker", "form", "names"),
+    [
+        ("https://github.com/acme/store", "https://github.com/acme/store/issues/new", {"title", "body"}),
+        (
+            "git.example.com/acme/store/issues/4",
+            "https://git.example.com/acme/store/issues/new",
+            {"title", "body"},
+        ),
+        (
+            "https://example.com/bz/show_bug.cgi?id=4",
+            "https://example.com/bz/enter_bug.cgi",
+            {"short_desc", "comment"},
+        ),
+        (
+            "https://example.com/jira/secure/CreateIssueDetails!init.jspa?pid=7&issuetype=1",
+            "https://example.com/jira/secure/CreateIssueDetails!init.jspa",
+            {"pid", "issuetype", "summary", "description"},
+        ),
+    ],
+)
+@pytest.mark.parametrize("words", ["it broke & stays broken ", "卷が外れたままです。"])
+def test_the_link_is_short_enough_for_each_tracker(base, tracker, form, names, words):
+    draft = base.draft(f"{words * 400}\n{LOG}", title=words * 30, tracker=tracker)
+    assert (draft.url.partition("?")[0], set(query(draft.url)), draft.note) == (form, names, None)
+    assert len(draft.url) <= 4000
+    assert "gossip" in draft.url
+
+
+def test_jira_without_its_numbers_is_said_to_lack_them(base):
+    fill(base, "https://bugs.example.com/browse/STORE-{}")
+    draft = base.draft(LOG)
+    assert "{noformat}" in query(draft.url)["description"]
+    assert "pid=NUMBER" in draft.note
+
+
+def test_components_are_learned_only_from_earlier_bugs_and_anew_after_a_change(base):
+    fill(base)
+    assert base.draft("The session cookie is lost", before="2024-01-02").components == ["Keys"]
+    assert base.draft("The volume mount is lost", before="2024-01-03").components == ["Storage", "Keys"]
+    assert base.draft("The session cookie is lost").components[0] == "Login"
+    base.add(Bug(id="9", title="Printer jams paper", components=["Print"]))
+    assert base.draft("The printer jams").components[0] == "Print"
+
+
+def test_the_command_prints_markdown_and_the_link_and_warns_of_a_known_bug(bugkb, filled):
+    result = bugkb("draft", "--tracker", "https://github.com/acme/store", stdin=LOG)
+    assert (result.status, result.out[:2], result.err) == (0, "# ", "")
+    assert "https://github.com/acme/store/issues/new?title=" in result.out.splitlines()[-1]
+    assert "before you file" in bugkb("draft", ERROR).err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"), [({}, "nothing to draft"), ({"text": LOG, "tracker": "x"}, "which tracker")]
+)
+def test_bad_input_names_its_cause(base, arguments, cause):
+    with pytest.raises(InputError, match=cause):
+        base.draft(**arguments)
