@@ -11,6 +11,9 @@ databases:
     tables:
       bugs:
         description: One row for each bug.
+        description_html: >-
+          One row for each bug. The <a href="../-/bugs">list of bugs</a> is easier to read,
+          and filters by every component and version.
         label_column: title
         sort_desc: created
         fts_table: bugs_fts
@@ -37,6 +40,15 @@ databases:
           role: A fix, the cause, or only a mention. When the text is unclear, it is a mention.
           evidence: The sentence or field that gives the role.
           release: The first tag that holds the change.
+          proposed: 1 for a change that is handed in as the fix, but not known to be merged.
+          revision: The svn revision that a git commit was made from.
+      stub_changes:
+        description: The changes that a clone's history gives to bugs that are linked to but not held.
+      causes:
+        description: The sentences that explain a bug, the best first.
+      fields:
+        description: Free-text fields of the tracker, such as Doc Text and Environment.
+        facets: [name]
       workarounds:
         description: What people did to get around a bug, in their words.
       links:
@@ -100,7 +112,17 @@ databases:
         facets: [kind]
         columns:
           subject: The bug's key.
-          value: The other bug, the change's address or the log line.
+          value: The other bug, the change's address, the text or the log line.
+          author: Who made it.
+      runs:
+        description: The CI runs that “bugkb lookup --record” has stored.
+        label_column: name
+        sort_desc: recorded
+      run_failures:
+        description: The failures of each recorded run, with the verdict that they got then.
+        facets: [kind, verdict]
+        columns:
+          fingerprint: Equal for the same failure in another run.
       sources:
         description: The trackers that “bugkb sync” follows.
         columns:
@@ -113,28 +135,31 @@ databases:
 
     queries:
       pull_request:
-        title: What did this pull request fix or break?
-        description: Give its address, its number or a commit hash. Left empty, it lists the latest.
+        title: Which bugs did this change fix?
+        description: >-
+          Give owner/repo#418, the address of a pull request, a commit or an svn revision.
+          It also lists the bugs that the change caused. Left empty, it lists the latest.
         hide_sql: true
+        # The nulls stand in for the columns that a file of format 1 lacks.
         sql: |-
-          with asked as (select ltrim(rtrim(trim(:change), '/'), '#') as change),
-          found as materialized (
-            select changes.* from changes, asked
-            where (change = '' and role != 'mention')
-               or instr(change || '/', url || '/') = 1
-               or substr(url, -length(change) - 1) = '/' || change
-               or (length(change) >= 7 and instr(url, '/commit/' || change))
+          with found as materialized (
+            select * from (select *, null as revision, null as proposed from changes)
+            where case when trim(:change) = '' then role != 'mention'
+                       when instr(lower(url), change_needle(:change)) or revision = change_needle(:change)
+                       then names_change(:change, url, revision) end
             order by bug_id desc limit iif(trim(:change) = '', 100, -1)
           )
-          select role, key as bug, title, status, resolution, found.url as change, evidence
+          select iif(proposed, 'proposed', role) as role, key as bug, title, status, resolution,
+                 found.url as change, evidence
           from found join bugs on bugs.id = bug_id
-          order by role = 'mention', created desc
+          order by found.role != 'fix', found.role = 'mention', created desc
       fixed_in_release:
         title: Fixed in a release
         description: Give a release. 2.4 also finds 2.4.1. Left empty, it lists the latest.
         hide_sql: true
         sql: |-
-          with stated as (
+          with states as materialized (select distinct status, resolution from bugs where resolution is not null),
+          stated as (
             select bug_id, version, 'fixed in' as source from versions where kind = 'fixed_in'
             union all
             select bug_id, release, 'tag of the fix' from changes where role = 'fix' and release is not null
@@ -142,7 +167,9 @@ databases:
             select bug_id, version, 'target release' from versions
             where kind = 'target' and bug_id not in (select bug_id from versions where kind = 'fixed_in')
               and bug_id in (
-                select id from bugs where resolution is not null and bug_state(status, resolution) = 'fixed'
+                select id from states cross join bugs
+                on bugs.resolution = states.resolution and bugs.status is states.status
+                where bug_state(states.status, states.resolution) = 'fixed'
               )
           ),
           spaced as (

@@ -4,10 +4,11 @@
 
 It works on a copy of the database; run `bugkb triage` on that first, so that its page has rows. The peer is
 `KnowledgeBase.lookup` in this process, with whole reports drawn from the database. Pages are fetched from
-`bugkb serve` over loopback, once to warm them and then for the median. Times are wall times, or with --cpu
+`bugkb serve` over loopback, twice: the table has the slowest call of the first round, in which nothing is
+cached, and the median of the second. Times are wall times, or with --cpu
 (Linux) the processor time of the server, which a busy machine disturbs less. The exit status is 1 if a
-page takes over ten lookups, if any request fails under load, or if the ingest stored nothing meanwhile (on
-a slow machine, give it a smaller file, which is ingested again and again).
+page takes half a second or more, if any request fails under load, or if the ingest stored nothing meanwhile
+(on a slow machine, give it a smaller file, which is ingested again and again).
 """
 
 import argparse
@@ -35,7 +36,7 @@ import httpx
 from kb import KnowledgeBase
 
 BUGKB = [sys.executable, "-m", "kb.cli"]
-SAMPLES, CLIENTS, MOST_LOOKUPS = 30, 16, 10
+SAMPLES, CLIENTS, MOST_MILLISECONDS = 30, 16, 500
 QUERIES = (
     "pull_request",
     "fixed_in_release",
@@ -70,6 +71,9 @@ def plan(database: Path) -> tuple[list[dict[str, str]], dict[str, list[Call]]]:
         (signature,) = connection.execute(
             "SELECT signature_id FROM bug_signatures GROUP BY 1 ORDER BY count(*) DESC LIMIT 1"
         ).fetchone()
+        (component,) = connection.execute(
+            "SELECT component FROM components GROUP BY 1 ORDER BY count(*) DESC LIMIT 1"
+        ).fetchone()
     drawn = random.Random(0).sample(rows, min(SAMPLES, len(rows)))
     reports = [{"title": title, "text": text or ""} for _, title, text in drawn]
     fixed = {
@@ -77,14 +81,21 @@ def plan(database: Path) -> tuple[list[dict[str, str]], dict[str, list[Call]]]:
         **{f"bug, {name}": f"/-/bug/{quote(row[0])}" for name, row in extremes.items() if row},
         "signature, most widespread": f"/-/signature/{signature}",
         "triage": "/-/triage",
+        "triage pair": f"/-/triage/pair?a={quote(drawn[0][0])}&b={quote(drawn[1][0])}",
+        "list of bugs": "/-/bugs",
+        "list, open": "/-/bugs?state=open",
+        "list, closed in the largest component": f"/-/bugs?state=closed&component={quote(component)}",
+        "list, by duplicates": "/-/bugs?sort=duplicates",
+        "list, a common word": "/-/bugs?q=error",
         "list of tables": "/bugs",
         "bugs table, with facets": "/bugs/bugs",
+        "query for one change": "/bugs/pull_request?change=418",
         **{f"query {name}": f"/bugs/{name}" for name in QUERIES},
     }
     return reports, {
         "lookup page": [Call("/-/lookup", {"data": report}, "POST") for report in reports],
         "lookup.json": [Call("/-/lookup.json", {"json": report}, "POST") for report in reports],
-        "candidates": [Call("/-/bugkb/candidates", {"params": {"title": r["title"]}}) for r in reports],
+        "candidates": [Call("/-/bugkb/candidates", {"params": {"title": r["title"][:25]}}) for r in reports],
         "possible_duplicates": [
             Call("/rest/bug/possible_duplicates", {"params": {"summary": r["title"]}}) for r in reports
         ],
@@ -118,13 +129,13 @@ def processor_seconds(pid: int) -> float:
 
 
 def timed(works: list[Callable[[], object]], clock: Callable[[], float]) -> tuple[float, float]:
-    """Milliseconds for the very first call, and the median once all are warm."""
+    """Milliseconds for the slowest first call, and the median once all are warm."""
     times = []
     for work in works * 2:
         start = clock()
         work()
         times.append(1000 * (clock() - start))
-    return times[0], median(times[len(works) :])
+    return max(times[: len(works)]), median(times[len(works) :])
 
 
 def load(address: str, pages: dict[str, list[Call]], seconds: float, ingest: list[str]) -> bool:
@@ -192,14 +203,14 @@ def main() -> int:
             lookups = [partial(base.lookup, report["text"], report["title"]) for report in reports]
             _, lookup = timed(list(lookups), time.process_time if arguments.cpu else time.perf_counter)
         print(f"A warm lookup takes {lookup:.1f} ms.\n")
-        print("| Page | First, ms | Warm, ms | Lookups |\n|---|---|---|---|")
+        print("| Page | Slowest cold, ms | Warm, ms | Lookups |\n|---|---|---|---|")
         passed = True
         with serving(database) as (address, pid), connect(address) as client:
             clock = partial(processor_seconds, pid) if arguments.cpu else time.perf_counter
             for name, calls in pages.items():
                 first, warm = timed([partial(call.send, client) for call in calls], clock)
                 print(f"| {name} | {first:.0f} | {warm:.0f} | {warm / lookup:.1f} |", flush=True)
-                passed &= warm <= MOST_LOOKUPS * lookup
+                passed &= warm < MOST_MILLISECONDS
             if arguments.ingest:
                 ingest = [*BUGKB, "ingest", str(arguments.ingest), "--db", str(database)]
                 passed &= load(address, pages, arguments.seconds, ingest)

@@ -26,9 +26,10 @@ def show(ref: str, brief: bool, as_json: bool, db: str) -> None:
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", default=8001, type=click.IntRange(0, 65535), metavar="N", help="Default: 8001.")
+@click.option("--edit", is_flag=True, help="Print a link that signs you in to triage and correct bugs.")
 @db_option
-def serve(host: str, port: int, db: str) -> None:
-    """Browse and search in a web browser. It never writes."""
+def serve(host: str, port: int, edit: bool, db: str) -> None:
+    """Browse and search in a web browser. It writes only with --edit."""
     with opened(db):  # Refuses a missing or foreign file with its cause, before a server starts.
         pass
-    web.serve(db, host, port)
+    web.serve(db, host, port, edit=edit)

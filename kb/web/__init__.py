@@ -3,8 +3,13 @@
 import os
 
 
-def serve(path: str | os.PathLike[str] = "bugs.db", host: str = "127.0.0.1", port: int = 8001) -> None:
-    """Print the site's address and serve it, read-only, until interrupted. Port 0 takes a free one."""
+def serve(
+    path: str | os.PathLike[str] = "bugs.db", host: str = "127.0.0.1", port: int = 8001, *, edit: bool = False
+) -> None:
+    """Print the site's address and serve it until interrupted. Port 0 takes a free one.
+
+    It writes only with `edit`, and then only the marks of whoever follows the sign-in link that it prints.
+    """
     from kb.web.server import run  # Datasette is a slow import.
 
-    run(path, host, port)
+    run(path, host, port, edit)

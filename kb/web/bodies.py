@@ -1,23 +1,19 @@
 """Reading requests. `guards` enforces the limits as the bytes arrive."""
 
+import asyncio
 import io
+import threading
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from typing import BinaryIO, cast
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any, BinaryIO, cast
 from urllib.parse import parse_qsl
 
 from datasette.utils.asgi import Request
 from python_multipart.exceptions import FormParserError
-from python_multipart.multipart import (
-    Field,
-    File,
-    FormParser,
-    MultipartParser,
-    MultipartState,
-    parse_options_header,
-)
+from python_multipart.multipart import MultipartParser, MultipartState, parse_options_header
 
 from kb import QUERY_CHARS
 from kb.web.replies import Refusal
@@ -33,6 +29,9 @@ UPLOAD_BYTES = 512 * MB
 MOST_PARTS = 200
 """Files and fields in one form. Each file holds a descriptor."""
 
+STALL_SECONDS = 60.0
+"""How long a sender may fall silent in the middle of a body."""
+
 _SPOOL_FROM_BYTES = 64 * 1024
 
 
@@ -40,6 +39,19 @@ _SPOOL_FROM_BYTES = 64 * 1024
 class Form:
     fields: dict[str, str] = field(default_factory=dict)
     files: list[BinaryIO] = field(default_factory=list)
+    file_bytes: int = 0
+    abandoned: threading.Event = field(default_factory=threading.Event)
+
+    def again(self) -> list[BinaryIO]:
+        """The files from their start."""
+        for file in self.files:
+            file.seek(0)
+        return self.files
+
+    def check_wanted(self, *_: object) -> None:
+        """Stops the worker that calls it, once the sender has gone."""
+        if self.abandoned.is_set():
+            raise Refusal(400, "the request broke off")
 
 
 def too_large(most: int) -> Refusal:
@@ -59,24 +71,27 @@ async def read_body(request: Request) -> bytes:
 async def read_form(request: Request) -> AsyncIterator[Form]:
     """The arguments of the address and of the body. Uploaded files last as long as the block."""
     form = Form({name: request.args[name] for name in request.args})
-    try:
+    with ExitStack() as cleanup:
         if request.method == "POST" and is_multipart(request):
-            await _read_parts(request, form)
+            await _read_parts(request, form, cleanup)
+            watcher = asyncio.ensure_future(request.receive())  # All that can follow a body is its end.
+            watcher.add_done_callback(lambda _: form.abandoned.set())
+            cleanup.callback(watcher.cancel)
         elif request.method == "POST":
             body = (await read_body(request)).decode(errors="replace")
             if body.count("&") >= MOST_PARTS:
                 raise _too_many_parts()
             form.fields.update(await in_thread(lambda: parse_qsl(body), slow=len(body) > MB))
         yield form
-    finally:
-        for file in form.files:
-            file.close()
 
 
 async def _chunks(request: Request) -> AsyncIterator[bytes]:
     more = True
     while more:
-        message = await request.receive()
+        try:
+            message = await asyncio.wait_for(request.receive(), STALL_SECONDS)
+        except TimeoutError:
+            raise Refusal(408, f"nothing more arrived for {STALL_SECONDS:.0f} seconds") from None
         if message["type"] != "http.request":
             raise Refusal(400, "the request broke off")
         more = message.get("more_body", False)
@@ -86,49 +101,75 @@ async def _chunks(request: Request) -> AsyncIterator[bytes]:
 class _Upload(io.BufferedIOBase):
     """A spooled file under the name that its sender gave it, which is only ever a label."""
 
-    def __init__(self, file: File) -> None:
-        self.name = (file.file_name or b"upload").decode(errors="replace")
-        self._file = file
-        file.file_object.seek(0)
+    def __init__(self, name: str, file: IO[bytes], form: Form) -> None:
+        self.name, self._file, self._form = name, file, form
+        file.seek(0)
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        return self._file.seek(offset, whence)
 
     def read(self, size: int | None = -1) -> bytes:
-        return self._file.file_object.read(size)
-
-    def close(self) -> None:
-        self._file.close()
-        super().close()
+        self._form.check_wanted()
+        return self._file.read(-1 if size is None else size)
 
 
-async def _read_parts(request: Request, form: Form) -> None:
-    parts = text_bytes = 0
+class _Parts:
+    """The multipart parser's callbacks. They own each file from its first byte, to close it at the end."""
 
-    def take(part: Field | File) -> None:
-        nonlocal parts, text_bytes
-        parts += 1
-        if isinstance(part, Field):
-            text_bytes += len(part.value or b"")
-            name = (part.field_name or b"").decode(errors="replace")
-            form.fields[name] = (part.value or b"").decode(errors="replace")
-        elif part.file_name or part.size:  # A browser sends an empty part when no file is chosen.
-            form.files.append(cast(BinaryIO, _Upload(part)))
-        if parts > MOST_PARTS:
+    def __init__(self, form: Form, cleanup: ExitStack) -> None:
+        self._form, self._cleanup = form, cleanup
+        self._count = self._text_bytes = 0
+
+    def on_part_begin(self) -> None:
+        self._count += 1
+        if self._count > MOST_PARTS:
             raise _too_many_parts()
-        if text_bytes > TEXT_BYTES:
-            raise too_large(TEXT_BYTES)
+        self._header = [b"", b""]
+        self._disposition: dict[bytes, bytes] = {}
+        self._file: IO[bytes] = self._cleanup.enter_context(SpooledTemporaryFile(_SPOOL_FROM_BYTES))  # noqa: SIM115
 
-    boundary = parse_options_header(request.headers["content-type"])[1].get(b"boundary")
-    config = {"MAX_FIELD_SIZE": TEXT_BYTES, "MAX_MEMORY_FILE_SIZE": _SPOOL_FROM_BYTES}
+    def on_header_field(self, data: bytes, start: int, end: int) -> None:
+        self._header[0] += data[start:end]
+
+    def on_header_value(self, data: bytes, start: int, end: int) -> None:
+        self._header[1] += data[start:end]
+
+    def on_header_end(self) -> None:
+        if self._header[0].lower() == b"content-disposition":
+            self._disposition = parse_options_header(self._header[1])[1]
+        self._header = [b"", b""]
+
+    def on_part_data(self, data: bytes, start: int, end: int) -> None:
+        self._text_bytes += 0 if b"filename" in self._disposition else end - start
+        if self._text_bytes > TEXT_BYTES:
+            raise too_large(TEXT_BYTES)
+        self._file.write(data[start:end])
+
+    def on_part_end(self) -> None:
+        names = {key: value.decode(errors="replace") for key, value in self._disposition.items()}
+        if b"filename" not in names:
+            self._file.seek(0)
+            self._form.fields[names.get(b"name", "")] = self._file.read().decode(errors="replace")
+        elif names[b"filename"] or self._file.tell():  # A browser sends an empty part when no file is chosen.
+            self._form.file_bytes += self._file.tell()
+            upload = _Upload(names[b"filename"] or "upload", self._file, self._form)
+            self._form.files.append(cast(BinaryIO, upload))
+
+
+async def _read_parts(request: Request, form: Form, cleanup: ExitStack) -> None:
+    if not (boundary := parse_options_header(request.headers["content-type"])[1].get(b"boundary")):
+        raise Refusal(400, "the form cannot be read: it names no boundary")
+    parts = _Parts(form, cleanup)
+    callbacks: Any = {name: getattr(parts, name) for name in vars(_Parts) if name.startswith("on_")}
     try:
-        reader = FormParser("multipart/form-data", take, take, boundary=boundary, config=config)
+        parser = MultipartParser(boundary, callbacks)
         async for chunk in _chunks(request):
-            await in_thread(partial(reader.write, chunk))
+            await in_thread(partial(parser.write, chunk))
     except FormParserError as error:
-        if "maximum size" in str(error) and str(TEXT_BYTES) in str(error):
-            raise too_large(TEXT_BYTES) from None
         raise Refusal(400, f"the form cannot be read: {error}") from None
     except OSError as error:
         raise Refusal(507, f"the server has no room for the upload: {error.strerror}") from None
-    if cast(MultipartParser, reader.parser).state != MultipartState.END:
+    if parser.state != MultipartState.END:
         raise Refusal(400, "the form is cut short")
 
 

@@ -7,6 +7,7 @@ from rapidfuzz.distance import Indel
 
 _TOKEN = re.compile(r"\w+|\s+|.")
 _MOST_CHARS, _MOST_LINES = 1200, 8
+_ALIKE_TITLES = 0.5
 
 
 def differences(ours: str, theirs: str) -> tuple[Markup, Markup]:
@@ -17,6 +18,13 @@ def differences(ours: str, theirs: str) -> tuple[Markup, Markup]:
         _marked(left, [(block.src_start, block.src_end) for block in shared]),
         _marked(right, [(block.dest_start, block.dest_end) for block in shared]),
     )
+
+
+def title_differences(ours: str, theirs: str) -> tuple[str, str]:
+    """Unmarked where most of them would be."""
+    words = (title.casefold().split() for title in (ours, theirs))
+    is_alike = Indel.normalized_similarity(*words) >= _ALIKE_TITLES
+    return differences(ours, theirs) if is_alike else (_opening(ours), _opening(theirs))
 
 
 def _opening(text: str) -> str:

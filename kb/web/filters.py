@@ -6,10 +6,19 @@ from urllib.parse import quote, urlsplit
 
 from markupsafe import Markup, escape
 
+from kb.render.failures import (
+    failure_notes,
+    failure_title,
+    failures_heading,
+    failures_rest,
+    seen,
+    shown_failures,
+)
 from kb.render.markdown import change_name, percent, web_address
 from kb.render.names import bug_name, state_kind, state_name
+from kb.store.site import signature_id
 from kb.web.charts import timeline
-from kb.web.differences import differences
+from kb.web.differences import differences, title_differences
 
 _ADVISORY_PAGES = {
     r"RH[SBE]A-\d{4}:\d+": "https://access.redhat.com/errata/",
@@ -63,6 +72,12 @@ def shortened(text: str | None, most: int) -> str:
 FILTERS = {
     **{f.__name__: f for f in (advisory_page, ago, bug_name, change_name, counted, day, differences)},
     **{f.__name__: f for f in (linked, percent, shortened, state_kind, state_name, timeline, web_address)},
+    **{
+        f.__name__: f
+        for f in (failure_notes, failure_title, failures_heading, failures_rest, seen, shown_failures)
+    },
+    "title_differences": title_differences,
+    "signature_id": signature_id,
     "grouped": "{:,}".format,
     "host": lambda url: urlsplit(url).hostname,
 }

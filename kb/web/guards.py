@@ -1,4 +1,4 @@
-"""What must hold around Datasette's own views too: bounded bodies, and CSV without formulas."""
+"""Around Datasette's own views too: today's file, bounded bodies, and whole, safe CSV."""
 
 import re
 from collections.abc import Awaitable, Callable
@@ -8,7 +8,7 @@ from datasette.utils import tilde_decode
 from datasette.utils.asgi import Request, Response
 from httpx import Headers
 
-from kb.web import bodies, routes
+from kb.web import bodies, editing, routes
 from kb.web.replies import Refusal
 from kb.web.site import Datasette, serves_one_base, sites_of
 
@@ -32,27 +32,42 @@ def route_of(datasette: Datasette, scope: Scope) -> str:
 def guarded(app: App, datasette: Datasette) -> App:
     async def guard(scope: Scope, receive: Receive, send: Send) -> None:
         route = route_of(datasette, scope) if scope["type"] == "http" else None
-        if route is None or not _is_ours(datasette, route):
+        if route is not None:
+            for site in sites_of(datasette).values():
+                await site.follow_file()
+        if route is None or not is_ours(datasette, route):
             return await app(scope, receive, send)
+        if route.endswith(".csv") and datasette.setting("allow_csv_stream"):
+            scope = _with_all_rows(scope, route)
         request = Request(scope, receive)
         is_upload = route == routes.LOOKUP_PAGE and bodies.is_multipart(request)
         bounded = _bounded(request, bodies.UPLOAD_BYTES if is_upload else bodies.TEXT_BYTES)
         try:
+            if route == routes.MARK and (editing.is_cross_site(request) or bodies.is_multipart(request)):
+                raise Refusal(403, "a mark must come from a form of this site")
             await app(scope, bounded, _without_formulas(send) if route.endswith(".csv") else send)
-        except Refusal as refusal:  # From the CSRF layer, which reads forms outside of any view.
+        except Refusal as refusal:  # Also from the CSRF layer, which reads forms outside of any view.
             await Response.json(refusal.to_dict(), refusal.status).asgi_send(send)
 
     return guard
 
 
-def _is_ours(datasette: Datasette, route: str) -> bool:
+def is_ours(datasette: Datasette, route: str) -> bool:
     database = tilde_decode(route[1:].partition("/")[0].partition(".")[0])
     return (
-        route in routes.LOOKUPS
+        route in (*routes.LOOKUPS, routes.MARK, routes.BUGS_CSV)
         or serves_one_base(datasette)
         or (datasette.crossdb and database == "_memory")  # Its queries read every database.
         or any(site.database.route == database for site in sites_of(datasette).values())
     )
+
+
+def _with_all_rows(scope: Scope, route: str) -> Scope:
+    """The CSV link of a table asks for `_size=max`, which Datasette takes to mean 1,000 rows."""
+    arguments = Request(scope, None).args
+    if arguments.get("_size") != "max" or "_next" in arguments or route.count("/") != 2:
+        return scope
+    return {**scope, "query_string": scope["query_string"] + b"&_stream=on"}
 
 
 def _bounded(request: Request, most: int) -> Receive:

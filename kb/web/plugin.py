@@ -4,12 +4,16 @@ from collections.abc import Callable
 from typing import Any
 
 from datasette import hookimpl
-from datasette.utils.asgi import Request
+from datasette.utils import path_with_replaced_args
+from datasette.utils.asgi import Request, Response
 from markupsafe import Markup
 
+from kb.render.excerpt import redacted
 from kb.store.site import Connection, add_functions
-from kb.web import guards, metadata, routes
-from kb.web.site import Datasette, serves_one_base, sites_of
+from kb.web import editing, guards, metadata, routes
+from kb.web.replies import Elsewhere, Refusal, error_page
+from kb.web.site import Actor, Datasette, serves_one_base, sites_of
+from kb.web.views.search import destination
 
 _KEY_COLUMNS = {"key", "family", "master", "target", "bug"}
 
@@ -44,13 +48,49 @@ def skip_csrf(datasette: Datasette, scope: guards.Scope) -> bool:
     return bool(sites_of(datasette)) and guards.route_of(datasette, scope) in routes.LOOKUPS
 
 
+@hookimpl(tryfirst=True)  # type: ignore[untyped-decorator]
+def permission_allowed(datasette: Datasette, actor: Actor, action: str, resource: Any) -> bool | None:
+    """First, since the last answer counts: any other plugin can overrule it."""
+    site = sites_of(datasette).get(resource) if action == editing.ACTION else None
+    return editing.is_editor(site, actor) if site else None
+
+
+@hookimpl  # type: ignore[untyped-decorator]
+async def filters_from_request(datasette: Datasette, request: Request, database: str, table: str) -> None:
+    """The search box of a raw table acts as every other: it goes to a named bug, and links no secret."""
+    site, typed = sites_of(datasette).get(database), request.args.get("_search")
+    if not (site and typed) or request.url_vars.get("format"):
+        return
+    if (safe := redacted(typed)) != typed:
+        raise Elsewhere(path_with_replaced_args(request, {"_search": safe}, site.urls.table(table)))
+    if await site.admits(request.actor) and (address := await destination(site, typed)):
+        raise Elsewhere(address)
+
+
+@hookimpl  # type: ignore[untyped-decorator]
+async def handle_exception(datasette: Datasette, request: Request, exception: Exception) -> Response | None:
+    if isinstance(exception, Elsewhere):
+        return Response.redirect(exception.address)
+    sites, route = sites_of(datasette), guards.route_of(datasette, request.scope)
+    is_missing = getattr(exception, "status", None) == 404
+    if is_missing and sites and guards.is_ours(datasette, route) and not route.endswith(".json"):
+        site = next(
+            (s for s in sites.values() if route.startswith(f"/{s.database.route}/")),
+            next(iter(sites.values())),
+        )
+        return await error_page(site, Refusal(404, "there is no page at this address"))
+    return None
+
+
 @hookimpl  # type: ignore[untyped-decorator]
 async def menu_links(datasette: Datasette, request: Request | None) -> list[dict[str, str]]:
     for site in sites_of(datasette).values():
         if request and await site.admits(request.actor):
             return [
                 {"href": site.urls.page("lookup"), "label": "Look up a failure"},
+                {"href": site.urls.bugs(), "label": "List of bugs"},
                 {"href": site.urls.page("triage"), "label": "Triage"},
+                {"href": site.urls.page("failures"), "label": "Failures of CI runs"},
                 {"href": site.urls.home(), "label": "Bug overview"},
             ]
     return []
@@ -60,6 +100,12 @@ async def menu_links(datasette: Datasette, request: Request | None) -> list[dict
 def extra_css_urls(datasette: Datasette, database: str | None) -> list[str]:
     site = sites_of(datasette).get(database or "")
     return [site.urls.asset("theme.css"), site.urls.asset("tables.css")] if site else []
+
+
+@hookimpl  # type: ignore[untyped-decorator]
+def extra_js_urls(datasette: Datasette, database: str | None) -> list[dict[str, Any]]:
+    site = sites_of(datasette).get(database or "")
+    return [{"url": site.urls.asset("tables.js"), "module": True}] if site else []
 
 
 @hookimpl  # type: ignore[untyped-decorator]

@@ -13,7 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from kb import AmbiguousBugError, BugkbError, InputError, LimitError, UnknownBugError
 from kb.render.markdown import HEADLINES
 from kb.store import site as queries
-from kb.web import filters
+from kb.web import editing, filters
 from kb.web.site import BUG_TABLES, Datasette, Site, in_thread, sites_of
 
 View = Callable[[Site, Request], Awaitable[Response]]
@@ -38,6 +38,14 @@ class Refusal(Base400):  # type: ignore[misc]
 
     def to_dict(self) -> dict[str, Any]:
         return {"ok": False, "error": str(self), "status": self.status}
+
+
+class Elsewhere(Refusal):
+    """Sends the browser on, from where no response can be returned."""
+
+    def __init__(self, address: str) -> None:
+        super().__init__(302, "see the other address")
+        self.address = address
 
 
 def refusal_of(error: Exception) -> Refusal:
@@ -77,11 +85,12 @@ def route(
                 if json_error:
                     response = Response.json(json_error(refusal), refusal.status)
                 else:
-                    heading = HTTPStatus(refusal.status).phrase.capitalize()
-                    response = await render(site, "error", refusal.status, heading=heading, error=refusal)
+                    response = await error_page(site, refusal)
                 if refusal.status == 405:
                     response.headers["allow"] = ", ".join(methods)
             response.headers.update(_HEADERS)
+            if editing.is_on(site):  # In another site's frame, a click could be steered onto a mark.
+                response.headers["x-frame-options"] = "SAMEORIGIN"
             if json_error and datasette.cors:
                 add_cors_headers(response.headers)
             return response
@@ -89,6 +98,13 @@ def route(
         return respond
 
     return decorate
+
+
+async def error_page(site: Site, refusal: Refusal) -> Response:
+    heading = HTTPStatus(refusal.status).phrase.capitalize()
+    response = await render(site, "error", refusal.status, heading=heading, error=refusal)
+    response.headers.update(_HEADERS)
+    return response
 
 
 async def render(site: Site, template: str, status: int = 200, **context: Any) -> Response:

@@ -3,9 +3,22 @@
 from typing import Any
 
 from kb.web import static
-from kb.web.views import bug, bugzilla, home, lookup, lookup_json, signature, triage
+from kb.web.views import (
+    bug,
+    bug_list,
+    bugzilla,
+    failures,
+    home,
+    lookup,
+    lookup_json,
+    marks,
+    search,
+    signature,
+    triage,
+)
 
-LOOKUP_PAGE, LOOKUP_JSON = LOOKUPS = "/-/lookup", "/-/lookup.json"
+LOOKUP_PAGE, MARK, BUGS_CSV = "/-/lookup", "/-/bugkb/mark", "/-/bugs.csv"
+LOOKUPS = LOOKUP_PAGE, "/-/lookup.json", "/-/bugkb/candidates"
 
 
 def table(*, home_is_index: bool) -> list[tuple[str, Any]]:
@@ -18,7 +31,12 @@ def table(*, home_is_index: bool) -> list[tuple[str, Any]]:
         (r"^/-/bug/(?P<ref>.+)$", bug.page),
         (r"^/-/signature/(?P<id>[^/]+)$", signature.page),
         (r"^/-/triage$", triage.page),
-        (r"^/-/bugkb/candidates$", lookup.candidates),
+        (r"^/-/triage/pair$", triage.pair_page),
+        (r"^/-/failures$", failures.page),
+        (r"^/-/bugs$", bug_list.page),
+        (r"^/-/bugs\.csv$", bug_list.as_csv),
+        (r"^/-/bugkb/candidates$", search.candidates),
+        (r"^/-/bugkb/mark$", marks.submit),
         (r"^/-/bugkb/(?P<name>[\w-]+\.\w+)$", static.asset),
         (r"^/rest/bug/possible_duplicates$", bugzilla.possible_duplicates),
     ]

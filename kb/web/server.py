@@ -3,10 +3,11 @@
 import os
 import socket
 from contextlib import suppress
+from getpass import getuser
+from importlib import import_module
 from pathlib import Path
 
 import uvicorn
-from datasette import handle_exception
 from datasette.app import Datasette
 from datasette.database import Database
 from datasette.plugins import pm
@@ -19,6 +20,7 @@ _SETTINGS = {
     "suggest_facets": False,
     "truncate_cells_html": 200,
     "default_page_size": 50,
+    "max_csv_mb": 0,
     # These are wall time, so Datasette's defaults would fail quick queries while an ingest has the cores.
     "sql_time_limit_ms": 10_000,
     "facet_time_limit_ms": 2_000,
@@ -39,29 +41,47 @@ class _ReadOnlyFile(Database):  # type: ignore[misc]
         return [name for name in await super().table_names() if not name.startswith(_INDEX_TABLES)]
 
 
-def make_datasette(path: str | os.PathLike[str]) -> Datasette:
+def make_datasette(path: str | os.PathLike[str], *, edit: bool = False) -> Datasette:
     KnowledgeBase(path, read_only=True).close()  # Says why, if the file cannot be served.
+    if edit and not (os.access(path, os.W_OK) and os.access(Path(path).resolve().parent, os.W_OK)):
+        raise InputError(f"cannot edit {path}: the file or its folder is read-only")
     if not pm.is_registered(plugin):
         pm.register(plugin)
     # Where rich is installed, Datasette spends seconds on printing every 404 with all its variables.
-    handle_exception.rich = None
-    datasette = Datasette(settings=_SETTINGS)
+    # Imported before `datasette.app`, that module would be registered without its hook.
+    vars(import_module("datasette.handle_exception"))["rich"] = None
+    editing = {"plugins": {"bugkb": {"edit": True, "root_name": _user_name()}}} if edit else None
+    datasette = Datasette(settings=_SETTINGS, metadata=editing)
     datasette.remove_database("_memory")
     datasette.add_database(_ReadOnlyFile(datasette, os.fspath(path)))
     return datasette
 
 
-def run(path: str | os.PathLike[str], host: str, port: int) -> None:
+def run(path: str | os.PathLike[str], host: str, port: int, edit: bool) -> None:
+    datasette = make_datasette(path, edit=edit)
     config = uvicorn.Config(
-        make_datasette(path).app(),
+        datasette.app(),
         log_level="warning",  # An access log would keep the queries, secrets and all.
         h11_max_incomplete_event_size=_REQUEST_HEAD_BYTES,
         timeout_graceful_shutdown=5,
     )
     with _listen(host, port) as listener, suppress(KeyboardInterrupt):
         name = f"[{host}]" if ":" in host else host
-        print(f"Serving {path} at http://{name}:{listener.getsockname()[1]}/ (Ctrl+C stops it)", flush=True)
+        address = f"http://{name}:{listener.getsockname()[1]}/"
+        print(f"Serving {path} at {address} (Ctrl+C stops it)", flush=True)
+        if edit:
+            print(
+                f"Sign in to edit (works once): {address}-/auth-token?token={datasette._root_token}",
+                flush=True,
+            )
         uvicorn.Server(config).run([listener])
+
+
+def _user_name() -> str:
+    try:
+        return getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        return "root"
 
 
 def _listen(host: str, port: int) -> socket.socket:

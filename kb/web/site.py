@@ -2,9 +2,10 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 from typing import Any, TypeVar
 
 from datasette.database import Database
@@ -21,8 +22,11 @@ Actor = dict[str, Any] | None
 BUG_TABLES = (
     *("bugs", "comments", "aliases", "components", "keywords", "advisories", "versions", "people"),
     *("attachments", "links", "changes", "workarounds", "inferences", "signatures", "bug_signatures"),
+    *("causes", "fields", "stub_changes"),
 )
 """A bug is put together from all of these, so whoever sees one must be allowed to see each."""
+
+_MOST_REMEMBERED = 64
 
 # Two pools, so that long logs never keep the pages waiting.
 _QUICK = ThreadPoolExecutor(3, "bugkb-quick")
@@ -37,18 +41,48 @@ class Site:
     def __init__(self, datasette: Datasette, database: Database) -> None:
         self.datasette, self.database = datasette, database
         self.name: str = database.name
-        self._base: KnowledgeBase | None = None
+        self._stamp = self._file_stamp()
+        self._opened: dict[bool, KnowledgeBase] = {}
         self._opening = threading.Lock()
-        self._remembered: dict[Callable[..., Any], tuple[tuple[Any, ...], Any]] = {}
-        self._refreshing = asyncio.Lock()
+        self._remembered: dict[tuple[Any, ...], tuple[tuple[Any, ...], asyncio.Future[Any]]] = {}
 
     @property
     def base(self) -> KnowledgeBase:
         """For worker threads only: every call on it blocks."""
+        return self._open(read_only=True)
+
+    async def write(self, change: Callable[[KnowledgeBase], T]) -> T:
+        made = await in_thread(lambda: change(self._open(read_only=False)), slow=True)
+        if (stamp := self._file_stamp())[0] == self._stamp[0]:
+            self._stamp = stamp  # The open connections see this change by themselves.
+        return made
+
+    async def follow_file(self) -> None:
+        """Start afresh if the file was replaced or overwritten, which open connections would not notice."""
+        old, self._stamp = self._stamp, self._file_stamp()
+        if old == self._stamp:
+            return
+        # Nothing is closed, since other requests may be using it. It goes with its last user.
+        self._opened, self._remembered = {}, {}
+        self.database._all_file_connections.clear()
+        self.database._read_connection = None
+        if threads := self.datasette.executor:  # Each of them keeps a connection.
+            self.datasette.executor = ThreadPoolExecutor(self.datasette.setting("num_sql_threads"))
+            await asyncio.to_thread(threads.shutdown, wait=old[0] != self._stamp[0])
+
+    def _file_stamp(self) -> tuple[int, ...]:
+        try:
+            found = Path(self.database.path).stat()
+        except OSError:
+            return (0,)
+        return found.st_ino, found.st_mtime_ns, found.st_size
+
+    def _open(self, *, read_only: bool) -> KnowledgeBase:
         with self._opening:
-            if self._base is None:
-                self._base = KnowledgeBase(self.database.path, read_only=True)
-            return self._base
+            opened = self._opened
+            if read_only not in opened:
+                opened[read_only] = KnowledgeBase(self.database.path, read_only=read_only, create=False)
+            return opened[read_only]
 
     @property
     def urls(self) -> Urls:
@@ -72,13 +106,16 @@ class Site:
         found: T = await self.database.execute_fn(lambda sql: queries.in_one_view(sql, query, *arguments))
         return found
 
-    async def remembered(self, query: Callable[[queries.Connection], T]) -> T:
+    async def remembered(self, query: Callable[..., T], *arguments: Hashable) -> T:
         """As `read`, but run again only once bugs or corrections have changed."""
-        state = await self.read(queries.revision)
-        async with self._refreshing:
-            if query not in self._remembered or self._remembered[query][0] != state:
-                self._remembered[query] = await self.read(lambda sql: (queries.revision(sql), query(sql)))
-            found: T = self._remembered[query][1]
+        revision, key = await self.read(queries.revision), (query, *arguments)
+        held = self._remembered.pop(key, None)
+        if held is None or held[0] != revision or (held[1].done() and held[1].exception()):
+            held = revision, asyncio.ensure_future(self.read(query, *arguments))
+        self._remembered[key] = held
+        if len(self._remembered) > _MOST_REMEMBERED:
+            del self._remembered[next(iter(self._remembered))]
+        found: T = await asyncio.shield(held[1])
         return found
 
 

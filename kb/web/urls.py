@@ -23,12 +23,15 @@ class Urls:
     def home(self) -> str:
         return str(self.datasette_urls.instance()) if self.home_is_index else self.page("home")
 
-    def bug(self, key: str, comment: int | None = None, suffix: str = "") -> str:
+    def bug(self, key: str, comment: int | None = None, suffix: str = "", **arguments: object) -> str:
         place = "" if comment is None else f"#c{comment}"
-        return self.page(f"bug/{quote(key, safe=':')}{suffix}") + place
+        return self.page(f"bug/{quote(key, safe=':')}{suffix}", **arguments) + place
 
     def signature(self, text: str) -> str:
         return self.page(f"signature/{signature_id(text)}")
+
+    def bugs(self, **filters: object) -> str:
+        return self.page("bugs", **filters)
 
     def asset(self, name: str) -> str:
         return f"{self.datasette_urls.path(f'-/bugkb/{name}')}?{fingerprint()}"
@@ -43,6 +46,6 @@ class Urls:
 
 def _with_query(path: str, arguments: dict[str, object]) -> str:
     query = urlencode(
-        {name: value for name, value in arguments.items() if value is not None}, errors="replace"
+        {name: value for name, value in arguments.items() if value not in (None, "")}, errors="replace"
     )
     return f"{path}?{query}" if query else str(path)

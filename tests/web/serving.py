@@ -109,6 +109,10 @@ class Client:
     def post(self, path, **options):
         return self.request("POST", path, **options)
 
+    def follow(self, response):
+        assert response.status_code in (302, 303), response.text
+        return self.get(response.headers["location"])
+
     def page(self, path, status=200, **parameters):
         return document(self.get(path, **parameters), status)
 
@@ -126,20 +130,25 @@ def texts(element, xpath):
     return [" ".join(found.text_content().split()) for found in element.xpath(xpath)]
 
 
+def numbers(page):
+    """The bugs in the list's rows."""
+    return texts(page, "//td[@class='number']")
+
+
 def facts(element):
     return dict(zip(texts(element, ".//dt"), texts(element, ".//dd"), strict=True))
 
 
 @contextmanager
-def running(*arguments, **options):
-    """A Python process that serves on a free port of the loopback interface. Gives its address."""
+def running(*arguments, until=r"http://127\.0\.0\.1:[1-9]\d*", **options):
+    """A Python process that serves on a free port of the loopback interface. Gives the address it prints."""
     command = [sys.executable, *map(str, arguments)]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options
     ) as process:
         try:
             said = ""
-            while not (address := re.search(r"http://127\.0\.0\.1:[1-9]\d*", said)):
+            while not (address := re.search(until, said)):
                 line = process.stdout.readline()
                 assert line, f"the server stopped: {said}"
                 said += line

@@ -6,8 +6,10 @@ import tarfile
 from contextlib import ExitStack
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
+from kb import KnowledgeBase
 from tests.web.serving import ATTACK, FIX, HOSTILE_LINE, OUR_LINE, SYMPTOM, THEIR_LINE, running
 
 expect.set_options(timeout=20_000)
@@ -26,9 +28,29 @@ def browser():
 
 
 @pytest.fixture(scope="module")
-def address(browser, database):
-    with running("-m", "kb.cli", "serve", "--db", database, "--port", 0) as found:
-        yield found
+def served(database, tmp_path_factory):
+    return shutil.copy(database, tmp_path_factory.mktemp("served") / "acme.db")
+
+
+@pytest.fixture(scope="module")
+def sign_in_link(browser, served):
+    command = "-m", "kb.cli", "serve", "--db", served, "--port", 0, "--edit"
+    with running(*command, until=r"http://\S+token=\w+") as link:
+        yield link
+
+
+@pytest.fixture(scope="module")
+def address(sign_in_link):
+    return sign_in_link.partition("/-/")[0]
+
+
+@pytest.fixture(scope="module")
+def signed_in(browser, sign_in_link):
+    """The cookies of the one person who could follow the link."""
+    with browser.new_context() as context:
+        statuses = [context.new_page().goto(sign_in_link).status for _ in range(2)]
+        assert statuses == [200, 403]
+        return context.storage_state()
 
 
 @pytest.fixture
@@ -40,7 +62,10 @@ def visit(browser, address):
         def open_page(path, **options):
             page = contexts.enter_context(browser.new_context(base_url=address, **options)).new_page()
             page.on("pageerror", lambda error: faults.append(error))
-            page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+            page.on(
+                "console",
+                lambda said: said.type == "error" and "404" not in said.text and faults.append(said.text),
+            )
             page.on(
                 "request",
                 lambda request: request.url.startswith((address, "data:")) or faults.append(request.url),
@@ -113,11 +138,142 @@ def test_walk_from_a_duplicate_to_its_original_and_its_signature(visit):
     expect(page.locator(".timeline rect")).to_be_visible()
 
 
-def test_triage_leads_to_its_bugs(visit):
+def focused(page):
+    return page.evaluate("document.activeElement.id || document.activeElement.textContent")
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_a_result_can_be_sent_on_and_history_works(visit, scripts):
+    page = visit("/-/lookup", java_script_enabled=scripts)
+    heading = page.locator("h1")
+    page.locator("#text").fill(f"password=hunter2Zq81xVb\n{OUR_LINE}")
+    page.locator("#version").press("Enter")
+    expect(heading).to_have_text("This is a known bug")
+    page.locator("#version").fill("1.2.4")
+    page.locator("#version").press("Enter")
+    expect(heading).to_have_text("A fixed bug may be back")
+    expect(page.locator("div:has(> .tag:text-is('your release'))")).to_contain_text("acme/store#12")
+    assert "hunter2" not in page.url
+    expect(visit(page.url).locator("h1")).to_have_text("A fixed bug may be back")
+    for step, headline in (
+        (page.go_back, "This is a known bug"),
+        (page.go_back, "Look up a failure"),
+        (page.go_forward, "This is a known bug"),
+        (page.reload, "This is a known bug"),
+        (page.go_forward, "A fixed bug may be back"),
+    ):
+        step()
+        expect(heading).to_have_text(headline)
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_changing_the_version_keeps_the_upload(visit, scripts):
+    page = visit("/-/lookup", java_script_enabled=scripts)
+    log = {"name": "node.log", "mimeType": "text/plain", "buffer": f"starting\n{OUR_LINE}\n".encode()}
+    page.locator("#files").set_input_files(log)
+    for version, headline in (("1.2.1", "This is a known bug"), ("1.2.7", "A fixed bug may be back")):
+        page.locator("#version").fill(version)
+        page.locator("#version").press("Enter")
+        expect(page.locator("h1")).to_have_text(headline)
+    assert not scripts or focused(page) == "version"
+    expect(visit(page.url).locator("figcaption").first).to_contain_text("node.log:2")
+    page.get_by_label("Keep node.log").uncheck()
+    page.locator("#title").fill("zeppelin mooring")
+    page.locator("#title").press("Enter")
+    expect(page.locator("h1")).to_have_text("Nothing known matches")
+
+
+def test_focus_survives_new_suggestions(visit):
     page = visit("/")
-    page.get_by_role("link", name="Triage").click()
-    page.locator(".pair a").first.click()
-    expect(page.locator("h1")).to_contain_text("#8 Scheduler forgets")
+    box = page.get_by_role("searchbox")
+    box.fill("jum")
+    expect(page.locator("#candidates a").first).to_contain_text("Jumbo frames")
+    held = []
+    page.route("**/candidates", lambda route: held.append(route))
+    with page.expect_request("**/candidates"):
+        box.press("b")
+    page.keyboard.press("ArrowDown")
+    old = page.evaluate_handle("document.activeElement")
+    held[0].continue_()
+    for _ in range(200):
+        if not old.evaluate("link => link.isConnected"):
+            break
+        page.wait_for_timeout(100)
+    assert not old.evaluate("link => link.isConnected")
+    expect(page.locator("#candidates a").first).to_be_focused()
+    page.keyboard.press("Escape")
+    expect(box).to_be_focused()
+
+
+@pytest.mark.parametrize("path", ["/", "/-/lookup", "/-/bugs", "/-/triage", "/nope", "/acme/bugs"])
+def test_an_id_in_any_search_box_goes_to_its_bug(visit, path):
+    page = visit(path)
+    box = page.locator("[type=search], #title").first
+    box.fill("#5")
+    box.press("Enter")
+    expect(page.locator("h1")).to_contain_text("#5 Jumbo frames")
+
+
+def test_decide_a_pair_by_keyboard(visit, signed_in, served):
+    def marks():
+        with KnowledgeBase(served, read_only=True) as base:
+            return [mark.kind for mark in base.corrections()]
+
+    page = visit("/-/triage", storage_state=signed_in)
+    page.get_by_label("Component").select_option("Storage")
+    page.get_by_role("button", name="Filter").click()
+    page.wait_for_url("**component=Storage")
+    for key in "jo":
+        page.keyboard.press(key)
+    for key, kind in (("d", "duplicate"), ("n", "not-duplicate"), ("s", "skip")):
+        expect(page.locator("h1")).to_have_text("Is #8 a duplicate of #7?")
+        page.wait_for_load_state()
+        left, right = (side.bounding_box() for side in page.locator("#bugs .title").all())
+        assert left["y"] == right["y"] and left["x"] < right["x"]
+        with page.expect_navigation():
+            page.keyboard.press(key)
+        assert marks() == [kind]
+        expect(page.get_by_role("article", name="#8 and #7")).to_have_count(0)
+        with page.expect_navigation():
+            page.keyboard.press("u")
+        assert marks() == []
+        page.goto("/-/triage/pair?a=8&b=7&component=Storage")
+
+
+def test_correct_a_workaround(visit, signed_in):
+    page = visit("/-/bug/5", storage_state=signed_in)
+    page.get_by_text("Correct the fix, cause or workaround").click()
+    page.get_by_label("What gets around it").press_sequentially("Use MTU 1400")
+    page.get_by_role("button", name="Add the workaround").click()
+    expect(page.get_by_role("status")).to_contain_text("Workaround: Use MTU 1400 by ")
+    expect(visit("/-/lookup?title=Jumbo frames break the overlay").locator(".match").first).to_contain_text(
+        "Use MTU 1400"
+    )
+    page.get_by_role("status").get_by_role("button", name="Undo").click()
+    expect(page.locator("#outcome")).not_to_contain_text("MTU 1400")
+
+
+def test_from_a_chart_to_the_list_and_its_csv(visit):
+    page = visit("/")
+    page.locator(".timeline a").last.focus()
+    page.keyboard.press("ArrowLeft")
+    page.keyboard.press("Enter")
+    expect(page.locator("td.number")).to_have_text(["#10"])
+    page.get_by_role("link", name="Bugs", exact=True).click()
+    page.locator("#by-state").get_by_role("link", name="closed").click()
+    page.locator("#by-component").get_by_role("link", name="Network").click()
+    expect(page.locator("td.number")).to_have_text(["#4"])
+    with page.expect_download() as download:
+        page.get_by_role("link", name="CSV").click()
+    assert download.value.path().read_text().splitlines()[1].startswith("bugs.example.com:4,4,Proxy")
+
+
+def test_which_bugs_did_this_change_fix(visit):
+    page = visit("/")
+    page.get_by_role("link", name="Which bugs did this change fix").click()
+    page.get_by_label("change").fill("acme/store@0123abcd")
+    page.get_by_label("change").press("Enter")
+    expect(page.locator("td.col-role")).to_have_text(["cause"])
 
 
 def test_hostile_text_stays_text(visit):
@@ -139,7 +295,15 @@ def test_hostile_text_stays_text(visit):
     page.locator(".error-line a").click()
     expect(page.locator("h1 code")).to_be_visible()
     check()
-    for path in ("/", "/acme/bugs", "/acme/changes", "/acme/pull_request", "/-/lookup"):
+    for path in (
+        "/",
+        "/-/bugs",
+        "/-/triage/pair?a=10&b=9",
+        "/acme/bugs",
+        "/acme/changes",
+        "/acme/pull_request",
+        "/-/lookup",
+    ):
         page.goto(path)
         if path == "/-/lookup":
             page.locator("#title").fill(f"sprocket widget {ATTACK}")
@@ -150,18 +314,32 @@ def test_hostile_text_stays_text(visit):
     check()
 
 
-def test_pages_fit_a_phone_in_the_dark(visit):
-    page = visit("/", viewport={"width": 360, "height": 700}, color_scheme="dark")
-    for path in (
+@pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (360, "dark")])
+def test_pages_fit_the_screen_and_axe_finds_nothing_serious(visit, signed_in, width, scheme):
+    options = {
+        "viewport": {"width": width, "height": 700},
+        "color_scheme": scheme,
+        "storage_state": signed_in,
+    }
+    page, faults = visit("/-/bug/1", **options), []
+    signature = page.locator(".error-line a").get_attribute("href")
+    pages = [
         "/",
-        f"/-/lookup?text={OUR_LINE}",
-        "/-/bug/1",
-        "/-/bug/10",
-        "/-/triage",
-        "/acme/most_duplicated",
-    ):
+        "/-/lookup",
+        f"/-/lookup?text={OUR_LINE}&version=1.2.4",
+        "/-/lookup?title=zeppelin",
+        signature,
+    ]
+    pages += ["/-/bug/1", "/-/bug/10", "/-/bugs?state=open", "/-/triage", "/-/triage/pair?a=8&b=7", "/nope"]
+    for path in [*pages, "/acme/pull_request"]:
         page.goto(path)
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
-        assert page.evaluate(
-            "getComputedStyle(document.body).backgroundColor.match(/\\d+/g).every(n => n < 60)"
-        ), path
+        page.evaluate("document.querySelectorAll('main details').forEach(part => part.open = true)")
+        assert page.evaluate("document.documentElement.scrollWidth") <= width, path
+        is_dark = "getComputedStyle(document.body).backgroundColor.match(/\\d+/g).every(n => n < 60)"
+        assert page.evaluate(is_dark) == (scheme == "dark"), path
+        faults += [
+            (path, violation["id"], violation["nodes"][0]["html"][:120])
+            for violation in Axe().run(page).response["violations"]
+            if violation["impact"] in ("serious", "critical")
+        ]
+    assert faults == []

@@ -1,5 +1,7 @@
+import asyncio
 import csv
 import io
+from tempfile import SpooledTemporaryFile
 
 import pytest
 
@@ -32,7 +34,7 @@ class Body:
         ("/-/lookup.json", MULTIPART, FILE_PART, 4),
         ("/-/lookup", FORM_WITH_COOKIE, b"text=", 4),
         ("/acme/bugs", FORM_WITH_COOKIE, b"text=", 4),
-        ("/-/lookup", MULTIPART, TEXT_PART, 4),
+        ("/-/lookup", MULTIPART, TEXT_PART, 5),
         ("/-/lookup", MULTIPART, FILE_PART, 16),
     ],
 )
@@ -118,3 +120,44 @@ def test_json_keeps_the_text_as_it_is(client):
 
 def test_pages_allow_no_inline_or_outside_script(client):
     assert client.get("/-/lookup").headers["content-security-policy"].startswith("default-src 'self';")
+
+
+def upload(client, chunks, ending):
+    """Sends the chunks of a form, then lets `ending` give every further message. Gives the status."""
+    messages = [{"type": "http.request", "body": chunk, "more_body": more} for chunk, more in chunks]
+    headers = [(name.encode(), value.encode()) for name, value in MULTIPART.items()]
+    scope = {"type": "http", "method": "POST", "path": "/-/lookup", "query_string": b"", "headers": headers}
+    sent = []
+
+    async def receive():
+        return messages.pop(0) if messages else await ending()
+
+    async def send(message):
+        sent.append(message)
+
+    client.loop.run_until_complete(client.app(scope, receive, send))
+    return sent[0]["status"]
+
+
+async def hang_up():
+    return {"type": "http.disconnect"}
+
+
+@pytest.mark.parametrize(("ending", "status"), [(hang_up, 400), (asyncio.Event().wait, 408)])
+def test_an_upload_that_breaks_off_leaves_no_file(client, monkeypatch, ending, status):
+    made = []
+
+    class Watched(SpooledTemporaryFile):
+        def rollover(self):
+            made.append(self)
+            super().rollover()
+
+    monkeypatch.setattr(bodies, "STALL_SECONDS", 0.2)
+    monkeypatch.setattr(bodies, "SpooledTemporaryFile", Watched)
+    assert upload(client, [(FILE_PART + 3 * CHUNK, True)], ending) == status
+    assert [file.closed for file in made] == [True]
+
+
+def test_a_lookup_stops_when_its_sender_has_gone(client):
+    log = b"2024-01-01 10:00:00 INFO all is well\n" * 50_000
+    assert upload(client, [(FILE_PART + log + b"\r\n--b--\r\n", False)], hang_up) == 400

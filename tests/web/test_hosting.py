@@ -12,7 +12,7 @@ import pytest
 
 from kb import DatabaseError, InputError, web
 from kb.web.server import make_datasette
-from tests.web.serving import OUR_LINE, Client, bug, fill, running, texts
+from tests.web.serving import OUR_LINE, Client, bug, document, fill, running, texts
 
 METADATA = Path(__file__).parents[2] / "metadata.yml"
 PAGES = [
@@ -20,6 +20,9 @@ PAGES = [
     "/-/lookup?text=ledger checksum volume",
     "/-/bug/1",
     "/-/triage",
+    "/-/triage/pair?a=8&b=7",
+    "/-/bugs?state=open",
+    "/-/bugs.csv",
     "/-/bugkb/candidates?title=volume",
 ]
 JSON = ["/-/lookup.json?text=volume", "/-/bug/1.json", "/rest/bug/possible_duplicates?summary=volume"]
@@ -44,7 +47,7 @@ def other(tmp_path):
 
 def test_every_link_works_under_a_base_url(serve, database):
     site = serve(database, settings={"base_url": "/kb/"})
-    pages = [site.page(f"/kb{path}") for path in ("/", *PAGES)]
+    pages = [site.page(f"/kb{path}") for path in ("/", *PAGES) if ".csv" not in path]
     addresses = {
         address.partition("#")[0]
         for page in pages
@@ -53,7 +56,7 @@ def test_every_link_works_under_a_base_url(serve, database):
     own = {
         address
         for address in addresses
-        if address and not address.startswith("https://") and "created__" not in address
+        if address and not address.startswith("https://") and "since=" not in address
     }
     assert len(own) > 25 and all(address.startswith("/kb/") for address in own)
     assert {address for address in own if site.get(address).status_code != 200} == {
@@ -99,7 +102,7 @@ def test_what_is_allowed_stays_reachable(serve, database):
         },
     )
     assert site.get("/-/triage").status_code == site.get("/acme/most_duplicated").status_code == 403
-    assert "Most duplicated" not in site.get("/").text and "Fixed in a release" in site.get("/").text
+    assert "most_duplicated" not in site.get("/").text and "Fixed in a release" in site.get("/").text
 
 
 def test_without_a_knowledge_base_the_plugin_does_nothing(serve, other):
@@ -195,3 +198,29 @@ def test_serve_says_why_it_cannot_start(database, other):
         pytest.raises(InputError, match=r"cannot listen on 127\.0\.0\.1 port"),
     ):
         web.serve(database, port=taken.getsockname()[1])
+
+
+def test_the_real_server_answers_a_mistyped_address_with_a_search_box(database):
+    with (
+        running("-m", "kb.cli", "serve", "--db", database, "--port", 0) as address,
+        httpx.Client(base_url=address, trust_env=False, timeout=30) as http,
+    ):
+        for path in ("/nope", "/acme/nope", "/acme/bugs/999", "/-/nope", "/-/bug/999", "/-/bugkb/nope.css"):
+            assert document(http.get(path), 404).xpath("//main//input[@type='search']"), path
+        assert http.get("/acme/nope.json").json()["status"] == 404
+
+
+@pytest.mark.parametrize("replace", [os.replace, shutil.copyfile])
+@pytest.mark.parametrize("own_server", [True, False])
+def test_a_replaced_file_is_served_at_once(serve, copy, tmp_path, replace, own_server):
+    def seen():
+        return (
+            texts(site.page("/"), "//ul[@class='totals']//b")[0],
+            {site.get("/acme.json", sql="select count(*) from bugs").json()["rows"][0][0] for _ in range(6)},
+            site.get("/-/lookup.json", title="zeppelin mooring").json()["matches"] != [],
+        )
+
+    with closing(Client(make_datasette(copy)) if own_server else serve(copy)) as site:
+        assert seen() == ("12", {12}, False)
+        replace(fill(tmp_path / "nightly.db", [bug(1, "Zeppelin mooring fails")]), copy)
+        assert seen() == ("1", {1}, True)

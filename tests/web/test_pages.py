@@ -32,14 +32,9 @@ def test_home_counts_and_charts_what_is_held(client):
     ]
     assert "The newest bug was filed on 2024-12-03" in texts(page, "//p[contains(@class, 'freshness')]")[0]
     assert "2024-12: 2 bugs" in texts(page, "//div[@class='timeline']//title")
-    components, signatures = (texts(chart, "li") for chart in page.xpath("//ol[@class='bars']"))
+    components, signatures = (texts(chart, "li") for chart in page.xpath("//ol[@class='bars']")[2:])
     assert components[:2] == ["Storage 8", "Network 2"]
     assert signatures[0] == "rollout did not complete: timed out waiting for the condition 3"
-
-
-def test_a_column_of_the_chart_leads_to_its_bugs(client):
-    address = client.page("/").xpath("//div[@class='timeline']//a/@href")[-1]
-    assert len(client.get(address.replace("/bugs?", "/bugs.json?")).json()["rows"]) == 2
 
 
 def test_an_empty_base_says_how_to_fill_it(serve, tmp_path):
@@ -85,7 +80,7 @@ def test_lookup_gives_the_verdict_then_the_family(client):
     found = facts(card)
     assert (found["Fix"], found["Your version"]) == ("acme/store#12", "1.2.1 does not have the fix")
     assert "storectl rebuild-ledger" in found["Workaround"]
-    assert FIX in card.xpath(".//a/@href") and CAUSE not in card.xpath(".//a/@href")
+    assert card.xpath(".//dt[.='Caused by' or .='Fix']/following-sibling::dd[1]//a/@href") == [CAUSE, FIX]
     assert texts(card, ".//pre")[:2] == [OUR_LINE, THEIR_LINE]
     marked = " ".join(texts(card, "(.//pre)[1]/mark"))
     assert "907" in marked and "ledger" not in marked
@@ -125,16 +120,6 @@ def test_an_empty_form_says_what_to_give(client):
     page = document(client.post("/-/lookup", data={"version": "1.2"}), 400)
     assert "give a title, some text or a file" in texts(page, "//*[@role='alert']")[0]
     assert page.xpath("//input[@name='version']/@value") == ["1.2"]
-
-
-@pytest.mark.parametrize(
-    ("query", "count"), [("bug 5", 1), ("11", 2), (f"https://{TRACKER}/show_bug.cgi?id=1", 1)]
-)
-def test_a_query_that_names_a_bug_leads_to_it(client, query, count):
-    assert (
-        len(client.page("/-/lookup", text=query).xpath("//section[starts-with(h2, 'Your query names')]//a"))
-        == count
-    )
 
 
 def test_bug_page_shows_outcome_thread_and_family(client):

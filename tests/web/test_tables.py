@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.web.serving import CAUSE, FIX, TRACKER
+from kb import Change, KnowledgeBase
+from tests.web.serving import CAUSE, FIX, TRACKER, bug
 
 METADATA = Path(__file__).parents[2] / "metadata.yml"
 
@@ -56,6 +57,8 @@ def run(client, query, columns, **parameters):
         (FIX, ["fix 1"]),
         (f"{FIX}/files", ["fix 1"]),
         ("#12", ["fix 1"]),
+        ("acme/store#12", ["fix 1"]),
+        ("acme/other#12", []),
         ("0123abcd", ["cause 1"]),
         (CAUSE, ["cause 1"]),
         ("2", []),
@@ -65,6 +68,16 @@ def run(client, query, columns, **parameters):
 )
 def test_what_a_change_fixed_or_broke(client, change, expected):
     assert run(client, "pull_request", "role bug", change=change) == expected
+
+
+def test_an_svn_revision_is_found_alone_and_behind_its_git_commit(serve, copy):
+    mirrored = Change("https://git.example.com/acme/store/commit/feedc0de12", "fix", revision="1301080")
+    with KnowledgeBase(copy) as base:
+        base.add(bug(20, "Old", changes=[Change("revision:1301079", "fix")]))
+        base.add(bug(21, "Mirrored", changes=[mirrored]))
+    site = serve(copy)
+    found = [run(site, "pull_request", "bug", change=typed) for typed in ("r1301079", "1301080", "r130107")]
+    assert found == [["20"], ["21"], []]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from functools import cache, partial
 from typing import Any
 
 from kb.store.format import Migration
-from kb.store.migrations import facts, format_1, packed_index, runs, sync
+from kb.store.migrations import facts, format_1, packed_index, runs, site, sync
 from kb.store.sql import column
 
 MIGRATIONS = [
@@ -15,6 +15,7 @@ MIGRATIONS = [
     packed_index.MIGRATION,
     sync.MIGRATION,
     facts.MIGRATION,
+    site.MIGRATION,
 ]
 FORMAT_VERSION = max(migration.format for migration in MIGRATIONS)
 

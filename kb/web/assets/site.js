@@ -4,35 +4,46 @@ const PAUSE_MS = 150;
 const FEWEST_CHARACTERS = 3;
 const MOST_CHARACTERS = 2000;
 
+// What the server rendered and escaped.
+const parsed = async (response) => new DOMParser().parseFromString(await response.text(), "text/html");
+
 function suggestWhileTyping(input, panel) {
   let timer;
   let pending;
 
+  // Whoever has walked into the list stays on the same bug, or else returns to the field.
+  function show(...content) {
+    const focused = panel.contains(document.activeElement) && document.activeElement.href;
+    panel.replaceChildren(...content);
+    if (focused) ([...panel.querySelectorAll("a")].find((link) => link.href === focused) ?? input).focus();
+  }
+
+  function dismiss() {
+    clearTimeout(timer);
+    pending?.abort();
+    show();
+  }
+
   async function refresh() {
-    const typed = input.value.trim().slice(0, MOST_CHARACTERS);
-    if (typed.length < FEWEST_CHARACTERS) return panel.replaceChildren();
-    const url = new URL(input.dataset.candidates, location.href);
-    url.searchParams.set(input.name, typed);
+    const typed = input.value.trimStart().slice(0, MOST_CHARACTERS);
+    if (typed.trim().length < FEWEST_CHARACTERS && !/\d/.test(typed)) return show();
     pending = new AbortController();
     try {
-      const response = await fetch(url, { signal: pending.signal });
+      const body = new URLSearchParams({ [input.name]: typed });
+      const response = await fetch(input.dataset.candidates, { method: "POST", body, signal: pending.signal });
       if (!response.ok) throw new Error(`the server answered ${response.status}`);
-      // A fragment that the server rendered and escaped.
-      panel.innerHTML = await response.text();
+      show(...(await parsed(response)).body.children);
     } catch (error) {
       if (error.name === "AbortError") return;
       const note = document.createElement("p");
       note.className = "note";
       note.textContent = `Cannot fetch candidates: ${error.message}.`;
-      panel.replaceChildren(note);
+      show(note);
     }
   }
 
   function move(event) {
-    if (event.key === "Escape") {
-      panel.replaceChildren();
-      input.focus();
-    }
+    if (event.key === "Escape") dismiss();
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (!step) return;
     const stops = [input, ...panel.querySelectorAll("a")];
@@ -47,6 +58,7 @@ function suggestWhileTyping(input, panel) {
   });
   input.addEventListener("keydown", move);
   panel.addEventListener("keydown", move);
+  input.form.addEventListener("submit", dismiss);
 }
 
 function acceptDrops(form, picker) {
@@ -76,15 +88,128 @@ function acceptDrops(form, picker) {
   });
 }
 
+// The form stays as it is, with its files and its focus, while the result and the address change.
+function lookUpInPlace(form) {
+  const byId = (id) => document.getElementById(id);
+  const here = () => location.pathname + location.search;
+  const typed = [...form.querySelectorAll("input[type=text], textarea")];
+  const picker = form.elements.files;
+  const visited = new Map();
+  let shown;
+  let pending;
+
+  function remember() {
+    const files = new DataTransfer();
+    for (const file of picker.files) files.items.add(file);
+    const values = typed.map((field) => field.value);
+    shown = here();
+    visited.set(shown, { parts: [byId("result"), byId("kept")], title: document.title, values, files });
+    const copy = document.querySelector("[data-copy]");
+    if (!copy || !navigator.clipboard) return;
+    copy.hidden = false;
+    copy.onclick = async () => {
+      await navigator.clipboard.writeText(copy.previousElementSibling.href);
+      copy.textContent = "Copied";
+    };
+  }
+
+  function show(parts, title) {
+    const focused = document.activeElement;
+    for (const part of parts) byId(part.id).replaceWith(part);
+    document.title = title;
+    const heading = byId("result").querySelector("h1");
+    if (!focused.isConnected || heading.getBoundingClientRect().top < 0) heading.focus();
+    if (document.activeElement === heading) scrollTo(0, 0);
+  }
+
+  async function submit(event) {
+    event.preventDefault();
+    pending?.abort();
+    const { signal } = (pending = new AbortController());
+    const body = new FormData(form);
+    body.delete("share");
+    form.setAttribute("aria-busy", "true");
+    byId("progress").textContent = "Looking it up…";
+    try {
+      const response = await fetch(form.action, { method: "POST", body, signal });
+      if (response.redirected) return location.assign(response.url);
+      const page = await parsed(response);
+      const result = page.getElementById("result");
+      if (!result) throw new Error(`the server answered ${response.status}`);
+      const address = result.dataset.address ?? form.getAttribute("action");
+      if (address !== here()) history.pushState(null, "", address);
+      show([result, page.getElementById("kept")], page.title);
+      remember();
+      byId("progress").textContent = response.ok ? `${result.querySelector("h1").textContent}.` : "";
+    } catch (error) {
+      if (!signal.aborted) byId("progress").textContent = `Cannot look that up: ${error.message}.`;
+    } finally {
+      if (!signal.aborted) form.removeAttribute("aria-busy");
+    }
+  }
+
+  function settle() {
+    pending?.abort();
+    form.removeAttribute("aria-busy");
+    byId("progress").textContent = "";
+  }
+
+  window.addEventListener("pageshow", (event) => event.persisted && settle());
+  window.addEventListener("popstate", () => {
+    if (here() === shown) return;
+    const earlier = visited.get(here());
+    if (!earlier) return location.reload();
+    settle();
+    typed.forEach((field, place) => (field.value = earlier.values[place]));
+    picker.files = earlier.files.files;
+    show(earlier.parts, earlier.title);
+    remember();
+  });
+  form.addEventListener("submit", submit);
+  form.addEventListener("change", ({ target }) => {
+    if (target.name === "errors" && !target.checked) picker.value = "";
+  });
+  form.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
+  });
+  // The address bar then holds redacted text, whatever was typed into it.
+  history.replaceState(null, "", byId("result").dataset.address);
+  remember();
+}
+
+// A key presses the control that declares it: in a list of pairs, that of the pair in focus.
+function pressShortcut(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+  if (event.target.matches("input, textarea, select") || !/^[a-z]$/.test(event.key)) return;
+  const pairs = [...document.querySelectorAll(".pair")];
+  const current = event.target.closest(".pair");
+  const step = { j: 1, k: -1 }[event.key];
+  if (pairs.length && step) return pairs[current ? pairs.indexOf(current) + step : 0]?.focus();
+  const controls = [...document.querySelectorAll(`[aria-keyshortcuts="${event.key}"]`)];
+  controls.find((control) => [null, current].includes(control.closest(".pair")))?.click();
+}
+
+// A chart is one stop of the Tab key, and the arrows walk its columns.
+function walkColumns(chart) {
+  const links = [...chart.querySelectorAll("a")];
+  for (const link of links.slice(0, -1)) link.setAttribute("tabindex", "-1");
+  chart.addEventListener("keydown", (event) => {
+    const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
+    if (step && !event.altKey) links[links.indexOf(event.target) + step]?.focus();
+  });
+}
+
 const typedInto = document.querySelector("[data-candidates]");
 if (typedInto) suggestWhileTyping(typedInto, document.getElementById("candidates"));
 
 const form = document.querySelector("form.lookup");
 if (form) {
   acceptDrops(form, form.elements.files);
-  form.addEventListener("keydown", (event) => {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
-  });
-  form.addEventListener("submit", () => form.setAttribute("aria-busy", "true"));
-  window.addEventListener("pageshow", () => form.removeAttribute("aria-busy"));
+  lookUpInPlace(form);
+}
+
+document.addEventListener("keydown", pressShortcut);
+document.querySelectorAll(".timeline").forEach(walkColumns);
+if (location.hash.startsWith("#pair-")) {
+  (document.getElementById(location.hash.slice(1)) ?? [...document.querySelectorAll(".pair")].at(-1))?.focus();
 }

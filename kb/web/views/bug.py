@@ -6,11 +6,13 @@ from urllib.parse import unquote
 from datasette.utils.asgi import Request, Response
 
 from kb import Bug, KnowledgeBase, Match, UnknownBugError
+from kb.render.excerpt import redacted
 from kb.render.thread import posts
 from kb.store import site as queries
 from kb.web.family import tree
 from kb.web.replies import Refusal, render, route
 from kb.web.site import Site, in_thread
+from kb.web.views import marks
 
 _SIMILAR = 5
 _COMPARED_CHARS, _COMPARED_LINES = 8000, 300
@@ -25,8 +27,10 @@ async def page(site: Site, request: Request) -> Response:
     if not bug or bug.key not in held:
         linking = await site.read(queries.linking_to, ref)
         return await render(site, "missing", 404, ref=ref, linking=linking)
-    context = await in_thread(lambda: _gather(site.base, bug, held[bug.key]["family"]))
-    return await render(site, "bug", bug=bug, held=held, **context)
+    version = redacted(request.args.get("version", ""))
+    context = await in_thread(lambda: _gather(site.base, bug, held[bug.key]["family"], version))
+    context |= await marks.context(site, request)
+    return await render(site, "bug", bug=bug, held=held, version=version, **context)
 
 
 @route(json_error=Refusal.to_dict)
@@ -37,8 +41,8 @@ async def as_json(site: Site, request: Request) -> Response:
     raise UnknownBugError(ref)
 
 
-def _gather(base: KnowledgeBase, bug: Bug, root: str) -> dict[str, Any]:
-    members, facts = base.family(bug.key), base.family_facts(bug.key)
+def _gather(base: KnowledgeBase, bug: Bug, root: str, version: str) -> dict[str, Any]:
+    members, facts = base.family(bug.key), base.family_facts(bug.key, version=version or None)
     return {
         "facts": facts,
         "master": next((member for member in members if member.key == facts.master), None),

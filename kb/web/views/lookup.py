@@ -1,64 +1,64 @@
-"""The lookup page, and the candidates shown while a title is typed."""
+"""The lookup page."""
+
+from dataclasses import replace
+from typing import Any
 
 from datasette.utils.asgi import Request, Response
 
-from kb import AmbiguousBugError, Answer, Bug, InputError, KnowledgeBase
+from kb import InputError, KnowledgeBase
+from kb.render.packed_upload import Unpacked
 from kb.web import bodies
 from kb.web.replies import Refusal, refusal_of, render, route
+from kb.web.sharing import Asked, link_for
 from kb.web.site import Site, in_thread
-
-_FIELDS = ("title", "text", "product", "component", "version")
-_CANDIDATES = 6
-_LONGEST_REF = 300
+from kb.web.views.search import destination, named
 
 SLOW_CHARS = 100_000
 """A longer text waits with the uploads."""
 
+_ECHOED_CHARS = 1_000_000
+
 
 @route(methods=("GET", "HEAD", "POST"))
 async def page(site: Site, request: Request) -> Response:
-    asked = dict.fromkeys(_FIELDS, "")
-    files: list[str] = []
-    answer: Answer | None = None
-    named: list[Bug] = []
-    error: Refusal | None = None
+    """A form that says `share` is sent on to the result's own address, where that loses nothing."""
+    context: dict[str, Any] = {"asked": Asked(), "answer": None, "link": None, "kept": [], "error": None}
     try:
         async with bodies.read_form(request) as form:
-            asked = {name: form.fields.get(name, "") for name in _FIELDS}
-            files = [file.name for file in form.files]
-            title, text, product, component, version = asked.values()
-            if text.strip() or title.strip() or files:
-                answer, named = await in_thread(
-                    lambda: (
-                        site.base.lookup(text, title, form.files, product, component, version),
-                        _named(site.base, title or text),
-                    ),
-                    slow=bool(files) or len(text) > SLOW_CHARS,
-                )
+            asked = Asked.of(form.fields)
+            if form.files:
+                asked = replace(asked, errors="")
+            is_slow = bool(form.files) or len(asked.text) > SLOW_CHARS
+            context["asked"] = safe = await in_thread(
+                replace(asked, text=asked.text[:_ECHOED_CHARS]).redacted, slow=is_slow
+            )
+            if not form.files and not asked.errors and not (asked.title.strip() and asked.text.strip()):
+                typed = asked.title.strip() or asked.text.strip()
+                if address := await destination(site, typed, safe.version):
+                    return Response.redirect(address, 303)
+            if form.files or not asked.is_empty:
+                if "share" in form.fields and safe.is_short and not form.files:
+                    return Response.redirect(site.urls.page("lookup", **safe.fields), 303)
+                context |= await in_thread(lambda: _look_up(site.base, asked, safe, form), slow=is_slow)
+                link = context["link"]
+                loses_nothing = link.is_faithful and link.has_all_failures and not context["answer"].problems
+                if "share" in form.fields and loses_nothing:
+                    return Response.redirect(site.urls.page("lookup", **link.asked.fields), 303)
             elif request.method == "POST":
                 raise Refusal(400, "give a title, some text or a file to look up")
     except (Refusal, InputError) as refused:
-        error = refusal_of(refused)
-    context = {"asked": asked, "files": files, "answer": answer, "named": named, "error": error}
-    return await render(
-        site, "lookup", error.status if error else 200, most_bytes=bodies.UPLOAD_BYTES, **context
-    )
+        context["error"] = refusal_of(refused)
+    status = context["error"].status if context["error"] else 200
+    return await render(site, "lookup", status, most_bytes=bodies.UPLOAD_BYTES, **context)
 
 
-@route()
-async def candidates(site: Site, request: Request) -> Response:
-    text, title = request.args.get("text", ""), request.args.get("title", "")
-    answer, named = await in_thread(
-        lambda: (site.base.lookup(text, title, limit=_CANDIDATES), _named(site.base, title or text))
-    )
-    return await render(site, "candidates", answer=answer, named=named)
-
-
-def _named(base: KnowledgeBase, query: str) -> list[Bug]:
-    """The bugs that a query names outright, by number, key or address."""
-    if len(query) > _LONGEST_REF or not 1 <= len(query.split()) <= 2:
-        return []
-    try:
-        return list(filter(None, [base.get(query)]))
-    except AmbiguousBugError as error:
-        return list(filter(None, map(base.get, error.keys)))
+def _look_up(base: KnowledgeBase, asked: Asked, safe: Asked, form: bodies.Form) -> dict[str, Any]:
+    answer = asked.answer(base, form.files, form.check_wanted)
+    link = link_for(base, safe, form, answer)
+    return {
+        "answer": answer,
+        "link": link,
+        "kept": Unpacked(link.asked.errors).names if link.asked.errors else [],
+        "uploaded": bool(form.files),
+        "named": named(base, asked.title or asked.text),
+    }

@@ -1,6 +1,7 @@
 """One signature: the bugs and releases that show it, over time."""
 
 from collections import Counter
+from typing import Any
 
 from datasette.utils.asgi import Request, Response
 
@@ -20,6 +21,6 @@ async def page(site: Site, request: Request) -> Response:
     bugs = await site.read(queries.bugs_showing, signature_id)
     releases = await site.read(queries.releases_showing, signature_id)
     dates = [bug["created"] for bug in bugs if bug["created"]]
-    context = {"signature": signature, "bugs": bugs, "releases": releases, "dates": dates}
+    context: dict[str, Any] = {"signature": signature, "bugs": bugs, "releases": releases, "dates": dates}
     context |= {"seen": timeline(Counter(date[:7] for date in dates)), "number": number, "size": PAGE_SIZE}
     return await render(site, "signature", id=signature_id, **context)

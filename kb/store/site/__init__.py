@@ -1,0 +1,51 @@
+"""The web site's read queries. Each takes a connection whose rows are `sqlite3.Row`."""
+
+from sqlite3 import Connection, DatabaseError, Row
+
+from ingest.state import is_closed
+from kb.store.site.bugs import completions, linking_to, summaries
+from kb.store.site.changes import is_held_change
+from kb.store.site.connections import (
+    add_functions,
+    connect,
+    in_one_view,
+    is_knowledge_base,
+    revision,
+    runs_revision,
+)
+from kb.store.site.listing import ORDERS, Filters, Listed, facets, listed, matching
+from kb.store.site.overview import overview, sources
+from kb.store.site.pairs import Pair, queue
+from kb.store.site.signatures import bugs_showing, releases_showing, signature
+from kb.store.writing import signature_id
+
+__all__ = [
+    "ORDERS",
+    "Connection",
+    "DatabaseError",
+    "Filters",
+    "Listed",
+    "Pair",
+    "Row",
+    "add_functions",
+    "bugs_showing",
+    "completions",
+    "connect",
+    "facets",
+    "in_one_view",
+    "is_closed",
+    "is_held_change",
+    "is_knowledge_base",
+    "linking_to",
+    "listed",
+    "matching",
+    "overview",
+    "queue",
+    "releases_showing",
+    "revision",
+    "runs_revision",
+    "signature",
+    "signature_id",
+    "sources",
+    "summaries",
+]

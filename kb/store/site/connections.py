@@ -1,0 +1,71 @@
+"""The connections that Datasette reads through."""
+
+import os
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from sqlite3 import Connection
+from typing import Any, TypeVar
+
+from ingest.state import SQL_FUNCTIONS
+from kb.store.format import APPLICATION_ID
+from kb.store.migrations import begin_reading
+from kb.store.site.changes import change_needle, names_change
+from kb.store.sql import column, get_setting
+
+T = TypeVar("T")
+
+_STEPS_BETWEEN_TIME_CHECKS = 100_000
+
+
+class _Connection(Connection):
+    def set_progress_handler(self, progress_handler: Callable[[], int | None] | None, n: int) -> None:
+        """Each check of Datasette's time limit waits for the interpreter, which lookups hold for long."""
+        super().set_progress_handler(progress_handler, max(n, _STEPS_BETWEEN_TIME_CHECKS))
+
+
+def connect(path: Path) -> Connection:
+    uri = f"{path.as_uri()}?mode=ro"
+    try:
+        with closing(sqlite3.connect(uri, uri=True)) as trial:
+            is_knowledge_base(trial)
+    except sqlite3.OperationalError:
+        if os.access(path.parent, os.W_OK):
+            raise
+        uri += "&immutable=1"
+    return sqlite3.connect(uri, uri=True, check_same_thread=False, factory=_Connection)
+
+
+def add_functions(sql: Connection) -> None:
+    """Each call of one waits for the interpreter, so queries must not call them for every bug."""
+    functions: dict[str, Any] = {
+        **SQL_FUNCTIONS,
+        "change_needle": change_needle,
+        "names_change": names_change,
+    }
+    for name, function in functions.items():
+        sql.create_function(name, -1, function, deterministic=True)
+
+
+def in_one_view(sql: Connection, query: Callable[..., T], *arguments: Any) -> T:
+    try:
+        begin_reading(sql)
+        return query(sql, *arguments)
+    finally:
+        sql.rollback()
+
+
+def is_knowledge_base(sql: Connection) -> bool:
+    return column(sql, "PRAGMA application_id") == [APPLICATION_ID]
+
+
+def revision(sql: Connection) -> tuple[Any, ...]:
+    """Changes whenever a bug or a correction does."""
+    corrections = sql.execute("SELECT max(id), count(*) FROM corrections").fetchone()
+    return get_setting(sql, "generation"), *corrections
+
+
+def runs_revision(sql: Connection) -> tuple[Any, ...]:
+    """Changes whenever a run is recorded or removed."""
+    return tuple(sql.execute("SELECT max(id), count(*) FROM runs").fetchone())

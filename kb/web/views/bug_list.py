@@ -1,0 +1,99 @@
+"""The list of bugs, and its CSV."""
+
+import csv
+import io
+import re
+from dataclasses import fields
+from typing import Any
+
+from datasette.utils.asgi import AsgiStream, Request, Response
+
+from kb.render.excerpt import redacted
+from kb.store import site as queries
+from kb.web.replies import Refusal, page_number, render, route, whole_number
+from kb.web.site import Site
+from kb.web.views.search import destination
+
+PAGE_SIZE = 50
+_CSV_BATCH = 500
+_HEADINGS = (
+    *("key", "id", "title", "state", "status", "resolution", "product", "components", "versions"),
+    *("fixed_in", "duplicates", "created", "url"),
+)
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+
+
+@route()
+async def page(site: Site, request: Request) -> Response:
+    (filters, order), number = _asked(request), page_number(request)
+    if address := await destination(site, filters.q):
+        return Response.redirect(address)
+    facets = await site.remembered(queries.facets, filters)
+    ids = await site.remembered(queries.matching, filters, order, PAGE_SIZE, (number - 1) * PAGE_SIZE)
+    return await render(
+        site,
+        "bugs",
+        given=filters.given,
+        order=order,
+        facets=facets,
+        total=facets["state"][filters.state] if filters.state else facets["state"].total(),
+        rows=await site.read(queries.listed, ids),
+        signature=filters.signature and await site.read(queries.signature, int(filters.signature)),
+        number=number,
+        size=PAGE_SIZE,
+    )
+
+
+@route()
+async def as_csv(site: Site, request: Request) -> AsgiStream:
+    """Every row that matches. `guards` keeps formulas out of it."""
+    ids = await site.read(queries.matching, *_asked(request))
+
+    async def write(stream: Any) -> None:
+        await stream.write(_lines([_HEADINGS]))
+        for start in range(0, len(ids), _CSV_BATCH):
+            rows = await site.read(queries.listed, ids[start : start + _CSV_BATCH])
+            await stream.write(_lines(list(map(_cells, rows))))
+
+    headers = {"content-disposition": 'attachment; filename="bugs.csv"'}
+    return AsgiStream(write, headers=headers, content_type="text/csv; charset=utf-8")
+
+
+def _asked(request: Request) -> tuple[queries.Filters, str]:
+    values = {field.name: request.args.get(field.name, "") for field in fields(queries.Filters)}
+    filters = queries.Filters(**values | {"q": redacted(values["q"]).strip()})
+    order = request.args.get("sort") or "newest"
+    if order not in queries.ORDERS:
+        raise Refusal(400, f"sort must be one of {', '.join(queries.ORDERS)}")
+    if filters.state not in ("", "open", "closed"):
+        raise Refusal(400, "state must be open or closed")
+    if not all(_DAY.fullmatch(day) for day in (filters.since, filters.before) if day):
+        raise Refusal(400, "since and before must be days such as 2024-03-01")
+    whole_number(filters.signature or "0", "signature")
+    return filters, order
+
+
+def _cells(row: queries.Listed) -> tuple[object, ...]:
+    bug = row.bug
+    state = "closed" if queries.is_closed(bug.status, bug.resolution) else "open"
+    names = ("; ".join(values) for values in (bug.components, bug.versions, row.fixed_in))
+    day = bug.created and bug.created.date()
+    return (
+        bug.key,
+        bug.id,
+        bug.title,
+        state,
+        bug.status,
+        bug.resolution,
+        bug.product,
+        *names,
+        row.duplicates,
+        day,
+        bug.url,
+    )
+
+
+def _lines(rows: list[Any]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue()

@@ -1,0 +1,130 @@
+"""A result's address, and where the search boxes lead."""
+
+import gzip
+
+import pytest
+
+from kb.web.sharing import LONGEST_QUERY
+from tests.web.serving import FIX, OUR_LINE, TRACKER, TWIN, document, facts, texts
+
+SECRET = "hunter2Zq81xVb"
+NOISE = "".join(f"2024-03-09 22:15:{n % 60:02} INFO private step {n} went well\n" for n in range(3000))
+
+
+def shared(client, files=None, **fields):
+    response = client.post("/-/lookup", data={"share": "1", **fields}, files=files)
+    page = document(client.follow(response))
+    assert len(response.headers["location"]) < LONGEST_QUERY + 100
+    return response.headers["location"], page
+
+
+def test_short_text_goes_in_the_address_redacted(client):
+    address, page = shared(client, text=f"password={SECRET}\r\n{OUR_LINE}", version="1.2.1")
+    assert SECRET not in address and "ledger+checksum" in address
+    assert facts(page.xpath("//article")[0])["Your version"] == "1.2.1 does not have the fix"
+    assert page.get_element_by_id("result").get("data-address") == address
+
+
+@pytest.mark.parametrize("field", ["text", "title", "product", "component", "version"])
+def test_no_page_repeats_a_secret(client, field):
+    asked = {"text": "volume ledger checksum", field: f"volume fails, password={SECRET}"}
+    for response in (client.get("/-/lookup", **asked), client.post("/-/lookup", data=asked)):
+        assert document(response).xpath("//a[contains(@href, '_search=')]") and SECRET not in response.text
+
+
+@pytest.mark.parametrize("base_url", ["/", "/kb/"])
+def test_no_search_repeats_a_secret(serve, database, base_url):
+    site, typed = serve(database, settings={"base_url": base_url}), f"volume password={SECRET}"
+    raw = site.follow(site.get(f"{base_url}acme/bugs", _search=typed))
+    for response in (site.get(f"{base_url}-/bugs", q=typed), raw):
+        assert response.status_code == 200 and "volume" in response.text and SECRET not in response.text
+
+
+def test_a_long_paste_is_shared_as_its_errors(client):
+    address, page = shared(client, text=f"{NOISE}{OUR_LINE} password={SECRET}\n{NOISE}")
+    assert "private" not in address and SECRET not in address
+    assert texts(page, "//article//h2")[0].startswith("#1 Volumes")
+
+
+def test_a_long_report_without_errors_keeps_its_own_words(client):
+    report = "Nightly cron jobs vanish from the scheduler queue when daylight saving time starts.\n" * 200
+    assert TWIN in texts(shared(client, text=report)[1], "//article//h2")[0]
+
+
+def test_an_upload_is_shared_as_its_errors_in_their_places(client):
+    log = gzip.compress(f"{NOISE}{OUR_LINE}\n{OUR_LINE}\n".encode())
+    _, page = shared(client, files={"files": ("node.log.gz", log)})
+    assert texts(page, "//h1") == ["This is a known bug"]
+    assert texts(page, "//figcaption")[0].endswith(":3001") and "2 times" in page.text_content()
+    _, again = shared(client, **dict(page.forms[-1].form_values()) | {"version": "1.2.7"})
+    assert texts(again, "//h1") == ["A fixed bug may be back"]
+
+
+def test_more_errors_than_fit_keep_the_one_that_names_the_bug(client):
+    words = [a + b + c for a in "bcdfg" for b in ("alo", "eri", "umo", "ixa") for c in "klmnprst"]
+    others = "".join(f"ERROR: cannot load {word} because {word[::-1]} refused {word * 3}\n" for word in words)
+    page = document(client.post("/-/lookup", data={"text": others + OUR_LINE}))
+    address = page.get_element_by_id("result").get("data-address")
+    assert "ledger+checksum" in address and 0 < address.count("cannot+load") < len(words)
+
+
+def test_a_link_that_gives_another_result_says_so(client, monkeypatch):
+    monkeypatch.setattr("kb.web.sharing.LONGEST_QUERY", 130)
+    page = document(client.post("/-/lookup", data={"share": "1"}, files={"files": ("a.log", OUR_LINE)}))
+    assert texts(page, "//h1") == ["This is a known bug"]
+    assert "gives another result" in page.text_content()
+
+
+@pytest.mark.parametrize("packed", ["abc", "é", "eJyLjgUAARUAuQ"])
+def test_a_damaged_link_says_so(client, packed):
+    assert "cut short" in texts(client.page("/-/lookup", 400, errors=packed), "//*[@role='alert']")[0]
+
+
+@pytest.mark.parametrize("ref", ["1", " #1", "bug 1", f"{TRACKER}:1", f"https://{TRACKER}/show_bug.cgi?id=1"])
+def test_every_search_box_goes_to_the_bug_that_is_named(client, ref):
+    responses = [
+        client.post("/-/lookup", data={"text": ref, "share": "1"}),
+        client.get("/-/lookup", title=ref),
+        client.get("/-/bugs", q=ref),
+        client.get("/acme/bugs", _search=ref),
+    ]
+    assert {response.headers["location"] for response in responses} == {f"/-/bug/{TRACKER}:1"}
+
+
+def test_a_number_of_two_trackers_offers_both_and_json_only_searches(client):
+    assert (
+        len(client.page("/-/lookup", text="11").xpath("//section[starts-with(h2, 'Your query names')]//a"))
+        == 2
+    )
+    assert client.get("/acme/bugs.json", _search="1").status_code == 200
+
+
+@pytest.mark.parametrize("typed", [FIX, "acme/store#12"])
+def test_a_change_in_a_search_box_leads_to_its_bugs(client, typed):
+    assert "Volumes cannot be attached" in client.follow(client.get("/-/lookup", text=typed)).text
+
+
+@pytest.mark.parametrize(
+    ("typed", "title"),
+    [
+        ("jum", "Jumbo frames"),
+        ("Schedu", "Scheduler forgets"),
+        ("savin", "Scheduler forgets"),
+        ("the certif", "Clock skew"),
+        ("vanis", "Scheduler forgets"),
+        ('" OR jum', "Jumbo frames"),
+    ],
+)
+def test_suggestions_match_the_word_being_typed(client, typed, title):
+    assert title in texts(client.page("/-/bugkb/candidates", text=typed), "//a")[0]
+
+
+@pytest.mark.parametrize(
+    ("version", "tagged"), [("1.2.4", True), ("1.2.1", False), ("1.0", False), ("", False)]
+)
+def test_your_release_stands_only_on_a_fix_in_that_release(client, version, tagged):
+    for page in (
+        client.page("/-/lookup", text=OUR_LINE, version=version),
+        client.page("/-/bug/1", version=version),
+    ):
+        assert texts(page, "//*[span='your release']/a[1]") == (["acme/store#12"] if tagged else [])
