@@ -1,13 +1,15 @@
 """The most telling errors of a request, each with the lines around it."""
 
+import io
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
+from typing import IO, cast
 
 from ingest.errors import InputError
 from ingest.files import InputFile, walk
-from ingest.files.encoding import detect_encoding, open_text
+from ingest.files.encoding import detect_encoding
 from ingest.limits import LINE_CHARS
 from ingest.logs import messages
 from kb.results import File, LookupResult, QueryError
@@ -85,7 +87,8 @@ def _can_be_reread(path: str | os.PathLike[str]) -> bool:
 
 def _lines(item: InputFile) -> Iterator[str]:
     with suppress(InputError):
-        text = open_text(item.stream, detect_encoding(item.stream.peek()) or "utf-8")
+        encoding = detect_encoding(item.stream.peek()) or "utf-8"
+        text = io.TextIOWrapper(cast(IO[bytes], item.stream), encoding, "replace")
         while line := text.readline(LINE_CHARS):
             rest = line
             while rest and not rest.endswith("\n"):
