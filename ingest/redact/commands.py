@@ -74,6 +74,13 @@ def _fed(found: Found) -> Iterator[Span]:
         yield found.span("secret")
 
 
+def _said_to_a_server(found: Found) -> Iterator[Span]:
+    """PASS is a test's result too, unless it follows USER."""
+    earlier = found.string[max(0, found.start() - 300) : found.start()]
+    if (found[0].startswith("LOGIN") or "USER " in earlier) and is_made_up(found["secret"]):
+        yield found.span("secret")
+
+
 _ATTACHED = r"(?<![\w-])-p(?!ass|ort|lugin|rotocol)"
 RULES = (
     _tool("mysql* mariadb* mydumper xtrabackup innobackupex", _ATTACHED),
@@ -91,7 +98,7 @@ RULES = (
         "login", _flag("-p"), test=lambda value: is_password(value) and not re.fullmatch(r"\d{1,5}", value)
     ),
     _tool("sqlcmd osql isql tsql bcp ipmitool mosquitto_* zip unzip", rf"(?<![\w-])-P{_NEXT}?"),
-    _tool("ldap* dsconf kadmin smbpasswd", _flag("-w")),
+    _tool("ldap* dsconf kadmin smbpasswd ipa-client-install ipa-replica-install", _flag("-w")),
     _tool("ipa-server-install", _flag("-[pa]")),
     _tool("rootpw", _flag("--plaintext|--iscrypted")),
     _tool("ldappasswd slappasswd", _flag("-[sa]")),
@@ -118,6 +125,9 @@ RULES = (
     _tool("http", _pair("-a|--auth", ":")),
     _tool("etcdctl", _pair("--user", ":")),
     _tool("smbclient smbmap smbget rpcclient winexe wmic samba-tool net", _pair("-U|--user", "%")),
+    _tool("ab", _pair("-[AP]", ":")),
+    _tool("swaks", _flag("-ap")),
+    _tool("credential", _flag("-value")),
     _tool("lftp", _pair("-u", ",")),
     _tool("connect", r"\ \w++/(?=[^\s/@]++@)", r"\ (?i:user\ \w++\ using)\ "),
     _tool(
@@ -125,6 +135,7 @@ RULES = (
     ),
     _tool("htpasswd", rf"\s-(?=\w*b)(?:\w*n\w*|\w++(?:{_NEXT}-\w++)*+{_ARGUMENT}){_ARGUMENT}{_NEXT}"),
     _tool("rabbitmqctl", rf"(?:add_user|change_password|authenticate_user){_ARGUMENT}{_NEXT}"),
+    _tool("cf", rf"(?<=cf)\ auth{_ARGUMENT}{_NEXT}"),
     _tool("wpa_passphrase", rf"phrase{_ARGUMENT}{_NEXT}"),
     _tool(
         "net",
@@ -165,6 +176,17 @@ RULES = (
         ("auth=", "auth(", "credential(", "credentials(", "connection(", "login(", "authenticate("),
         rf"""\w++=?\((?:[^(),\n]{{1,200}},\ ?){{1,2}}(?={QUOTE}){_SECRET}{QUOTE}\)""",
         where(is_made_up),
+    ),
+    Rule(
+        ("connect(",),
+        rf"""\w++\((?:[^(),\n]{{1,200}},\ ?){{2}}(?={QUOTE}){_SECRET}{QUOTE}[,)]""",
+        where(lambda value: is_made_up(value) and not re.search(r"\d\.\d", value)),
+    ),
+    # The dialogues of FTP, POP and IMAP.
+    Rule(
+        ("pass ", "login "),
+        r"(?:PASS|LOGIN\ \S++)\ \"?(?P<secret>[^\s\"]++)\"?(?![^\r\n])",
+        _said_to_a_server,
     ),
     Rule(("kubeadmin",), r"kubeadmin.{1,40}?\b(?P<secret>[A-Za-z0-9]{5}(?:-[A-Za-z0-9]{5}){3})(?![\w-])"),
 )

@@ -74,6 +74,11 @@ RULES = (
             (?:[-+]++\r?\n)?(?=[^,|\t\n]{0,200}+(?P<sign>[,|\t]))(?P<rows>(?:[^\r\n]{1,400}+\r?\n?){1,100}+)""",
         _column,
     ),
+    Rule(
+        ("_encrypt(", "_decrypt("),
+        r"\w++\([^(),\n]{1,200},\ ?'(?P<secret>[^'\n]++)'",
+        where(is_made_up),
+    ),
     Rule(("pragma ",), rf"(?i:pragma\ (?:re|hex)?key)\ ?=\ ?(?={QUOTE}){VALUE}", _stated),
     Rule(
         ("url", "uri", "dsn", "-u ", "host", "remote", "connect"),

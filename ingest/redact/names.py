@@ -57,9 +57,11 @@ def holds(name: str) -> Holds | None:
         parts.pop()
     if found := _by_ending(parts):
         return found
-    # As in PASSWORD_PROD, or SECRET_FOR_CI.
-    if parts and parts[-1] not in _ABOUT_IT and any(_by_ending(parts[:-n]) for n in (1, 2)):
-        return Holds.PERHAPS if {"password", "passwd", "secret", "token", "api"} & {*parts} else None
+    # As in PASSWORD_PROD, SECRET_FOR_CI or account.key.HOST.
+    if parts and parts[-1] not in _ABOUT_IT:
+        is_telling = {"password", "passwd", "secret", "token", "api"} & {*parts}
+        if "accountkey" in "".join(parts) or (is_telling and any(_by_ending(parts[:-n]) for n in (1, 2))):
+            return Holds.PERHAPS
     return None
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from ingest.redact import values
 from ingest.redact.names import STEMS, Holds, holds, is_name_end
@@ -25,19 +26,20 @@ _ASSIGNED = rf"""{_NAME_END}
       | (?P<call>(?:,\ ?|\ ?\(\ ?)(?=(?:[ubN@]|<<)?{QUOTE}))
       | (?P<loose>(?:(?:\ (?:is|was)\ [a-z]++)?\ (?:for|of)\ (?:user\ |the\ )?\S{{1,60}}(?=\ is|:))?
           (?: \ (?:is|was|to|as)(?:\ now|\ set\ to)?:?\  | \ (?:set|changed|reset)\ to\  | :\  | \ *+\|\ *+
-            | \ [057]\  | [ \t]{{1,40}}+(?!-) | {QUOTE}?\r?\n\ ++-\ (?!-)))
+            | \ [057]\  | \ ?\.{{3,40}}+:?\  | [ \t]{{1,40}}+(?!-) | {QUOTE}?\r?\n\ ++-\ (?!-)))
     ) {VALUE}"""
 
 _FIRST_FIELD = "name|key|variable|id|field|param|option|setting|property|-n"
 # Between the name and the value, where each is a field of its own.
 _SECOND_FIELD = rf"""{_NAME_END} (?:{QUOTE}|</[\w:-]{{1,20}}>)?
-    (?:(?:[\s,;{{]|\\{{1,4}}n){{1,60}}+{QUOTE}?(?i:type|description|sensitive|masked)
+    (?:(?:[\s,;{{]|\\{{1,4}}n){{1,60}}+{QUOTE}?(?!(?i:name|key|default|content|\w*value)\b)\w{{2,20}}+
         {QUOTE}?\ ?[:=]\ ?(?:"[^"\n]{{0,200}}"|[\w\\"]{{1,30}})){{0,3}}
     (?:[\s,;{{]|\\{{1,4}}n){{0,80}}+
     (?: -v\  | (?:(?<="\n\n)|(?<="\r\n\r\n))(?=\S++(?![^\r\n]))    # a flag, or a part of a form
       | (?:{QUOTE}|--|[a-z]++:(?=value=))?(?i:(?:parameter|default|string)?_?val(?:ue)?|default|content)
         {QUOTE}?(?:{_GAP}[:=]|\ ){_GAP}
-      | <(?i:[\w-]{{0,10}}value|string)>\s{{0,40}}+(?:<!\[CDATA\[)? ) {VALUE}"""
+      | <(?i:[\w-]{{0,10}}value|string|\w++\ name="[\w.]{{0,20}}value")>
+        \s{{0,40}}+(?:<!\[CDATA\[)? ) {VALUE}"""
 
 
 def value_of(found: Found) -> tuple[str, Span]:
@@ -92,7 +94,7 @@ def _assigned(found: Found) -> Iterator[Span]:
     ):
         name = said[0] + name if name.lower() != "pass" else name
     kind = holds(name)
-    if not kind or (lead.endswith(("/", "\\")) and name in ("passwd", "password") and found["sign"] != "="):
+    if not kind or (_is_a_file(name, lead) and found["sign"] != "="):
         return
     value, span = value_of(found)
     text, is_quoted = found.string, bool(found["quoted"])
@@ -102,7 +104,7 @@ def _assigned(found: Found) -> Iterator[Span]:
     if found["element"]:
         is_firm = bool(re.search(r"<[^/<>][^<>]*$|<$|<\w+:$", lead)) and "</" in text[span[1] : span[1] + 50]
     elif found["call"]:
-        is_firm = "(" in found["call"] and bool(re.match(r"(?i:(?:.*\.)?(?:set|with))|PASSWORD$", name))
+        is_firm = _is_setter(found, name, lead)
     elif found["loose"]:
         is_firm = not found["loose"].strip(" \t\r\n-") and _takes_argument(found, name, lead, ends_line)
         if "\n" in found["loose"] and not is_firm:
@@ -119,6 +121,7 @@ def _assigned(found: Found) -> Iterator[Span]:
         )
         is_firm = is_quoted or is_tight or bool(is_setting)
     if not is_quoted and values.is_code(value):
+        yield from _wrapped(text, span[0], kind)
         return
     if (
         found["sign"]
@@ -141,25 +144,50 @@ def _assigned(found: Found) -> Iterator[Span]:
             yield changed.span(1)
 
 
+def _is_a_file(name: str, lead: str) -> bool:
+    """As `/etc/passwd`, but not the Windows flag `/password`."""
+    return name in ("passwd", "password") and lead.endswith(("/", "\\")) and not lead.endswith(" /")
+
+
+def _is_setter(found: Found, name: str, lead: str) -> bool:
+    """As `setPassword("…")` or `put("password", "…")`. In other calls and in lists, names follow names."""
+    if "(" in found["call"]:
+        return bool(re.match(r"(?i:(?:.*\.)?(?:set|with))|PASSWORD$", name))
+    return bool(re.search(rf"(?i:define|(?:put|set|add)\w*|env|option|config)\( ?{QUOTE}$|\{{$", lead))
+
+
+def _wrapped(text: str, start: int, kind: Holds) -> Iterator[Span]:
+    """The literal in `md5('…')` or `env.X || '…'`, unless it names where the secret is kept."""
+    call = re.compile(rf"[\w.:]{{1,60}}+(?:\(b?| (?:\|\||\?\?|or) ){QUOTE}([^\s\"'\\]++)").match(text, start)
+    test = values.is_made_up if kind is Holds.PASSWORD else partial(values.is_random, length=16)
+    if call and test(call[1]) and not holds(call[1]):
+        yield call.span(1)
+
+
 def _takes_argument(found: Found, name: str, lead: str, ends_line: bool) -> bool:
     """Whether a space alone parts this name from its value: a flag, SQL, `.netrc`, or a directive."""
     if name.startswith("-"):
         return not re.search(r"(?:^|-)(?:no|ask|prompt|use|stdin|with)(?:-|$)", name)
     if "\n" in found["loose"]:
         return False
+    is_word = name.capitalize() in ("Password", "Passwd", "Passphrase") and not name.isupper()
     earlier = found.string[max(0, found.start() - 300) : found.start()]
     if (
         re.search(r"\b(?:machine\s+\S+|default)\s+(?:(?:login|account)\s+\S+\s+)*$", earlier)
         and "login" in earlier
     ):
         return True
-    if re.search(r"\b(?:machine \S+|ENV|ARG|setenv|setx|set(?: -\w+)?) $", lead):
-        return bool(found["quoted"]) or ends_line or "machine" in lead
+    if re.search(r"\b(?:machine \S+|ENV|ARG|setenv|setx|(?i:set)(?: -\w+)?) $", lead):
+        return bool(found["quoted"]) or (ends_line and not is_word) or "machine" in lead
     if found["quoted"]:
-        return name == "PASSWORD" or bool(re.search(r"(?i)\b(?:with|encrypted|login|user \S+) $", lead))
-    return (
-        ends_line and not lead.strip() and name.islower() and name not in ("password", "passwd", "passphrase")
-    )
+        is_last = re.compile(rf"{QUOTE};?(?![^\r\n])").match(found.string, found.end())
+        return bool(
+            name == "PASSWORD"
+            or (is_last and holds(name) is Holds.PASSWORD and not (is_word and lead.strip()))
+            or re.search(r"(?i)\b(?:with|encrypted|login|user \S+) $", lead)
+        )
+    is_directive = (name.islower() and not is_word) or (name[0].isupper() and len(values.words(name)) > 2)
+    return ends_line and not lead.strip() and is_directive
 
 
 def _second_field(found: Found) -> Iterator[Span]:
@@ -184,8 +212,9 @@ RULES = (
         lambda found: [span for value, span in [value_of(found)] if values.is_made_up(value)],
     ),
     Rule(
-        ("login:", "login=", "account:"),
-        r"\w++[:=]\ ?[\w.@-]{1,60}+\ ?/\ ?(?P<secret>[^\s/]++)(?!\S)",
+        ("login:", "login=", "account:", "auth=", "in with ", "in as "),
+        r"(?:\w++[:=]\ ?|(?:(?<=log)|(?<=[gn]\ )|(?<=ed\ ))in\ \w++\ (?![A-Z]{2}))"
+        r"[\w.@-]{1,60}+\ ?/\ ?(?P<secret>[^\s/]++)(?!\S)",
         where(values.is_made_up),
     ),
     Rule(
@@ -195,6 +224,26 @@ RULES = (
         where(values.is_made_up),
     ),
     Rule(STEMS, _ASSIGNED, _assigned),
+    Rule(
+        ("password", "token", "api key", "secret"),
+        r"[a-zA-Z][^\n:=]{4,80}+:\ *+(?:\r?\n\ *+){1,2}(?P<secret>[\w+*=!-]{12,}+)(?![^\r\n])",
+        where(lambda value: values.is_random(value, 12) and values.is_token(value)),
+    ),
+    Rule(
+        ("enable secret ", "secret 0 ", "secret 5 "),
+        r"(?:enable\ )?secret\ (?:\d\ )?(?P<secret>\S++)",
+        where(values.is_made_up),
+    ),
+    Rule(
+        ("password&gt;", "password\\u003e"),
+        r"\w++(?:&gt;|\\u003e)(?P<secret>[^\s<]{3,200}?)(?:&lt;|\\u003c)/",
+        where(values.is_password),
+    ),
+    Rule(
+        ("/pass", "/ pass", "/pw", "u/p"),
+        r"(?i:u/p|/\ ?p[a-z]{1,7}+)(?::|\ is|\ =)\ [\w.@-]{1,60}+\ ?/\ ?(?P<secret>[^\s/]++)(?!\S)",
+        where(values.is_made_up),
+    ),
     Rule(("sonar.login",), r"sonar\.login\ ?[:=]\ ?(?P<secret>\w{20,}+)"),
     Rule(STEMS, _SECOND_FIELD, _second_field),
     Rule(

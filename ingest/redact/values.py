@@ -6,7 +6,7 @@ from ingest.redact.rule import MARK, listed
 
 _STAND_IN = r"""(?ix)
       [*x.\#•?_…-]+ | \W+ | .{0,8}\*{3}.* | .*redacted.* | n/a | correct                       # masks
-    | \$[a-z_]+ | \$(?-i:[A-Z0-9_]+) | \$env:\w+ | (?:\$[({]|\#\{|\{\{|%\(|%\w+%).*            # variables
+    | \$[a-z_]+ | \$(?-i:[A-Z0-9_]+) | \$env:\w+ | (?:\$[({]|\#\{|\{\{|%[({]|%\w+%).*          # variables
     | %[-\d]*[a-z@] | @[a-z_]+@? | \{[\w .]*\}? | \{["'\\].*
     | <[a-z _.-]*>? | <.*> | \[[a-z _.-]*(?:\].*)? | \([a-z _.-]*\)? | your[_ -][a-z_ -]+      # blanks
     | (?:my|the|new|old|some|a)?[_ -]?(?:pass(?:word|wd)?|pwd|token|secret|value|(?:api|access)?[_ -]?key)
@@ -14,7 +14,7 @@ _STAND_IN = r"""(?ix)
     | ~?/(?-i:[a-z][a-z0-9_.-]*|[A-Z][a-z]+)/.* | (?-i:/[a-z]+) | \.\.?/.* | [a-z]:\\.*        # places
     | arn:.* | (?:env|file|vault|secret):[/a-z].*
     | 0x[0-9a-f]{1,16} | \(0x.* | ffff[0-9a-f]{12} | \[[BC]@[0-9a-f]+                          # handles
-    | (?-i:String!|ENC[\[(].*)                                                                 # no values
+    | (?-i:String!|ENC[\[(].*|AWS4-HMAC-SHA256)                                                # no values
     | \d+(?:ms|[smhd]) | \d{4}-\d\d-\d\d.*                                                     # times
 """
 _STATES = listed(
@@ -27,7 +27,7 @@ _STATES = listed(
     authentication permission ignored skipped default auto encrypted exceeded violation mismatched
     throttled throttling blocked suspended deprecated exhausted limited inactive reused compromised insecure
     conflict duplicate corrupt corrupted unreadable unverified deleted cancelled canceled aborted
-    unprocessable bcrypt scrypt plaintext cleartext"""
+    unprocessable rotated wrongpass bcrypt scrypt plaintext cleartext"""
 )
 _ERROR_CODE = r"""(?x) [A-Z]{2,}(?:[0-9]{1,3}|[0-9][A-Z]{2,4})?(?:_[A-Z]+[0-9]{0,3}|_[0-9]+)+ | E[A-Z]{3,14}
     | [A-Z]{1,8}[-_]?[0-9]{3,7}[A-Z]? | [1-5][0-9][0-9] | -[0-9]+ | SQLSTATE\[\w+\]?

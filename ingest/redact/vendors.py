@@ -23,7 +23,8 @@ _PREFIXES = listed(
     PMAK- dapi ghp_ gho_ ghs_ ghu_ ghr_ github_pat_ sk_live_ sk_test_ rk_live_ rk_test_ whsec_ npm_ hf_
     dop_v1_ doo_v1_ dor_v1_ shpat_ shpca_ shppa_ shpss_ rubygems_ sqa_ sqp_ squ_ glsa_ glc_ dckr_pat_
     lin_api_ sntrys_ sntryu_ sbp_ bkua_ glpat- glrt- gldt- glptt- xoxa- xoxb- xoxe- xoxp- xoxr- xoxs- xapp-
-    sk- pul- key- xkeysib- tskey- SG. sk.eyJ atlasv1. pat-na1- pat-eu1- CCIPAT_ CFPAT- LTAI 1//0"""
+    sk- pul- key- xkeysib- tskey- SG. sk.eyJ atlasv1. pat-na1- pat-eu1- CCIPAT_ CFPAT- LTAI 1//0 dp.ct. dp.sa.
+    sq0atp- sgp_ sl.B sl.u."""
 )
 """The library lacks these, or knows them only at their full length, and logs cut tokens short."""
 
@@ -100,6 +101,9 @@ RULES = (
     ),
     Rule(("akia", "asia"), r"(?<![A-Za-z0-9])(?P<secret>A[KS]IA[A-Z0-9]{16})(?![A-Za-z0-9])"),
     Rule(("eaa", "oy2"), r"(?<![\w+/=\n-])(?P<secret>EAA[A-Za-z0-9]{90,}+|oy2[A-Za-z0-9]{43})(?![\w+/=])"),
+    Rule(("$production$", "$sandbox$"), r"(?<=access_token)\$\w++\$(?P<secret>\w{16}\$\w{32})"),
+    Rule(("astracs:",), r"AstraCS:(?P<secret>\w{24}:\w{64})"),
+    Rule((" pat", '"pat', "=pat"), r".(?P<secret>pat[A-Za-z0-9]{14}\.[0-9a-f]{64})"),
     Rule((":apa91b",), r":(?P<secret>APA91b[\w-]{100,}+)"),
     Rule(("7q~", "8q~"), r"(?<=[\w~.-]{3})[78]Q~[\w~.-]{30,}+", _with_its_head),
 )

@@ -32,7 +32,14 @@ RULES = (
             (?:\ ++|%20)(?P<secret>[\w+/=.~:|-]{{4,}}+)(?!(?<==){QUOTE}\w)""",
         where(lambda value: _is_credential(value) and not re.match(r"[A-Za-z_]+=\w", value)),
     ),
-    Rule(("bearer", "basic "), r"(?i:bearer|basic)(?:\ |%20)(?P<secret>[\w+/=.~-]{16,}+)", where(is_random)),
+    Rule(
+        ("authorization:",),
+        r"\w++:\ [\w-]{2,20}+\ (?P<secret>[\w+/.~-]{20,}+=*+)(?![\w\"])",
+        where(lambda value: is_random(value, 16)),
+    ),
+    Rule(
+        ("bearer", "basic "), r"(?i:bearer,?|basic)(?:\ |%20)(?P<secret>[\w+/=.~-]{16,}+)", where(is_random)
+    ),
     Rule(("authorization.k8s.io.",), r"authorization\.k8s\.io\.(?P<secret>[\w-]{20,}+)", where(is_random)),
     Rule(("response=",), rf"response={QUOTE}(?P<secret>[0-9a-f]{{32,64}}){QUOTE}"),
     Rule(
@@ -65,6 +72,7 @@ RULES = (
         r"(?<=[?&;_])(?i:code|(?<!_)key|ticket|otp|samlresponse|assertion|verifier)=(?P<secret>[\w%+/=.~-]{10,}+)",
         where(lambda value: is_random(value, 10) and is_made_up(value)),
     ),
+    Rule(("appid=",), r"(?<=[?&])(?i:appid)=(?P<secret>[0-9a-f]{32})\b"),
     Rule(
         ("reset/", "reset-password/", "reset_password/"),
         r"[\w-]++/(?P<secret>[\w-]{20,}+)",
