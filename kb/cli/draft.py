@@ -33,7 +33,7 @@ def draft(words: tuple[str, ...], as_json: bool, db: str, **asked: Any) -> Statu
     with opened(db) as base, progress_bar("Reading logs", in_bytes=True) as progress:
         text, asked["files"] = read_query(words, asked["title"], asked["files"])
         made = base.draft(text, **asked, progress=progress)
-    link = [f"[File this report](<{made.url}>)"] if made.url else []
+    link = ["---", "", "To file it, open:", made.url] if made.url else []
     say_either(as_json, made, [plain(made.markdown), *link])
     is_known = made.verdict in ("known", "regression")
     for message in filter(None, (*made.problems, made.note, is_known and f"before you file: {made.reason}")):

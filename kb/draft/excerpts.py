@@ -1,83 +1,107 @@
-"""The most telling errors of a request, each with the lines around it."""
+"""The most telling failures of a request, each with the lines around it."""
 
 import io
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
+from pathlib import PurePath
 from typing import IO, cast
 
 from ingest.errors import InputError
 from ingest.files import InputFile, walk
 from ingest.files.encoding import detect_encoding
 from ingest.limits import LINE_CHARS
-from ingest.logs import messages
-from kb.results import File, LookupResult, QueryError
+from ingest.logs.reports import Incident
+from ingest.model import Signature
+from kb.render.thread import is_fence
+from kb.results import Failure, File
 from kb.results.draft import Excerpt
 from kb.search.read.logs import cleaned
 from kb.search.read.request import Request
 
-_MOST_ERRORS = 3
-_AROUND, _TRACE_LINES, _SHOWN_CHARS = 3, 20, 400
+_MOST_FAILURES = _MOST_ERRORS = 3
+_AROUND, _TRACE_LINES, _MOST_LINES, _SHOWN_CHARS = 3, 10, 40, 400
 _REDACTED_AROUND = 100
 """A secret of several lines is recognised only whole."""
 
+Place = tuple[str | None, int | None]
 
-def excerpts(request: Request, result: LookupResult, files: Sequence[File]) -> list[Excerpt]:
-    errors = _most_telling(result)
-    held = {None: request.text, **dict(request.files.texts)}
-    windows = _reread(files, [error for error in errors if error.file not in held])
+
+def most_telling(failures: Sequence[Failure]) -> list[Incident]:
+    """What is not known comes first, and a symptom after what tells. Among equals, the likeliest root."""
+    found = [(failure, failure.incident) for failure in failures if failure.incident]
+    found.sort(
+        key=lambda f: (f[0].flaky, bool(f[0].known_bug), f[0].verdict == "generic", not f[1].is_telling)
+    )
+    return [incident for _, incident in found[:_MOST_FAILURES]]
+
+
+def excerpts(
+    request: Request, incidents: Sequence[Incident], files: Sequence[File], told: Collection[str]
+) -> list[Excerpt]:
+    """`told` are the lines that the description has already."""
+    own = "\n".join("" if line in told else line for line in request.text.split("\n"))
+    held = {None: own, **dict(request.files.texts)}
+    windows = _reread(
+        files, [(i.file, i.line) for i in incidents if i.kind == "error" and i.file not in held]
+    )
     found: list[Excerpt] = []
-    for error in errors:
-        first, text = windows.get(error, (1, held.get(error.file, "")))
-        lines = _around(error, text.split("\n"), (error.line or first) - first)
-        shown = "\n".join(line[:_SHOWN_CHARS] for line in lines).strip("\n")
-        if not any(error.sample[:_SHOWN_CHARS] in earlier.text for earlier in found):
-            found.append(Excerpt(_message(error), shown, error.file, error.line))
+    for incident in incidents:
+        first, text = windows.get((incident.file, incident.line), (1, held.get(incident.file, "")))
+        # A report names its failure's lines itself, and has only its own markup around them.
+        lines = _around(incident, text.split("\n"), first) if incident.kind == "error" else []
+        lines = lines or cleaned(incident.text).split("\n")
+        shown = "\n".join(line[:_SHOWN_CHARS] for line in lines[:_MOST_LINES]).strip("\n")
+        if not any(incident.error in earlier.text and incident.kind == "error" for earlier in found):
+            name = None if incident.kind == "error" else f"{incident.kind} {incident.name}"
+            file = incident.file and _without_home(incident.file)
+            found.append(Excerpt(incident.error, shown, file, incident.line, name))
     return found
 
 
-def _most_telling(result: LookupResult) -> list[QueryError]:
-    """What few bugs show comes first. Among equals, the likeliest root cause, then the earliest."""
-    roots = {(failure.file, failure.line): rank for rank, failure in enumerate(result.failures)}
-
-    def order(error: QueryError) -> tuple[int, int]:
-        return min(error.families, 2), roots.get((error.file, error.line), len(roots))
-
-    return sorted(result.errors, key=order)[:_MOST_ERRORS]
-
-
-def _message(error: QueryError) -> str:
-    """The line that says what went wrong, as written but without its prefixes."""
-    words = set(error.text.split())
-    said = [message for _, message in messages(error.sample)] or [error.text]
-    return max(said, key=lambda message: len(words & set(message.split())))[:_SHOWN_CHARS]
+def _around(incident: Incident, lines: list[str], first: int) -> list[str]:
+    """Each error of the failure with its neighbours, and a mark where lines are left out."""
+    errors = [error for error in incident.signatures if error.file == incident.file][:_MOST_ERRORS]
+    shown: list[str] = []
+    last = None
+    for place in sorted({place for error in errors for place in _span(error, lines, first)}):
+        shown += ["[…]"] * (last is not None and place > last + 1)
+        shown += [lines[place]] * (not is_fence(lines[place]))
+        last = place
+    return shown
 
 
-def _around(error: QueryError, lines: list[str], expected: int) -> list[str]:
+def _span(error: Signature, lines: list[str], first: int) -> range:
     """Redaction may have moved the error from its expected place."""
     own = error.sample.split("\n")
-    start = own[0].strip()[:_SHOWN_CHARS]
-    places = [place for place, line in enumerate(lines) if start in line]
-    if not (start and places):
-        return own[:_TRACE_LINES]
+    start, expected = own[0].strip()[:_SHOWN_CHARS], (error.line or first) - first
+    if not (places := [place for place, line in enumerate(lines) if start and start in line]):
+        return range(0)
     place = min(places, key=lambda place: abs(place - expected))
-    return lines[max(place - _AROUND, 0) : place + min(len(own), _TRACE_LINES) + _AROUND]
+    length = max(len(own), _TRACE_LINES - _AROUND) if error.kind == "trace" else len(own)
+    return range(max(place - _AROUND, 0), min(place + length + _AROUND, len(lines)))
 
 
-def _reread(files: Sequence[File], errors: list[QueryError]) -> dict[QueryError, tuple[int, str]]:
-    """For errors in files too large to hold: the text around each, with the number of its first line."""
+def _without_home(file: str) -> str:
+    """Where the asker keeps the file is nobody else's business."""
+    path = PurePath(file)
+    return str(PurePath(*path.parts[1:][-2:])) if path.is_absolute() else file
+
+
+def _reread(files: Sequence[File], places: list[Place]) -> dict[Place, tuple[int, str]]:
+    """For places in files too large to hold: the text around each, with the number of its first line."""
     paths = [file for file in files if isinstance(file, str | os.PathLike) and _can_be_reread(file)]
-    windows = {}
-    for item in walk(paths) if errors and paths else ():
+    windows: dict[Place, tuple[int, str]] = {}
+    for item in walk(paths) if places and paths else ():
         if isinstance(item, InputFile):
-            firsts = {e: max(e.line - _REDACTED_AROUND, 1) for e in errors if e.file == item.name and e.line}
-            spans = {error: range(first, first + 2 * _REDACTED_AROUND) for error, first in firsts.items()}
+            firsts = {n: max(n - _REDACTED_AROUND, 1) for file, n in places if file == item.name and n}
+            spans = {line: range(first, first + 2 * _REDACTED_AROUND) for line, first in firsts.items()}
             last = max((span[-1] for span in spans.values()), default=0)
             numbered = enumerate(islice(_lines(item), last), 1)
             kept = {n: line for n, line in numbered if any(n in span for span in spans.values())}
-            for error, span in spans.items():
-                windows[error] = span[0], cleaned("".join(kept.get(number, "") for number in span))
+            for line, span in spans.items():
+                windows[item.name, line] = span[0], cleaned("".join(kept.get(n, "") for n in span))
     return windows
 
 

@@ -47,7 +47,7 @@ class Form:
         if self.kind == "jira":
             return {"summary": draft.title, "description": text}
         return {
-            "product": draft.product,
+            "product": draft.likely_product or draft.product,
             "component": next(iter(draft.components), None),
             "version": draft.version,
             "short_desc": draft.title,

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from kb.render.markup import MARKDOWN, Markup, cut
+from kb.render.thread import blocks_of
 from kb.results.draft import Draft, Excerpt
 
 
@@ -27,11 +28,13 @@ SIZES = (
 
 
 def whole(draft: Draft) -> str:
-    return f"{MARKDOWN.heading(MARKDOWN.prose(draft.title), 1)}\n\n{body(draft, MARKDOWN, SIZES[0])}\n"
+    return f"{MARKDOWN.heading(MARKDOWN.own_words(draft.title), 1)}\n\n{body(draft, MARKDOWN, SIZES[0])}\n"
 
 
 def body(draft: Draft, markup: Markup, size: Size) -> str:
     facts = {"Product": [draft.product], "Version": [draft.version], "Platform": [draft.platform]}
+    if draft.likely_product and draft.likely_product.lower() != (draft.product or "").lower():
+        facts["Likely product"] = [draft.likely_product]
     listed = [
         f"{label}: {', '.join(markup.code(value) for value in values if value)}"
         for label, values in {**facts, "Likely components": draft.components}.items()
@@ -41,9 +44,9 @@ def body(draft: Draft, markup: Markup, size: Size) -> str:
         f"{markup.link(markup.code(bug.id or 'Report'), bug.url)} {markup.code(bug.title or '(no title)')}"
         for bug in draft.related[: size.related]
     ]
-    description = cut(draft.description, size.description).split("\n") if size.description else []
+    description = cut(draft.description, size.description) if size.description else ""
     sections = {
-        "Description": ["\n".join(_written(line, markup) for line in description).strip()],
+        "Description": list(_written(description, markup)),
         "Environment": [markup.bullets(listed)],
         "Errors": [part for error in draft.errors[: size.errors] for part in _error(error, markup, size)],
         "Related bugs": [markup.bullets(related)],
@@ -53,14 +56,24 @@ def body(draft: Draft, markup: Markup, size: Size) -> str:
     )
 
 
-def _written(line: str, markup: Markup) -> str:
+def _written(description: str, markup: Markup) -> Iterator[str]:
+    for block in blocks_of(description, []):
+        text = "\n".join(run.text for run in block.runs)
+        if block.kind == "log":
+            yield markup.block(text, len(text), len(text))
+        else:
+            yield "\n".join(_written_line(line, markup) for line in text.split("\n"))
+
+
+def _written_line(line: str, markup: Markup) -> str:
     if line.lstrip().startswith(("- ", "* ")):
-        return markup.bullets([markup.prose(line.lstrip()[2:], len(line))])
-    # Where code is not marked, a line that starts with a slash could be a bot's command.
-    return f" {said}" if (said := markup.prose(line, len(line))).startswith("/") else said
+        return markup.bullets([markup.own_words(line.lstrip()[2:])])
+    # A line that starts with a slash could be a bot's command.
+    return f" {said}" if (said := markup.own_words(line)).startswith("/") else said
 
 
 def _error(excerpt: Excerpt, markup: Markup, size: Size) -> Iterator[str]:
-    if excerpt.file:
-        yield f"In {markup.code(excerpt.file)}{f', line {excerpt.line}' if excerpt.line else ''}:"
+    where = [markup.code(part) for part in (excerpt.name, excerpt.file) if part]
+    if where:
+        yield f"In {', '.join(where)}{f', line {excerpt.line}' if excerpt.line else ''}:"
     yield markup.block(excerpt.text if len(excerpt.text) <= size.excerpt else excerpt.error, size.excerpt, 50)

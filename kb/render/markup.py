@@ -8,6 +8,8 @@ _LINE_CHARS, _BLOCK_CHARS, _BLOCK_LINES, _ADDRESS_CHARS = 300, 800, 12, 600
 
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _PLAIN_WORD = re.compile(r"""[("']*+(?:[^\W_]++(?:[-'’][^\W\d_]++)*+|[\d.]++)[)"'.,;:…]*+""")
+_SPAN_OR_WORD = re.compile(r"(\(?`[^`]++`[).,;:!?]*+(?!\S))|(\S++)")
+_ACTIVE = re.compile(r"[@*~`\\]|<[\w/!?]|(?<![^\W_])_|\]\(|&#?\w++;|#\d")
 _WEB_ADDRESS = re.compile(r"https?://[^\s\x00-\x1f\x7f/\\?#][^\s\x00-\x1f\x7f]*+", re.IGNORECASE)
 
 
@@ -44,6 +46,10 @@ class Markup:
         words = cut(printable(text), most).split()
         return " ".join(word if _PLAIN_WORD.fullmatch(word) else self.code(word) for word in words)
 
+    def own_words(self, line: str) -> str:
+        """A line that the asker wrote, for a report in their own name."""
+        return self.prose(line, len(line))
+
     def block(self, text: str, chars: int = _BLOCK_CHARS, most_lines: int = _BLOCK_LINES) -> str:
         lines = cut(printable(text).strip("\n"), chars).split("\n")
         return self._quoted([*lines[:most_lines], *(["…"] if lines[most_lines:] else [])])
@@ -69,6 +75,11 @@ class Markdown(Markup):
 
     def bullets(self, items: Iterable[str]) -> str:
         return "\n".join(f"- {item}" for item in items)
+
+    def own_words(self, line: str) -> str:
+        """People edit this text, so only the words that would mention, hide or format something change."""
+        found = _SPAN_OR_WORD.findall(printable(line))
+        return " ".join(span or (self.code(word) if _ACTIVE.search(word) else word) for span, word in found)
 
     def _literal(self, line: str) -> str:
         line, ticks = self._with_ticks(line or " ", 1)

@@ -53,7 +53,7 @@ def posts(bug: Bug) -> list[Post]:
         errors = [s for s in bug.signatures if s.comment == place and s.file is None]
         if held and used <= _RESCANNED_CHARS:
             errors += [s for s in find_signatures(head) if s.text in held]
-        blocks = list(_blocks(head, errors))
+        blocks = list(blocks_of(head, errors))
         if rest := text[len(head) :].strip("\n"):
             is_long = rest.count("\n") >= _FOLD_FROM
             blocks.append(Block("log" if is_long else "prose", [Run(rest, folded=is_long)]))
@@ -61,7 +61,7 @@ def posts(bug: Bug) -> list[Post]:
     return found
 
 
-def _blocks(text: str, signatures: list[Signature]) -> Iterator[Block]:
+def blocks_of(text: str, signatures: list[Signature]) -> Iterator[Block]:
     lines = text.split("\n")
     errors = _error_lines(lines, signatures)
     machine = set(split_prose(text)[1].split("\n"))
@@ -74,7 +74,7 @@ def _blocks(text: str, signatures: list[Signature]) -> Iterator[Block]:
         else:
             kinds.append("log" if number in errors or line in machine else "prose")
     for kind, group in groupby(range(len(lines)), key=kinds.__getitem__):
-        numbers = [number for number in group if not _FENCE.fullmatch(lines[number])]
+        numbers = [number for number in group if not is_fence(lines[number])]
         runs = [
             run
             for signature, alike in groupby(numbers, key=errors.get)
@@ -82,6 +82,10 @@ def _blocks(text: str, signatures: list[Signature]) -> Iterator[Block]:
         ]
         if runs:
             yield Block(kind, runs)
+
+
+def is_fence(line: str) -> bool:
+    return _FENCE.fullmatch(line) is not None
 
 
 def _error_lines(lines: list[str], signatures: list[Signature]) -> dict[int, str]:

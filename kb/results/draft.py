@@ -14,6 +14,8 @@ class Excerpt(JsonRecord):
     """The error with the lines around it, redacted."""
     file: str | None
     line: int | None
+    name: str | None
+    """What failed, where a report says so: "test logs in"."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,8 @@ class Draft(JsonRecord):
     product: str | None
     version: str | None
     platform: str | None
+    likely_product: str | None
+    """The tracker's product that has the first of `components`."""
     components: list[str]
     """The likeliest first."""
     description: str

@@ -38,8 +38,8 @@ def test_a_log_becomes_a_report(base):
     fill(base)
     draft = base.draft(LOG, version="4.6.2")
     assert draft.title.endswith("failed to rotate the gossip keyring: quorum of witnesses refused (4.6.2)")
-    assert "2025" not in draft.title
-    assert (draft.product, draft.components[0], len(draft.components)) == ("Store", "Keys", 3)
+    assert ("2025" in draft.title, draft.product) == (False, None)
+    assert (draft.likely_product, draft.components[0], len(draft.components)) == ("Store", "Keys", 3)
     assert all(
         line in draft.to_markdown() for line in ("starting the witness pool", "shutting the pool down")
     )
@@ -64,6 +64,42 @@ def test_the_title_is_of_the_error_that_no_bug_shows(base):
     draft = base.draft(f"{ERROR}\n{OTHER_ERROR}")
     assert "gossip keyring" in draft.title
     assert [bug.id for bug in draft.related] == ["1"]
+
+
+@pytest.mark.parametrize(
+    ("log", "title"),
+    [
+        (
+            "java.lang.IllegalStateException: failed\n\tat com.example.Job.run(Job.java:3)\n"
+            "Caused by: java.lang.NullPointerException\n\tat com.example.Ledger.seal(Ledger.java:9)\n",
+            "java.lang.NullPointerException in com.example.Ledger.seal",
+        ),
+        (
+            "error: the lease keeper at 192.0.2.7 refused an orphaned ticket\nexit status 2",
+            "the lease keeper at <ip> refused an orphaned ticket",
+        ),
+        (
+            '<testsuite><testcase name="compacts"><failure>quota ledger is negative</failure></testcase></testsuite>',
+            "compacts: quota ledger is negative",
+        ),
+    ],
+)
+def test_one_failure_gives_one_excerpt_and_a_title_that_fits_every_run(base, log, title):
+    draft = base.draft(log)
+    assert (draft.title, len(draft.errors), "<testcase" in draft.markdown) == (title, 1, False)
+
+
+def test_a_long_error_keeps_its_cause_in_the_title(base):
+    title = base.draft(f"error: {'cannot fetch the next asset: ' * 9}the witness refused").title
+    assert (len(title) < 150, title[:12], title[-19:]) == (True, "cannot fetch", "the witness refused")
+
+
+def test_the_description_reads_as_written_and_mentions_nobody(base):
+    words = "I ran `keeper rotate --all` on node_7, as @ada said. Any idea?\n/close"
+    draft = base.draft(f"{words}\n```\n$ keeper status\n```\nThen it said this to me:\n```\n{LOG}```")
+    assert "I ran `keeper rotate --all` on node_7, as `@ada` said. Any idea?\n /close" in draft.markdown
+    assert "  ```text\n  $ keeper status\n  ```" in draft.markdown
+    assert [draft.markdown.count(line) for line in (OTHER_ERROR, "Then it said", "starting the")] == [1, 1, 1]
 
 
 def test_a_large_log_is_read_again_for_the_lines_around_its_error(base, tmp_path):

@@ -1,0 +1,64 @@
+"""A draft's title and description, from nothing but what the asker gave."""
+
+import textwrap
+from collections.abc import Sequence
+
+from ingest.errors import InputError
+from ingest.logs import informativeness, mask
+from ingest.logs.reports import Incident
+from ingest.logs.reports.model import TELLING
+from ingest.logs.vocabulary import FRAME_SEPARATOR
+from kb.render.markup import cut, printable
+from kb.render.thread import blocks_of
+from kb.search.read.query import written_chars
+from kb.search.read.request import Request
+
+_ERROR_CHARS, _NAME_CHARS, _TITLE_CHARS, _DESCRIPTION_CHARS = 140, 80, 250, 8000
+
+
+def own_words(request: Request, shown: Sequence[Incident]) -> str:
+    """What a person wrote, without the logs that stand under Errors. Of a bare log, nothing."""
+    if request.signatures and not written_chars(request.text, request.signatures):
+        return ""
+    elsewhere = {error.text for incident in shown for error in incident.signatures}
+    parts = []
+    for block in blocks_of(request.text, [error for error in request.signatures if error.file is None]):
+        text = "\n".join(run.text for run in block.runs)
+        if not any(run.signature in elsewhere for run in block.runs):
+            parts.append(f"```\n{text}\n```" if block.kind == "log" else text)
+    return cut("\n\n".join(parts).strip(), _DESCRIPTION_CHARS)
+
+
+def title_of(given: str, incidents: Sequence[Incident], words: str, where: Sequence[str | None]) -> str:
+    if given:
+        return cut(_one_line(given), _TITLE_CHARS)
+    said = _of_failure(incidents[0]) if incidents else _shortened(words.strip("`\n").partition("\n")[0])
+    if not said:
+        raise InputError("nothing to draft from: the input holds no error, title or description")
+    place = ", ".join(filter(None, where))
+    return cut(_one_line(f"{said} ({place})" if place else said), _TITLE_CHARS)
+
+
+def _of_failure(incident: Incident) -> str:
+    """The error without what varies between runs. Where that says little, its frame says the rest."""
+    error = mask(incident.error.partition(FRAME_SEPARATOR)[0])
+    frames = [frame for root in incident.signatures[:1] for frame in root.frames]
+    if frames and informativeness(error) < TELLING:
+        error = f"{error} in {frames[0]}"
+    name = "" if incident.kind == "error" else cut(incident.name, _NAME_CHARS)
+    return ": ".join(filter(None, (name, _shortened(error))))
+
+
+def _shortened(text: str) -> str:
+    """Whole words of both ends, since a wrapped error has its cause last."""
+    if len(text := _one_line(text)) <= _ERROR_CHARS:
+        return text
+    half = _ERROR_CHARS // 2
+    start, end = (
+        textwrap.wrap(side[: 2 * half], half, break_on_hyphens=False)[0] for side in (text, text[::-1])
+    )
+    return f"{start} … {end[::-1]}"
+
+
+def _one_line(text: str) -> str:
+    return " ".join(printable(text).split())
