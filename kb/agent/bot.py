@@ -1,5 +1,6 @@
 """Looks a new issue up, and keeps at most one comment on it."""
 
+import re
 from dataclasses import replace
 
 from ingest.bot_mark import BOT_MARK, is_bot_comment
@@ -26,7 +27,7 @@ def run(base: KnowledgeBase, url: str, policy: Policy, *, post: bool = False) ->
             if post:
                 thread.add(text)
         elif text and own:
-            action = "keep" if own.text.split() == text.split() else "edit"
+            action = "keep" if _words(own.text) == _words(text) else "edit"
             if post and action == "edit" and not thread.edit(own, text):
                 action = "cannot-edit"
     keys = [match.bug.key for match in matches]
@@ -38,3 +39,8 @@ def comment(matches: list[Match], markup: Markup) -> str:
     headline = "A fixed bug may be back" if is_back else "This may be a known bug"
     blocks = [block for match in matches for block in match_blocks(match, markup)]
     return "\n\n".join((markup.heading(headline, 3), *blocks, BOT_MARK))
+
+
+def _words(text: str) -> list[str]:
+    """Jira Cloud stores a comment in another form, and gives it back with other spaces and escapes."""
+    return re.findall(r"[^\W_]+", text)

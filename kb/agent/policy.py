@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 
 from ingest.facts import add_facts
 from kb import Bug, InputError, KnowledgeBase, Match
+from kb.agent import DEFAULT_THRESHOLD
 
-DEFAULT_THRESHOLD = 0.95
 _MOST_OFFERED, _CONSIDERED = 3, 5
+_BEFORE_A_NUMBER = r"(?:#|(?:bug|issue|ticket|bz|gh)[ #:-]{0,3})"
+"""Looser than a link needs to be, since a doubt is reason enough to stay quiet."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ def offers(base: KnowledgeBase, issue: Bug, policy: Policy) -> list[Match]:
     for match in answer.matches:
         if match.confidence >= policy.threshold and match.verdict != "generic":
             family = base.family(match.bug.key)
-            allowed = {bug.key for bug in family if _may_name(bug, issue, policy)}
+            allowed = {bug.key: bug for bug in family if _may_name(bug, issue, policy)}
             if match.bug.key in allowed and not _is_linked(issue, family, match):
                 found.append(_told_from(base, match, allowed, policy))
     return found[:_MOST_OFFERED]
@@ -69,13 +71,14 @@ def _is_linked(issue: Bug, family: list[Bug], match: Match) -> bool:
     keys = {*match.family, *(bug.key for bug in others)} - {issue.key}
     if any(link.target in keys for link in add_facts(issue).links):
         return True
-    names = [name for bug in others for name in (bug.url, *bug.aliases) if name]
-    names += [f"#{bug.id}" for bug in others if bug.tracker == issue.tracker]
+    names = [re.escape(name) for bug in others for name in (bug.url, *bug.aliases) if name]
+    ids = [bug.id for bug in others if bug.id and bug.tracker == issue.tracker]
+    names += [_BEFORE_A_NUMBER + name if name.isdigit() else re.escape(name) for name in ids]
     text = "\n".join((issue.title or "", *issue.thread()))
-    return any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) for name in names)
+    return any(re.search(rf"(?<!\w){name}(?!\w)", text, re.IGNORECASE) for name in names)
 
 
-def _told_from(base: KnowledgeBase, match: Match, allowed: set[str], policy: Policy) -> Match:
+def _told_from(base: KnowledgeBase, match: Match, allowed: dict[str, Bug], policy: Policy) -> Match:
     """A match speaks for its whole family. The bot quotes only the members, and comments, that it may."""
 
     def is_open(key: str | None, comment: int | None) -> bool:
@@ -96,12 +99,14 @@ def _told_from(base: KnowledgeBase, match: Match, allowed: set[str], policy: Pol
             for name in ("fixes", "proposed", "caused_by", "causes", "workarounds")
         },
     )
-    if {match.master, *match.family} <= allowed:
+    if {match.master, *match.family} <= allowed.keys():
         return told
-    bug = match.bug
+    bug = allowed.get(match.master, match.bug)
     return replace(
         told,
-        master=match.master if match.master in allowed else bug.key,
+        master=bug.key,
+        verdict="known" if match.verdict == "regression" else match.verdict,
+        has_fix=None,
         family=[key for key in match.family if key in allowed],
         outcome=" ".join(filter(None, (bug.status, bug.resolution))) or "status unknown",
         fixed_in=list(bug.fixed_in),

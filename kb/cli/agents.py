@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from kb import BugkbError, InputError, KnowledgeBase, UnknownBugError
+from kb.agent import DEFAULT_THRESHOLD
 from kb.cli.options import db_option, opened, shared_options
 from kb.cli.progress import progress_bar
 from kb.cli.status import Status
@@ -16,16 +17,30 @@ from kb.render.terminal_bot import bot_lines, replay_lines
 @click.command()
 @click.argument("issues", nargs=-1, metavar="[ISSUE]...")
 @click.option(
-    "--since", metavar="TIME", help="Take the open bugs in the database that were filed since then."
+    "--since", metavar="TIME", help="Also take the database's open bugs filed since then (ISO 8601)."
 )
 @click.option("--post", is_flag=True, help="Write the comment. Without this, it is only printed.")
-@click.option("--threshold", type=click.FloatRange(0, 1), metavar="P", help="The least confidence.")
+@click.option(
+    "--threshold",
+    default=DEFAULT_THRESHOLD,
+    show_default=True,
+    type=click.FloatRange(0, 1),
+    metavar="P",
+    help="Comment only from this confidence on.",
+)
 @click.option("--other-trackers", is_flag=True, help="Also offer bugs of other trackers.")
 @click.option(
     "--include-private", is_flag=True, help="Also offer restricted bugs, and quote private comments."
 )
 @click.option("--replay", is_flag=True, help="Count what each threshold would have done in the past.")
-@click.option("--limit", default=5000, type=click.IntRange(1), metavar="N", help="Most bugs to replay: 5000.")
+@click.option(
+    "--limit",
+    default=5000,
+    show_default=True,
+    type=click.IntRange(1),
+    metavar="N",
+    help="The most bugs to replay.",
+)
 @shared_options
 def bot(
     issues: tuple[str, ...],
@@ -39,14 +54,15 @@ def bot(
 ) -> Status:
     """Comment on a new issue that is very likely a known bug.
 
-    ISSUE is an address on GitHub, Jira or Bugzilla, or a bug in the database.
+    ISSUE is an address on GitHub, Jira or Bugzilla, or a bug in the database. Nothing is written without
+    --post, and an issue gets one comment at most. Try --replay first, to choose a threshold.
     """
     from kb.agent import bot, policy
     from kb.agent import replay as history
 
     if replay == bool(issues or since) or (replay and post):
         raise click.UsageError("Give an ISSUE or --since; or else --replay, which never posts.")
-    rules = policy.Policy(**{name: value for name, value in settings.items() if value is not None})
+    rules = policy.Policy(**settings)
     with opened(db) as base:
         if replay:
             with progress_bar("Replaying") as progress:
@@ -74,9 +90,9 @@ def bot(
 )
 @db_option
 def mcp(folders: tuple[Path, ...], db: str) -> None:
-    """Serve read-only tools to an MCP client, over standard input and output.
+    """Serve read-only tools to an MCP client.
 
-    It reads logs only under the folders named.
+    It speaks over standard input and output, and reads logs only under the folders named.
     """
     try:
         from kb.agent.mcp_server import server
@@ -89,7 +105,10 @@ def mcp(folders: tuple[Path, ...], db: str) -> None:
 @click.command()
 @click.argument("name", required=False)
 def schema(name: str | None) -> None:
-    """Print the JSON Schema of all results, or of the one named."""
+    """Print the JSON Schema of what --json and --brief print.
+
+    NAME picks one result, such as answer, brief-answer, bug or draft. Without it, any result fits.
+    """
     from kb.agent.schema import json_schema
 
     say_json(json_schema(name))

@@ -25,7 +25,14 @@ def show(ref: str, brief: bool, as_json: bool, db: str) -> None:
 
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
-@click.option("--port", default=8001, type=click.IntRange(0, 65535), metavar="N", help="Default: 8001.")
+@click.option(
+    "--port",
+    default=8001,
+    show_default=True,
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    help="The port; 0 takes a free one.",
+)
 @click.option("--edit", is_flag=True, help="Print a link that signs you in to triage and correct bugs.")
 @db_option
 def serve(host: str, port: int, edit: bool, db: str) -> None:

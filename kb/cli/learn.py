@@ -10,7 +10,14 @@ from kb.render.terminal_reports import evaluation_lines, training_lines
 
 
 @click.command("eval")
-@click.option("--limit", default=1000, type=click.IntRange(1), metavar="N", help="Most duplicates: 1000.")
+@click.option(
+    "--limit",
+    default=1000,
+    show_default=True,
+    type=click.IntRange(1),
+    metavar="N",
+    help="The most duplicates to replay.",
+)
 @shared_options
 def evaluate(limit: int, as_json: bool, db: str) -> None:
     """Replay your duplicates in time order, beside plain TF-IDF."""

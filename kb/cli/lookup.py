@@ -34,12 +34,12 @@ _LISTED_ON_TERMINAL, _LISTED_AS_DATA = 5, 10
 )
 @json_option
 @click.option("--markdown", is_flag=True, help="Print a comment that is ready to post.")
-@click.option("--brief", is_flag=True, help="Print JSON of at most 4 KB.")
+@click.option("--brief", is_flag=True, help="Print JSON of at most 4 KB, for programs.")
 @click.option("--explain", is_flag=True, help="Also show how the answer came about.")
 @click.option("--exit-code", is_flag=True, help="Exit with 3 for `known` or `regression`.")
 @click.option("--fail-on-new", is_flag=True, help="Exit with 4 unless every failure is a known bug.")
 @click.option("--record", metavar="NAME", help="Store the failures in the history, as the run of this name.")
-@click.option("--url", help="The page of the run that is recorded.")
+@click.option("--url", metavar="URL", help="The page of the run that is recorded.")
 @db_option
 def lookup(
     words: tuple[str, ...],

@@ -23,9 +23,9 @@ from kb.render.terminal_reports import masking_steps, signature_lines
 def signatures(
     words: tuple[str, ...], files: tuple[str, ...], explain: bool, as_json: bool, db: str | None
 ) -> Status:
-    """Print the errors in any input, with their variable parts masked.
+    """Print the distinct errors in any input.
 
-    Without an argument or --file, it reads standard input.
+    What varies between runs is masked. Without an argument or --file, it reads standard input.
     """
     noise = _noise(db) if db else set()
     text, sources = _input(words, files)

@@ -25,12 +25,14 @@ _MOST_LINES = 50
 @click.option("--full", is_flag=True, help="Read every bug again, and name those deleted or made private.")
 @click.option("--prune", is_flag=True, help="As --full, and remove those bugs until they are visible again.")
 @click.option("--attachments", is_flag=True, help="Also keep the signatures of attached logs and archives.")
-@click.option("--attachment-limit", default=32.0, metavar="MB", help="Leave out larger ones. Default: 32.")
+@click.option(
+    "--attachment-limit", default=32.0, show_default=True, metavar="MB", help="Leave out larger ones."
+)
 @_private_option
 @json_option
 @db_option
 def sync(url: str | None, as_json: bool, db: str, **options: Any) -> Status:
-    """Fetch what changed on a Bugzilla, Jira, GitHub or GitLab tracker.
+    """Fetch what changed on Bugzilla, Jira, GitHub or GitLab.
 
     URL is the address in your browser. Without it, every tracker synced before is refreshed.
     """

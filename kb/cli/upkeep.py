@@ -35,20 +35,20 @@ def mark(kind: str, arguments: tuple[str, ...], as_json: bool, db: str) -> None:
     """Correct what was extracted. Corrections survive ingest, sync and reindex.
 
     \b
-    mark duplicate REF MASTER   REF is a duplicate of MASTER
-    mark not-duplicate REF REF  these are different bugs
-    mark fix REF URL            this pull request or commit is the fix
-    mark not-fix REF URL        this one is not
-    mark cause REF TEXT         this explains it; or the URL of the change that brought it in
-    mark not-cause REF TEXT     withdraw the cause that holds these words, or that change
-    mark workaround REF TEXT    this gets past it
-    mark not-workaround REF TEXT  withdraw the workaround that holds these words
-    mark skip REF REF           leave this pair out of triage, undecided
-    mark noise LINE             this log line is no evidence
-    mark means REF LINE         this error means that bug
-    mark same-tracker OLD NEW   two names for one tracker
-    mark list                   print the corrections, with their numbers
-    mark undo NUMBER            take one back
+    mark duplicate REF MASTER     REF is a duplicate of MASTER
+    mark not-duplicate REF REF    these are different bugs
+    mark fix REF URL              this pull request or commit is the fix
+    mark not-fix REF URL          this one is not
+    mark cause REF TEXT|URL       this explains it, or this change brought it in
+    mark not-cause REF TEXT|URL   withdraw that change, or a cause with these words
+    mark workaround REF TEXT      this gets past it
+    mark not-workaround REF TEXT  withdraw the workaround with these words
+    mark skip REF REF             leave this pair out of triage, undecided
+    mark noise LINE               this log line is no evidence
+    mark means REF LINE           this error means that bug
+    mark same-tracker OLD NEW     two names for one tracker
+    mark list                     print the corrections, with their numbers
+    mark undo NUMBER              take one back
     """
     if kind == "list":
         if arguments:

@@ -63,6 +63,7 @@ def brief_answer(answer: LookupResult) -> BriefAnswer:
                 count=failure.count,
                 verdict=failure.verdict,
                 bug=failure.bug and clip(failure.bug, room.name),
+                flaky=failure.flaky,
             )
             for failure in answer.failures[: room.failures]
         ]

@@ -61,12 +61,15 @@ def match_blocks(match: Match, markup: Markup = MARKDOWN) -> Iterator[str]:
     """Which bug it is, why it happens, what to do, and the evidence."""
     yield markup.heading(_heading(match, markup), 4)
     master = [markup.code(match.master)] if match.master != match.bug.key else []
-    yield from _bullets(markup, {"Outcome": [markup.prose(match.outcome)], "Duplicate of": master})
+    state = {"Outcome": [markup.prose(match.outcome)], "Duplicate of": master}
+    if match.causes:
+        yield from _bullets(markup, state)
     for cause in match.causes[: facts.MOST_CAUSES]:
         yield from (_label("Cause", cause, match, markup), markup.block(cause.text))
     yield from _bullets(
         markup,
         {
+            **({} if match.causes else state),
             "Brought in by": _changes(match.caused_by, markup),
             "Release": [markup.prose(note) for note in facts.release_notes(match)],
             "Fix": _changes(match.fixes, markup),

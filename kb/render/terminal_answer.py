@@ -6,6 +6,7 @@ from itertools import zip_longest
 from ingest.references import change_name
 from kb.render import facts
 from kb.render.failures import failure_lines
+from kb.render.markdown import percent
 from kb.render.terminal import VERDICT_COLOURS, labelled, one_line, place, styled, width, wrapped
 from kb.render.terminal_explanation import explanation_lines
 from kb.results import Evidence, FamilyChange, LookupResult, Match
@@ -34,7 +35,7 @@ def answer_lines(answer: LookupResult) -> Iterator[str]:
         yield styled("Less alike:" if close else "Nearest, though not close:", bold=True)
         for match in distant:
             title, outcome = one_line(match.bug.title or "(no title)", 120), one_line(match.outcome)
-            yield f"{match.confidence:>6.0%}  {styled(match.bug.key)}  {title}  {styled(outcome, dim=True)}"
+            yield f"{percent(match.confidence):>6}  {styled(match.bug.key)}  {title}  {styled(outcome, dim=True)}"
     yield from _unmatched_lines(answer)
     if answer.explanation:
         yield from explanation_lines(answer.explanation)
@@ -42,7 +43,7 @@ def answer_lines(answer: LookupResult) -> Iterator[str]:
 
 def _match_lines(rank: int, match: Match) -> Iterator[str]:
     bug = match.bug
-    grade = styled(f"{match.verdict}, {match.confidence:.0%}", fg=VERDICT_COLOURS[match.verdict])
+    grade = styled(f"{match.verdict}, {percent(match.confidence)}", fg=VERDICT_COLOURS[match.verdict])
     yield f"{rank}. {styled(one_line(bug.key), bold=True)}  {grade}"
     columns = width()
     for line in wrapped(one_line(bug.title or "(no title)"), columns and columns - _INDENT):

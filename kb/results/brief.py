@@ -60,6 +60,7 @@ class BriefFailure(JsonRecord):
     count: int
     verdict: Verdict
     bug: str | None
+    flaky: bool
 
 
 @dataclass(frozen=True)

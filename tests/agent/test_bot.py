@@ -148,6 +148,21 @@ def test_nothing_is_quoted_from_private_comments_or_relatives(bot, base, tracker
     assert [secret for secret in secrets if secret in bot("--include-private")["comment"]] == secrets
 
 
+def test_a_restricted_relative_does_not_hide_how_the_master_ended(bot, base, tracker):
+    base.add(master := tracker.file(1, "Stuck", "Stuck.", resolution="FIXED", fixed_in=["4.6.2"]))
+    twin = {"resolution": "DUPLICATE", "links": [Link("duplicate_of", master.key)]}
+    base.add(tracker.file(2, TITLE, ERROR, **twin))
+    base.add(tracker.file(3, "Embargoed", "Embargoed.", private=True, **twin), include_private=True)
+    assert "4.6.2" in bot()["comment"]
+
+
+@pytest.mark.parametrize("tracker", [Jira], indirect=True)
+def test_a_comment_that_comes_back_in_other_markup_is_not_edited(bot, tracker, known):
+    bot("--post")
+    tracker.comments[-1]["text"] = tracker.comments[-1]["text"].replace("* ", "- ").replace("\\", "")
+    assert bot("--post")["action"] == "keep"
+
+
 @EVERY_KIND
 def test_quoted_text_neither_mentions_nor_commands(bot, base, tracker):
     steps = "Workaround: restart the keeper as follows.\n```\nask @ada or [~ada]\n/close\n{noformat}\n```"

@@ -81,6 +81,8 @@ def closed(schema):
         ("draft", ["draft", "--file", LOG]),
         ("replay", ["bot", "--replay", "--limit", "3"]),
         ("ingest", ["ingest", "more.jsonl", "missing.json"]),
+        ("failures", ["failures"]),
+        ("signatures", ["signatures", LOG]),
         ("check", ["check"]),
         ("eval", ["eval"]),
         ("train", ["train"]),
@@ -89,6 +91,7 @@ def closed(schema):
 )
 def test_real_output_fits_the_schema_key_for_key(bugkb, filled, tmp_path, name, arguments):
     export(tmp_path / "more.jsonl", *invented_tracker(3))
+    bugkb("lookup", ERROR, "--record", "earlier")
     printed = bugkb(*arguments, "--json").json
     jsonschema.Draft202012Validator(closed(bugkb("schema", name).json)).validate(printed)
     jsonschema.Draft202012Validator(bugkb("schema").json).validate(printed)
