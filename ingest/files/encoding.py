@@ -86,7 +86,10 @@ class TextReader:
             if self._undecided and not block.isascii():
                 encoding = _narrow_encoding(block)
                 self._undecided = encoding == "utf-8" and not _is_mostly_utf8(block)
-                self.guessed = "cp1252" if self._undecided else self.guessed
+                if self._undecided:
+                    self.guessed = "cp1252"
+                elif "\ufffd" in block.replace("\ufffd".encode(), b"").decode(errors="replace")[1:-1]:
+                    self.guessed = "a mixture of UTF-8 and cp1252"  # So a short Chinese text may look.
                 if encoding != "utf-8":
                     state = self._decoder.getstate()
                     self._begin(encoding)

@@ -1,8 +1,12 @@
 """Dates and encodings of other countries."""
 
+import io
+
 import pytest
 
 from ingest.errors import InputError
+from ingest.readers import read_located
+from ingest.readers.located import Note
 from tests.readers.exports import BUGZILLA_BUG, outline, read, read_bug, table
 
 
@@ -80,3 +84,15 @@ def test_a_named_encoding_yields_only_to_a_byte_order_mark(saved_as):
 def test_an_unknown_option_is_refused(option):
     with pytest.raises(InputError, match="unknown"):
         read("id,title\n1,a\n", **option)
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "euc-kr", "euc-jp", "koi8-r"])
+def test_an_encoding_that_is_not_detected_gets_a_note(encoding):
+    title = {
+        "gbk": "无法登录系统，页面空白",
+        "euc-kr": "로그인 할 수 없습니다",
+        "euc-jp": "ログインできません",
+    }
+    file = f"id,title\n1,{title.get(encoding, 'Не удаётся войти')}\n".encode(encoding)
+    notes = [record.text for record in read_located([io.BytesIO(file)]) if isinstance(record, Note)]
+    assert len(notes) == 1 and "--encoding" in notes[0]
