@@ -42,7 +42,7 @@ _COMMON_WORDS = {
     **dict.fromkeys((b"#0", b"#00", b"#000"), _NUMBERED_FRAME + rb"|\S#000|#000[\w#]|#000  "),
     b"bug": rb"BUG[: ]",
     b"inline": rb"\[inline\]",
-    b"trace": rb"Call [Tt]race:",
+    b"trace": rb"Call [Tt]race:|Full Stack Trace",
     b"pid": rb"CPU: 0++ PID: 0++ at ",
     b"blocked": rb"blocked for more than",
     b"die": rb"die for more than",
@@ -73,8 +73,11 @@ _COMMON_WORDS = {
     b"rb": rb"\.rb:0++:in ",
     b"notfound": rb"::\w*NotFound \(",
     b"wrong": rb"What went wrong:",
-    b"want": rb"_test\.go:0",
-    b"expected": rb"_test\.go:0",
+    b"test go": rb"_test\.go:0",
+    b"seconds": rb"\xe2\x80\xa2 \[",
+    b"successes": rb"successes:",
+    b"test result": rb"test result: ",
+    b"caught signal": rb"\* Caught signal",
     b"referenced": rb'", referenced from',
     b"definition": rb"multiple definition of",
     b"free": rb"free\(\): |double free or",
@@ -137,7 +140,9 @@ def _ends_with(word: bytes) -> _Check:
     def check(shape: bytes) -> bool:
         if len(line := shape.rstrip()) > WIDTH:
             return False
-        return line.startswith(word) or (len(line) > WIDTH - _LONGEST_IN_PHRASE and line.lower().endswith(word))
+        return line.startswith(word) or (
+            len(line) > WIDTH - _LONGEST_IN_PHRASE and line.lower().endswith(word)
+        )
 
     return check
 

@@ -16,12 +16,18 @@ EXCEPTION_TYPE = (
     r"|(?:[A-Za-z_][\w$]*+\.){1,15}(?:Exception|Error|Throwable))(?:\$\w++)?"
 )
 EXCEPTION = Lazy(rf"(?<![\w.$/]){EXCEPTION_TYPE}(?=\s?:|$| \(0x| \[\w++\]:| --->| was thrown)")
+_TRANSLATED_UNHANDLED = (
+    "unbehandelte ausnahme|ausnahmefehler|exception non gérée|excepción no controlada|eccezione non gestita"
+    "|exceção sem tratamento|onverwerkte uitzondering|Необработанное исключение"
+    "|未经处理的异常|ハンドルされていない例外"
+)
 _LEAD_IN = Lazy(
     r"(?i)(?:(?:php )?(?:fatal |unhandled |uncaught |parse )?(?:error|err|exception)|fatal|caused by"
     r"|\* what went wrong|cmake error(?: (?:at|in) .{1,400}?(?=: ))?|received unexpected error(?=: )"
     r"|\w{0,60}(?:failing|degraded)|(?:\{[^{}]{0,80}\}|\S{1,80}) failed with ?)\s?:(?:\s++|$)"
     r'|exception in thread "[^"]{0,200}" |uncaught (?=[\w\\]{0,80}(?:error|\wexception))'
-    r"|unhandled exception\. |error (?=\S{1,200}@\d[\w.-]*+: )"
+    rf"|(?:{_TRANSLATED_UNHANDLED}) ?: |unhandled exception\. "
+    r"|(?-i:error (?=\S{1,200}@\d[\w.-]*+: |[A-Z][a-z']++ [a-z]|https?://))"
     r"|e: \S{1,300}\.kts?:(?:\d++:\d++| \(\d++, \d++\):) "
     r"|\w{1,100}_test\.go:\d++: (?=.{0,300}\b(?:want|expected)\b)"
     r"|(?:\S{1,300}: ){1,3}(?=undefined reference to |multiple definition of )"
@@ -31,7 +37,8 @@ _DIAGNOSTIC = Lazy(
     r"(?:[^:]{1,300}+: ){0,2}(?:(?:fatal |local )?[Ee]rror(?: ?[A-Z]{1,7}\d{3,5}|\[\w{1,8}\]| -?\d{1,5})? ?: "
     r"|panic: |E: |Assertion\b)|(?:thread|task) '[^']{0,200}' (?:panicked|failed)|\* Assertion|Error Domain="
     r"|Exception Type: |(?:Program|Thread \d++ \S++) (?:received|terminated with) signal|Got a SIG"
-    r"|(?:Fatal s|s)ignal \d++ \(SIG|Terminating app due|make(?:\[\d++\])?: \*\*\*|(?:kernel )?BUG[: ]"
+    r"|Caught signal \(|(?:Fatal s|s)ignal \d++ \(SIG|Terminating app due"
+    r"|make(?:\[\d++\])?: \*\*\*|(?:kernel )?BUG[: ]"
     r"|\w{1,20}Sanitizer: |--- FAIL: |terminate called |The connection to the server \S++ was refused"
     r"|Error (?:from server|response from daemon)|curl: \(\d|.{1,300} <<< (?:ERROR|FAILURE)!"
     r"|(?:free|malloc|realloc|munmap_chunk|malloc_consolidate)\(\): [a-z]|double free or corruption"

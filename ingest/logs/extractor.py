@@ -1,5 +1,6 @@
 """Follows a text from line to line, and reads each record in the light of what surrounds it."""
 
+import re
 from bisect import bisect_left
 
 from ingest.limits import LINE_CHARS
@@ -9,13 +10,15 @@ from ingest.logs.joining import MAX_PIECES, whole_record
 from ingest.logs.kernel import KernelReports
 from ingest.logs.model import Kind, Occurrence, Record
 from ingest.logs.records import read_line
-from ingest.logs.sections import TASK, Sections
+from ingest.logs.sections import SPEC, TASK, Sections
 from ingest.logs.shapes import ShapeCache, shape_of
 from ingest.logs.tally import Tally
 from ingest.logs.traces import TraceBuilder
 
 STOP_REACH = 200
 """Lines after a reboot or stop in which a unit's death by SIGTERM is expected."""
+_MESSAGE_LINES = 3
+_CALL = re.compile(rb"\.[\w`<>\[\],]++\(")
 _ERROR, _FRAME, _TASK = Kind.ERROR, Kind.FRAME, Kind.TASK  # looking a member up is slow before Python 3.12
 
 
@@ -46,7 +49,7 @@ class Extractor:
         self._done = first_line - 1
         """The number of the last line that was read."""
         self._task: Occurrence | None = None
-        self._stopped_at = -STOP_REACH
+        self._stopped_at = self._exception_at = -STOP_REACH
         self._terminated_unit: str | None = None
 
     def feed(self, block: bytes, last: bool) -> None:
@@ -59,7 +62,7 @@ class Extractor:
         lines = self._lines = block.split(b"\n")
         end = len(lines) if last else max(len(lines) - MAX_PIECES, 0)
         for index in picked[: bisect_left(picked, end)]:
-            if self._traces.open:
+            if self._traces.open or self._done == self._exception_at:
                 self._follow_trace(index)
             if index + self._offset > self._done:
                 self._read_at(index)
@@ -74,7 +77,13 @@ class Extractor:
             self._offset += keep
 
     def _follow_trace(self, end: int) -> None:
-        """Within a trace every line counts, whatever its words."""
+        """Within a trace every line counts, whatever its words. So does a call just below an exception."""
+        if self._done == self._exception_at and not self._traces.open:
+            below = self._done + 1 - self._offset
+            for index in range(below, min(below + _MESSAGE_LINES, end)):
+                if _CALL.search(self._lines[index]):
+                    self._read_at(index)
+                    break
         while self._traces.open and (index := self._done + 1 - self._offset) < end:
             self._read_at(index)
 
@@ -110,6 +119,8 @@ class Extractor:
 
     def _take_error(self, record: Record, line: bytes, number: int) -> None:
         concerns_traces = self._traces.open or record.exception or record.announced or record.crash
+        if record.exception:
+            self._exception_at = number
         if concerns_traces and self._traces.take_error(Occurrence(record, line, number)):
             return
         if number - self._stopped_at < STOP_REACH and self._is_expected_death(record.text):
@@ -135,10 +146,13 @@ class Extractor:
             self._sections.enter(TASK, resume=True)
             if task := self._task:
                 self._tally.add(task.record.text, [task], self._file)
+        elif kind is Kind.SECTION and seen.record.text == SPEC and self._traces.open:
+            return  # the place of a frame
         elif kind in (Kind.SECTION, Kind.SECTION_RESUMED, Kind.HARMLESS):
             self._traces.close()
             self._sections.take(seen.record)
         elif kind is Kind.EXCEPTION:
+            self._exception_at = seen.number
             self._traces.take_error(seen)
         else:
             self._traces.take_marker(seen)

@@ -38,9 +38,15 @@ _TRANSLATED_AT = (
     "bij ",
     "vid ",
     "ved ",
+    "kohteessa ",
+    "a következő helyen: ",
+    "σε ",
+    "عند ",
 )
 """.NET writes "at" in the language of the machine."""
-_DOTNET_CALL = Lazy(r"\S++ ((?:[A-Z][\w`+<>]*+\.++)++[\w`<>|\[\],]++\([^()]*+\))(?: \S++ .{1,400}\d\.?)?$")
+_DOTNET_CALL = Lazy(
+    r"(?:\S++ ){1,3}?((?:[A-Z][\w`+<>]*+\.++)++[\w`<>|\[\],]++\([^()]*+\))(?: \S++ .{1,400}\d\.?)?$"
+)
 _AT = Lazy(
     r"at\s++(?:\(wrapper [\w-]++\)\s*+|async |new |[\w.@-]{1,60}+/{1,2}(?=[a-z]\w*+\.[\w.]++[$(]))?"
     r"(?P<name>[\w$<][^\s(]*+)(?P<rest> ?\(| \[as | <0x| \[0x|$)"
@@ -59,7 +65,8 @@ _HOTSPOT = Lazy(
 )
 _OBJC = r"[-+]\[[^\]]{1,300}\]"
 _TEMPLATE = r"<(?:[^<>]++|<(?:[^<>]++|<[^<>]*+>)*+>)*+>"
-_SYMBOL = rf"({_OBJC}|(?:\(anonymous namespace\)::)?[A-Za-z_~](?:[^\s(+<]++|{_TEMPLATE})*+)"
+_ANONYMOUS = r"\(anonymous namespace\)::"
+_SYMBOL = rf"({_OBJC}|(?:{_ANONYMOUS})?[A-Za-z_~](?:[^\s(+<]++|{_TEMPLATE}|{_ANONYMOUS})*+)"
 _NUMBERED = (
     Lazy(rf"frame #(\d++): 0x[\da-f]++(?: [^`]{{1,100}}+`{_SYMBOL}?)?"),  # lldb
     Lazy(rf"#(\d++)\s++pc [\da-f]++\s++\S++(?: \(offset \w++\))?(?: \((?!BuildId){_SYMBOL})?"),  # Android
@@ -68,7 +75,9 @@ _NUMBERED = (
     ),  # gdb
     Lazy(rf"(\d++):?\s++(?:\S++\s++){{0,3}}?0x[\da-fA-F]{{6,}}+(?:\s++(?:- )?{_SYMBOL}?|$)"),  # Apple, Rust
     Lazy(r"(\d++):\s++(<.{1,300}>::[\w:{}]++|\w++::[^\s(]++|rust_begin_unwind|main|__\w++)$"),  # Rust
+    Lazy(rf"(\d++): (?:\({_SYMBOL}.{{0,1000}}\) |/\S++ )\[0x[\da-f]++\]$"),  # Ceph
 )
+_GLOG = Lazy(rf"@ ++0x[\da-f]{{6,}}+ ++(?:\d++ ++|\(unknown\) ++)?(?:{_SYMBOL}|\(unknown\))")
 _BACKTRACE = Lazy(r"[\w/.+-]++ ?(?:\(([\w.]*+)(?:\+0x[\da-f]++)?\) ?)?\[0x[\da-f]++\]$")
 _BROWSER = Lazy(r"([\w$./<]*+)@(?:[a-z-]++://|/)\S+:\d++:\d++$")
 _SIGNAL_FRAME = Lazy(r"#\d++\s++<signal handler called>")
@@ -175,6 +184,8 @@ def read_frame(message: str) -> Frame | None:
         for pattern in _NUMBERED:
             if found := pattern.re.match(message):
                 return _compiled(found[2] or "", "native", first=not found[1].strip("0"))
+    elif message.startswith("@ ") and (found := _GLOG.re.match(message)):
+        return _compiled(found[1] or "", "native")
     elif message.startswith('File "') and (found := _PYTHON.re.match(message)):
         path = found[1].replace("\\", "/").removesuffix("/__init__.py")
         module = path.rpartition("/")[2].removesuffix(".py")

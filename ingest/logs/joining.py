@@ -1,5 +1,6 @@
 """Joins a record that stands on several lines, mostly because a tracker broke it at 80 columns."""
 
+import json
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -29,6 +30,22 @@ _GINKGO_FAILURE = re.compile(
     r" \[)(.+)"
 )
 _MAY_BE_GINKGO = re.compile(rb"\[(?:[FPT][A-Z]{5,7}\] |(?<=fail \[))").search
+_OLD_GINKGO_FAILURE = re.compile(r"• Failure(?: in [^\[]++| )\[[\d.]++ seconds\]$")
+_OLD_GINKGO_PLACE = re.compile(r"\S{0,300}/([\w.-]{1,100}\.go):\d++$")
+_ANSIBLE_RESULT = re.compile(rb"(?:FAILED!|UNREACHABLE!|\(item=.{0,400}\)) =>(?: \{| changed=\w++)?$")
+_YAML_RESULT = re.compile(r"(msg|stderr|module_stderr|module_stdout): (?:[|>]-?$|'?(.*?)'?$)")
+_YAML_FIELD = re.compile(r"[a-z_]++:(?: |$)")
+_RESULT_LINES = 60
+_AFTER_RESULT = (
+    "...ignoring",
+    "fatal: [",
+    "failed: [",
+    "ok: [",
+    "changed: [",
+    "skipping: [",
+    "TASK [",
+    "PLAY ",
+)
 _SPACE, _BRACKET = b" ["  # as numbers, which `in` finds several times faster
 _GINKGO_PLACE = re.compile(r"In \[.{1,40}\] at: (?:\S{0,300}/)?([\w.-]{1,100}\.go):\d")
 _GOMEGA_TYPE = re.compile(r"^<[^<>]{1,200}>: ?")
@@ -125,8 +142,7 @@ def _ginkgo_failure(lines: list[bytes], index: int) -> Joined | None:
         return None
     parts, place, last, depth = [found[2].strip()], found[1], index, 0
     for number, line in enumerate(lines[index + 1 : index + MAX_PIECES], index + 1):
-        written = plain_line(line.decode(errors="replace"))
-        text = written[skip_prefixes(written)[0] :].strip()
+        written, text = plain_line(line.decode(errors="replace")), _message(line)
         if end := _GINKGO_PLACE.match(text):
             place, last = end[1], number
             break
@@ -141,6 +157,45 @@ def _ginkgo_failure(lines: list[bytes], index: int) -> Joined | None:
         return None
     message = " ".join(filter(None, parts[: last - index + 1])).removeprefix("Unexpected error: ")
     return f"[FAILED] {f'{place}: ' if place else ''}{message}".encode(errors="replace"), index, last
+
+
+def _old_ginkgo_failure(lines: list[bytes], index: int) -> Joined | None:
+    """Before version 2, the failure stood between the first empty line and its place."""
+    if b" seconds]" not in lines[index] or not _OLD_GINKGO_FAILURE.match(_message(lines[index])):
+        return None
+    messages = list(map(_message, lines[index : index + 2 * MAX_PIECES]))
+    start = messages.index("") + 1 if "" in messages else len(messages)
+    for at in range(start + 1, len(messages)):
+        if place := _OLD_GINKGO_PLACE.match(messages[at]):
+            account = f"[FAILED] {messages[start]}", *filter(None, messages[start + 1 : at][: MAX_PIECES - 2])
+            joined = _ginkgo_failure([part.encode() for part in (*account, f"In [It] at: {place[1]}:1")], 0)
+            return joined and (joined[0], index, index + at)
+    return None
+
+
+def _message(line: bytes) -> str:
+    written = plain_line(line.decode(errors="replace"))
+    return written[skip_prefixes(written)[0] :].strip()
+
+
+def _ansible_result(lines: list[bytes], index: int) -> Joined | None:
+    """With -vvv or the YAML callback, a task's result fills the lines below. Gives it as one line of JSON."""
+    head, arrow, rest = lines[index].rstrip().rpartition(b"=>")
+    body = list(takewhile(_is_in_result, map(_message, lines[index + 1 : index + _RESULT_LINES])))
+    if rest != b" {":
+        fields = (
+            (found[1], found[2] or "\n".join(takewhile(lambda line: not _YAML_FIELD.match(line), body[at:])))
+            for at, line in enumerate(body, 1)
+            if (found := _YAML_RESULT.match(line))
+        )
+        result = json.dumps(dict(fields))
+    else:
+        result = " ".join(["{", *body])
+    return (b"%b%b %b" % (head, arrow, result.encode()), index, index + len(body)) if body else None
+
+
+def _is_in_result(message: str) -> bool:
+    return bool(message) and not message.startswith(_AFTER_RESULT)
 
 
 def _indent(line: bytes) -> int:
@@ -191,7 +246,9 @@ def stands_alone(line: bytes) -> bool:
 
 
 def _may_go_on(line: bytes) -> bool:
-    return line.endswith((b":", b"]", b"'.")) or (_BRACKET in line and bool(_MAY_BE_GINKGO(line)))
+    return line.endswith((b":", b"]", b"'.", b"=>", b"=> {", b"=false", b"=true")) or (
+        _BRACKET in line and bool(_MAY_BE_GINKGO(line))
+    )
 
 
 def whole_record(lines: list[bytes], index: int, earliest: int) -> Joined | None:
@@ -204,7 +261,9 @@ def whole_record(lines: list[bytes], index: int, earliest: int) -> Joined | None
             return _gradle_failure(lines, index)
         if _CMAKE_FAILURE.search(line):
             return _cmake_failure(lines, index)
-        if failure := _ginkgo_failure(lines, index):
+        if _ANSIBLE_RESULT.search(line):
+            return _ansible_result(lines, index)
+        if failure := _ginkgo_failure(lines, index) or _old_ginkgo_failure(lines, index):
             return failure
     if line.startswith(_YAML_STARTS) and (scalar := _yaml_scalar(lines, index, earliest)):
         return scalar

@@ -18,14 +18,16 @@ _STACK = NO_HEADER.lower()
 _TOKEN = Lazy(r"(?:<[a-z]{1,8}>|[^\s\"'`“”‘’,;:()\[\]{}<>=|!?*\\]|(?<=[a-z])'(?=t\b))++")
 _LINK = Lazy(r": | ---> |; nested exception is | (?:err|error|desc) ?= ?| (?:message|reason):| caused by:? ")
 _PLACEHOLDER = Lazy(r"<[a-z]{1,8}>")
-_CODE = Lazy(r"-?\d++(?:/\w++)?|0x[\da-f]++|[a-z]{1,10}-?\d{3,6}[a-z]?|\d[\da-z]{2}\d\d")
+_CODE = Lazy(r"-?\d++(?:/\w++)?|0x[\da-f]++|[a-z]{1,10}-?\d{3,6}[a-z]?|\d[\da-z]{2}\d\d|\d[\da-f]{7}")
 _DOTTED_NAME = Lazy(r"[a-z_][\w$-]*+(?:\.[a-z_][\w$-]*+){2,}+")
 _EXCEPTION_TYPE = Lazy(r"[\w.$+]+(?:Exception|Error)(?=: )")
 _FOREIGN = Lazy(
     r"[^\x00-\x7f\u2000-\u206f]|(?i:\b(?:der|das|nicht|wurde|ein|eine|ist|le|les|une|pas|est|el|una|del|se"
     r"|di|da|niet|een|nie)\b)"
 )
-_NAMED_VERSION = Lazy(r"(?:ipv|tcp|udp|tlsv?|http|sha|utf|armv?|u?int|float|python)\d++")
+_NAMED_VERSION = Lazy(
+    r"(?<![^.])(?:ipv|tcp|udp|tlsv?|http|sha|utf|armv?|u?int|float|python|(?<=\.)v)\d++(?![^.])"
+)
 _QUOTED = Lazy(r"""["'`“‘]([\w .-]{1,60}+)["'`”’]""")
 _FIELD = Lazy(r"""(?<![\w.-])([\w.-]++)=["']?([^\s"',;]++)""")
 _DIGITS = str.maketrans("", "", "0123456789")
@@ -138,7 +140,8 @@ def _difference(
     ours, theirs = ([word for word in side if word not in idle] for side in (ours, theirs))
     shorter, longer = sorted((ours, theirs), key=len)
     if not longer or "".join(ours).translate(_DIGITS) == "".join(theirs).translate(_DIGITS):
-        return "word" if any(map(_NAMED_VERSION.re.fullmatch, both)) else "none"
+        versions = [list(map(_NAMED_VERSION.re.findall, side)) for side in (ours, theirs)]
+        return "word" if any(versions[0] + versions[1]) and versions[0] != versions[1] else "none"
     if len(longer) > SLOT_WORDS:
         return "wording"
     if any(map(_is_decisive, ours + theirs)):

@@ -85,6 +85,7 @@ def _private_path(match: re.Match[str]) -> str:
     """A user's or temporary path, of which only a telling file name is kept."""
     name = match[0].replace("\\", "/").rstrip(".").rpartition("/")[2]
     telling = "." in name and not name.lower().startswith(("tmp", "temp")) and not name.endswith(".tmp")
+    telling = telling or match[0].rstrip(".").endswith(f"bin/{name}")
     return (f"<path>/{name}" if telling else "<path>") + ("." if match[0].endswith(".") else "")
 
 
@@ -97,6 +98,27 @@ def _random_name(match: re.Match[str]) -> str:
     humps = _HUMP.re.findall(word)
     is_random = len(word) > 11 and len(humps) > 0.45 * len(word) and not any(len(hump) > 4 for hump in humps)
     return "<id>" if is_random else word
+
+
+def _random_token(match: re.Match[str]) -> str:
+    """Unlike a name or a path, it changes case or turns to digits at every other letter."""
+    token = match[0]
+    is_mixed = sum(map(str.isupper, token)) > len(token) / 5 < sum(map(str.islower, token))
+    is_random = token.endswith("==") or len(_HUMP.re.findall(token)) > 0.45 * len(token)
+    return "<id>" if is_mixed and is_random else token
+
+
+_NETWORK = Lazy(
+    r"(?i)(?<!<)host|connect|dial|lookup|look up|resol(?!ve placeholder)|reach|dns|serv(?:er|ice)|ur[il]"
+    r"|cert|node|rout[ei]|ssh|ping|time[d ]*out|refused|domain|address|peer|proxy|socket|machine|cluster"
+    r"|http|fetch|download"
+)
+
+
+def _keep_plain_name(match: re.Match[str]) -> str:
+    """Settings and modules end in "net" or "local" too, so this is a host only in talk of the network."""
+    is_host = ".example." in f".{match[0]}." or _NETWORK.re.search(match.string.replace(match[0], ""))
+    return match[0] if is_host else _keep_dots(match)
 
 
 _MONTH = MONTH + "[a-z]{0,6}"
@@ -119,6 +141,7 @@ _LABEL = r"(?![_-])(?:[a-z\d_-]++|<uuid>|<time>|<hex>)++"
 _PATH_REST = r"""[^\s"',;:()\[\]]*+"""
 
 _DOTTED = r"[a-z][\w-]*+(?:\.[a-z][\w-]*+)++"
+_CODE_FILE = r"(?:so|dylib|dll|jar|class|py|rb|php|[cm]?js|tsx?|go|rs|java|kt|scala|cs|swift|[cho]|cc|[ch]pp)"
 ARCHITECTURE = r"(?:x86_64|noarch|aarch64|i[36]86|ppc64le|s390x|armv7hl|src)"
 
 PHRASE_RULES = (
@@ -167,11 +190,27 @@ PHRASE_RULES = (
         _keep,
     ),
     Rule(
+        "keep-status",
+        "err|ret|hr|status|number|reason|xid|msg 0|smtp",
+        r"(?:\b(?:err|ret|retval|hr|NTSTATUS|Xid|[Rr]eason|(?:[Ee]rror|alert) ?[Nn]umber)|LastError(?:\(\))?)"
+        r"(?: ?[:=] ?| )(?:-?\d{1,5}|0x[\da-fA-F]{8})(?!\w|[.:/-]\d)"
+        r"|\bMsg \d++(?=, Level )|\berror:[\dA-F]{8}:|\bSMTP \d{3}\b",
+        _keep,
+    ),
+    Rule("keep-status", "0x", r"\b0x(?:800[\dA-Fa-f]|8013|[Cc]000)[\dA-Fa-f]{4}\b", _keep),
+    Rule(
+        "keep-name",
+        ".net|.local|.internal|.cloud|.home|.test|.invalid",
+        r"(?<![\w./@:-])[a-z]++(?:\.[a-z]++)++(?:(?<=\.net)|(?<=\.local)|(?<=\.internal)|(?<=\.cloud)|(?<=\.home)"
+        r"|(?<=\.test)|(?<=\.invalid))(?![\w/-]|:\d)",
+        _keep_plain_name,
+    ),
+    Rule(
         "keep-name",
         ".",
         r"(?i:\b(?:setting|property|option|key|param(?:eter)?|config(?:uration)?|class|module|package"
         r"|attribute|field"
-        rf"|variable|flag|metric|sysctl|bean|named|symbol|plugin)s?):? {_QUOTE}{_DOTTED}"
+        rf"|variable|flag|metric|sysctl|bean|named|symbol|plugin|placeholder)s?):? {_QUOTE}{_DOTTED}"
         rf"|(?<![\w./@-]){_DOTTED}(?==|[\"']? (?:is not (?:set|defined)|must be|has no value|is deprecated))",
         _keep_dots,
     ),
@@ -188,6 +227,7 @@ PHRASE_RULES = (
     Rule("source-line", ".php on line", r"(?<=\.php) on line (?=\d)", ":"),
     Rule("container-name", "on endpoint", r"(?<=on endpoint )[a-z]++_[a-z]++(?= \()", "<id>"),
     Rule("advice", "for complete selinux", r"\.? For complete SELinux messages.*", ""),
+    Rule("selinux-alert", "selinux is preventing", r"(?:(?<=preventing )|(?<=on the file ))/\S*/", ""),
     Rule("recursion", "recursion", r"(?<=recursion depth exceeded) (?:while|in) .*", ""),
     Rule(
         "duration",
@@ -253,9 +293,16 @@ WORD_RULES = (
     ),
     Rule("address", "0x|@", rf"{_START}0x[\da-fA-F]++|(?<=\w@)[\da-f]{{5,8}}\b", "<hex>"),
     Rule(
+        "install-folder",
+        "-packages|node_modules",
+        r"""(?<![^"'`\[(=,;‘“])[^"'`\[(=,;‘“]*(?:(?:site|dist)-packages|node_modules)([/\\][\w@][\w@./\\-]*+)""",
+        lambda path: "<path>" + path[1].replace("\\", "/"),
+    ),
+    Rule(
         "private-path",
         "/|\\",
-        r"(?:(?<![\w>./-])|(?<=file://))(?:/private)?/(?:home|Users|root|tmp|var/tmp|var/folders|Volumes|var/mobile)"
+        r"(?:(?<![\w>./-])|(?<=file://))(?:/private)?"
+        r"/(?:home|Users|root|tmp|var/tmp|var/folders|Volumes|var/mobile)"
         rf"/{_PATH_REST}|\b[A-Za-z]:[\\/](?!/){_PATH_REST}",
         _private_path,
     ),
@@ -264,11 +311,24 @@ WORD_RULES = (
         "/",
         r"(?:(?<![^\"'`\[(=,;‘“])|(?<=file:))(?=/(?:opt|usr|srv|var/www|app|snap|nix|builds?|workspace"
         r"|Applications|Library|lib(?:64)?)/"
-        r"|/(?!var/lib/|etc/|apis?/)(?:[\w.@+-]++/){1,12}?(?:lib(?:64|exec)?|s?bin|workspace|node_modules)/)"
+        r"|/(?!var/lib/|etc/|apis?/)(?:[\w.@+-]++/){1,12}?(?:lib(?:64|exec)?|s?bin|workspace)/"
+        rf"|/(?!etc/)(?:[\w.@+-]++/)++[\w.@+-]+?\.{_CODE_FILE}\b)"
         r"(?:/[\w.@+-]++)+(?=/[\w.@+-]++(?!/))",
         "<path>",
     ),
     Rule("temporary-name", "tmp", r"(?<![A-Za-z\d])tmp(?:[a-z\d_]{8}|\.[A-Za-z\d]{10})(?!\w)", "<id>"),
+    Rule(
+        "temporary-name",
+        "pip-|ci-",
+        r"\b(pip-(?:install|build|build-env|req-build|wheel|unpack)-|ci-(?:op|ln)-)[a-z\d_]{6,8}(?!\w)",
+        r"\1<id>",
+    ),
+    Rule(
+        "random-name",
+        "0|==",
+        r"(?<![\w+/-])(?:[\w+/-]{20,}+={0,2}|(?<=\w\.)(?=[A-Za-z]++\d[A-Za-z])[A-Za-z\d]{6})(?![\w.(])",
+        _random_token,
+    ),
     Rule(
         "host",
         ".",

@@ -39,7 +39,8 @@ _DENIAL = Lazy(
     r" ++tclass=(\w++)"
 )
 _DEPENDENCY = Lazy(
-    r"(?:- |Problem(?: \d++)?: )?(nothing provides \S.{0,300}? needed by \S++"
+    r"(?:(?:Error: ++)?Problem(?: \d++)?: (?:[^:]{1,300}? - )?|- )?"
+    r"(nothing provides \S.{0,300}? needed by (?:the to be installed )?\S++"
     r"|(?:installed )?package \S++ (?:from \S++ )?(?:requires|conflicts with|obsoletes) \S.*"
     r"|cannot install both \S++ .*|No match for argument: \S++"
     r"|file /\S++ from install of \S++ conflicts with .*"
@@ -48,10 +49,10 @@ _DEPENDENCY = Lazy(
 _JVM_CRASH = Lazy(r"# ++(SIG[A-Z]++|EXCEPTION_[A-Z_]++) \(0x\w++\) at pc=")
 _REPOSITORY = Lazy(rf"(\.{ARCHITECTURE}) from [\w@:.-]++")
 
-_MESSAGE_KEYS = ("msg", "message", "log", "@message")
+_MESSAGE_KEYS = ("msg", "message", "log", "@message", "@m", "textpayload", "event")
 _ERROR_KEYS = ("err", "error", "error.message", "exception")
 _TRACE_KEYS = ("stack", "stacktrace", "stack_trace", "exc_info", "traceback")
-_LEVEL_KEYS = ("level", "severity", "lvl", "levelname", "log.level", "loglevel")
+_LEVEL_KEYS = ("level", "severity", "lvl", "levelname", "log.level", "loglevel", "@level", "@l")
 _TELLING_KEYS = ("status", "statuscode", "status_code", "code", "exitcode", "exit_code", "errno", "signal")
 _NAMING_KEYS = ("unit", "operator", "controller", "task", "reason")
 _SEVERITY_NUMBERS = {"40": "warning", "50": "error", "60": "fatal"}
@@ -85,6 +86,7 @@ def _compose(message: str, fields: dict[str, str]) -> str:
     telling = [
         f"{key}={fields[key]}" for key in _TELLING_KEYS + _NAMING_KEYS if fields.get(key, error) != error
     ]
+    error = "" if error == message else error
     text = ": ".join(filter(None, (" ".join([message.rstrip(" .:\n"), *telling]).strip(), error)))
     return "\n".join(filter(None, (text, _first(fields, _TRACE_KEYS))))
 
@@ -115,6 +117,8 @@ def _json_line(message: str, level: Level) -> Payload | None:
     if not message.startswith(('{"', '{ "', '"msg":', '"message":', '"stderr":', '"error":')):
         return None
     fields = _fields(_JSON_FIELD, message)
+    if fields.get("reason") == "compiler-message" and "rendered" in fields:  # cargo
+        return fields["rendered"], Level.BARE
     text = _compose(_first(fields, (*_MESSAGE_KEYS, "stderr")), fields)
     named = _first(fields, _LEVEL_KEYS)
     return text, level_named(_SEVERITY_NUMBERS.get(named, named)) if named else level or Level.LOGGED
@@ -137,6 +141,8 @@ def _ansible(message: str, level: Level) -> Payload | None:
     if not is_failed_task(message):
         return None
     fields = _fields(_JSON_FIELD, message)
+    if "Traceback (" in (crash := fields.get("module_stdout", "")):  # Over ssh, a module's streams are one.
+        return crash.replace("\r", ""), Level.LOGGED
     if output := _first(fields, ("stderr", "module_stderr")).strip():
         return output, Level.LOGGED if "\n" in output else Level.ERROR
     return fields.get("msg", ""), Level.ERROR
@@ -189,7 +195,7 @@ def _dependency(message: str, level: Level) -> Payload | None:
     """What dnf and apt say of a package that they cannot install has no failure word."""
     if not (found := _DEPENDENCY.re.match(message)):
         return None
-    text = _REPOSITORY.re.sub(r"\1", found[1])
+    text = _REPOSITORY.re.sub(r"\1", found[1]).replace("the to be installed ", "").replace("'", "")
     return None if (text, level) == (message, Level.ERROR) else (text, Level.ERROR)
 
 

@@ -66,7 +66,7 @@ _TRACEBACK_END = Lazy(r" (?=(?:\w{1,60}+\.){0,8}[A-Z]\w{0,60}(?:Error|Exception)
 _OPENING_WORDS = Lazy(r"[A-Za-z]{2,20}: (?:[a-z]{1,9} )?error: ")
 PYTHON_EXCEPTION = Lazy(r"(?:\w++\.)*+(?:[A-Z]\w++|error|timeout|gaierror)(?:: |:?$)")
 _ESCAPED_TRACE = Lazy(r'(?:\\n|%0A)(?:\\t| {2,8})(?:at [\w$<](?!.*;$)|File \\?"|/\S+\.go:\d)')
-_ESCAPE = Lazy(r'(?:\\++r)?\\++n|(?:%0D)?%0A|\\++t|\\++"')
+_ESCAPE = Lazy(r'(?:\\++r)?\\++n|(?:%0D)?%0A|\\++t|\\++["\']')
 _TASK = Lazy(r"(?:TASK|RUNNING HANDLER) \[(.{1,300}?)\](?: \*|$)")
 _STOPPING = Lazy(
     r"(?i)\b(?:rebooting|initiating reboot|shutting down|powering (?:down|off))\b|^Stopp(?:ing|ed) "
@@ -80,12 +80,14 @@ _BRACKETED_EXCEPTION = Lazy(
 _CRASH = Lazy(
     r"SIG(?:SEGV|ABRT|BUS|ILL|FPE|TRAP)|EXC_[A-Z]|^panic|^fatal error: |^\W*+Assertion|uncaught exception"
     r"|[Ss]egmentation fault|^BUG: |Observed a panic|^\w{1,20}Sanitizer: |^Fatal (?:Python error|signal)"
+    r"|^Stack overflow\.$|Test Panicked$|^\*\*\* Caught signal"
 )
 _MARKERS = {
     "Traceback (most recent call last)": Kind.TRACEBACK,
     "--- End of inner exception": Kind.INNER_END,
     "goroutine ": Kind.GOROUTINE,
     "Current thread 0x": Kind.RUNNING_GOROUTINE,
+    "Full Stack Trace": Kind.RUNNING_GOROUTINE,  # Ginkgo
     "DATA RACE": Kind.RACE,
     "Previous read at 0x": Kind.RACE_SECOND_ACCESS,
     "Previous write at 0x": Kind.RACE_SECOND_ACCESS,
@@ -134,9 +136,10 @@ def _record_end(line: str, at: int) -> int:
 def _split_records(line: str) -> Iterator[tuple[int, int, str, Level]]:
     """Start, end, message and level of each record in a line."""
     start = 0
+    is_one = "\\n " in line and _ESCAPED_TRACE.re.search(line)  # Its frames would pass for records.
     while start < len(line):
         at, level = skip_prefixes(line, start)
-        end = _record_end(line, at)
+        end = len(line) if is_one else _record_end(line, at)
         yield start, end, without_closing_markup(line[at:end]), level
         start = end
 
@@ -174,7 +177,7 @@ def _read_lines(text: str, level: Level, depth: int) -> Iterator[Record]:
 
 
 def _unescaped(escape: re.Match[str]) -> str:
-    return {"t": "\t", '"': '"'}.get(escape[0][-1], "\n")
+    return {"t": "\t", '"': '"', "'": "'"}.get(escape[0][-1], "\n")
 
 
 def _read_message(message: str, level: Level, depth: int) -> Iterator[tuple[Record, str]]:

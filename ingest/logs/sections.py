@@ -5,6 +5,7 @@ from ingest.logs.tally import Tally
 from ingest.logs.vocabulary import Lazy
 
 SCRIPT, TASK, PASSES = "<script>", "<task>", "<passes>"
+SPEC, _FAILED_SPEC = "<spec>", "<failed spec>"
 MAX_OPEN = 200
 """Sections at a time, as of tests that run in parallel."""
 
@@ -27,12 +28,15 @@ _TEST_PASSED = Lazy(
 )
 _PYTEST_HEADING = Lazy(r"={3,}+ (.{1,200}) ={3,}+$")
 _JEST_FILE = Lazy(r"(PASS|FAIL) ++(?:\S++ )?\S++(?<=[jt]s|sx)(?: \(.{1,20}\))?$|Test Suites: ")
+_SPEC_PLACE = Lazy(r"/\S+_test\.go:\d++$")
+_SPEC_RESULT = Lazy(r"• (?:\[[\d.]++ seconds\]$|(\[[A-Z]++\] |Failure|Panic))")
 _SCRIPT_ENDS = Lazy(r"shell: \S.{0,200}\{0\}|={20,}+ Starting Command Output")
 _NO_OUTPUT = Lazy(
     r"\++ [\w./\[:'\"]|(?:Step \d++/\d++ : |STEP \d++(?:/\d++)?: |\[[\w -]{0,40}\d++/\d++\] )?RUN \S"
     r"|##\[(?:group|command)\]|\[command\]|[✓✔√] |ok \d++ |PASS(?:ED)?:? |passed: \("
+    r"|(?:\$ [^\"']{1,300}+|(?:die|fail|abort|Write-(?:Error|Host|Output)) |print\()[\"']"
 )
-_ECHO = Lazy(r"(?:\$ .{0,300}?|.{0,300}?(?:&&|\|\||[;{]|then|else) )?(?:echo|printf) (?:-\w++ )?[\"']")
+_ECHO = Lazy(r"(?:\$ .{0,300}?|.{0,300}?(?:&&|\|\||[;{]|then|else|>?&2) )?(?:echo|printf) (?:-\w++ )?[\"']")
 _PASSED_SO_FAR = Lazy(r" PASSED ++\[ *+\d++%\]$")
 
 
@@ -53,6 +57,12 @@ def read_section(message: str) -> tuple[Record, ...]:
         return (Record(Kind.SECTION, SCRIPT),)
     if _SCRIPT_ENDS.re.match(message):
         return (Record(Kind.HARMLESS, SCRIPT),)
+    if _SPEC_PLACE.re.match(message):
+        return (Record(Kind.SECTION, SPEC),)
+    if found := _SPEC_RESULT.re.match(message):
+        return (Record(Kind.SECTION, _FAILED_SPEC) if found[1] else Record(Kind.HARMLESS, SPEC),)
+    if message == "successes:" or message.startswith(("failures:", "test result: ")):  # cargo
+        return Record(Kind.HARMLESS, PASSES), Record(Kind.SECTION, PASSES if message[0] == "s" else "")
     if message == "...ignoring":
         return (Record(Kind.HARMLESS, TASK),)
     if found := _PYTEST_HEADING.re.match(message) or _JEST_FILE.re.match(message):
@@ -80,6 +90,10 @@ class Sections:
         self._current = ""
 
     def take(self, record: Record) -> None:
+        if record.text == SPEC and self._current == _FAILED_SPEC:  # Ginkgo names a failed spec's place again.
+            self._open.pop(SPEC, None)
+            self.enter("")
+            return
         if record.kind is not Kind.HARMLESS:
             self.enter(record.text, resume=record.kind is Kind.SECTION_RESUMED)
             return

@@ -21,8 +21,10 @@ _SYSLOG_PROBE = 4096
 _LONG_ID = re.compile(rb"(?<![\w-])[0a-f]{8}(?:(?:-[0a-f]{4}){3}-[0a-f]{12}|[0a-f]{24,}+)(?!\w)")
 _URL_HOST = re.compile(rb"://[a-z0.-]++(?=[/:\"])")
 _NUMBER = re.compile(rb"\d+")
-# Counts, levels, HTTP statuses, syslog's #012 and the 0 of 0x.
-_READ_BY_VALUE = re.compile(rb'[\s=:"(+]\d\b|^\d\b|"level": ?\d|[ (]\d{3}\b|#\d{3}|\b\dx')
+# Counts, levels, HTTP statuses, syslog's #012, the 0 of 0x and the start of an HRESULT.
+_READ_BY_VALUE = re.compile(
+    rb'[\s=:"(+]\d\b|^\d\b|"level": ?\d|[ (]\d{3}\b|#\d{3}|\b\dx(?:\w{4}(?=\w{4}\b))?'
+)
 
 _Readings = tuple[Callable[[bytes], object], dict[object, tuple[Record, ...]], bool]
 """What picks a line's deciding digits, the records for each value of them, and whether it stands alone."""

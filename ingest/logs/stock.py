@@ -22,6 +22,9 @@ _WORD = Lazy(
 _EXCEPTION = Lazy(r"(?:[\w$]++\.)*+(\w*?)(?:exception|error|throwable)")
 _NAME = Lazy(r"[a-z][A-Z]|[A-Za-z][._/$][A-Za-z]")
 _SEAM = Lazy(r"[a-z](?=[A-Z])|[A-Za-z]_(?=[A-Za-z])")
+_UNIT = Lazy(r"(?<![\w.])[\w@<>-]++\.(?:service|mount|socket|timer|scope|target)(?![\w.]\w)")
+_UNIT_NOT_STARTED = Lazy(r"Failed to start (?:LSB: )?[A-Z][^:]*+$")
+"""systemd names the unit by its description, which can have any words."""
 _WILDCARDS = {"*": r"(?:\S+ )?", "**": r"(?:\S+ )*", "^": "^", "$": "$"}
 
 
@@ -74,7 +77,9 @@ def _weight(word: str) -> float:
 
 @lru_cache(maxsize=20_000)
 def _weight_of_message(message: str) -> float:
-    found = [word for word in _words(message) if word not in _WILDCARDS]
+    if _UNIT_NOT_STARTED.re.match(message):
+        return 0
+    found = [word for word in _words(_UNIT.re.sub("UNIT", message)) if word not in _WILDCARDS]
     return sum(map(_weight, dict.fromkeys(_outside_stock_lines(found))))
 
 

@@ -27,6 +27,7 @@ MAX_WAITING = 3
 
 _OVERFLOW = Lazy(r"(?i)stack ?-?overflow|recursion|call stack size|stack level too deep|stack exceeds")
 _RACE = "DATA RACE"
+_RULE = b"-" * 32
 
 
 @dataclass(slots=True)
@@ -42,6 +43,8 @@ class _Trace:
     length: int = 0
     first_access: list[str] | None = None
     """Of a data race, once the second has begun."""
+    round_length: int = 0
+    """.NET prints only one round of a recursion, and a rule below it."""
 
     def add(self, frame: Frame, seen: Occurrence) -> None:
         name = frame.name
@@ -63,6 +66,8 @@ class _Trace:
         if self.first_access is not None:  # either access may come first
             stacks = sorted(_own(list(filter(None, stack))) for stack in (self.first_access, names))
             return list(dict.fromkeys(filter(None, chain(*zip_longest(*stacks)))))
+        if self.round_length:
+            return sorted(set(filter(None, self.names[: self.round_length])))
         distinct = list(dict.fromkeys(names))
         return (len(distinct) < len(names) and self._cycle(names)) or distinct
 
@@ -70,9 +75,11 @@ class _Trace:
         """A stack runs out anywhere in a recursion, so only the functions that recur count, in one order."""
         counts = Counter(names)
         if _OVERFLOW.re.search(self.header):
-            return sorted(
-                name for name, count in counts.items() if count >= max(2, max(counts.values()) // 4)
-            )
+            commonest, most = counts.most_common(1)[0]
+            if most == 2:  # A short paste holds only one whole round.
+                first = names.index(commonest)
+                return sorted(set(names[first : names.index(commonest, first + 1)]))
+            return sorted(name for name, count in counts.items() if count >= max(2, most // 4))
         cycle = sorted(name for name, count in counts.items() if count > 3)
         fills_stack = self.style == "native" and sum(map(counts.__getitem__, cycle)) > 0.8 * len(names)
         return cycle if fills_stack else []
@@ -106,6 +113,8 @@ class TraceBuilder:
                 self.close()
                 return True
             return number == trace.last_line + 1
+        elif trace and not records and line.rstrip().endswith(_RULE) and trace.header == "Stack overflow":
+            trace.round_length = trace.round_length or trace.length
         return False
 
     def take_error(self, seen: Occurrence) -> bool:

@@ -48,6 +48,40 @@ def texts(text):
         "==> amazon-ebs: Error: {}",
         "remote: error: {}",
         "│ Error: {}",
+        "shop-db    | Error: {}",
+        "2024-04-02 09:00:01.123456 | controller | Error: {}",
+        "09:00:01 web.1  | Error: {}",
+        "[1] Error: {}",
+        "[test : run-tests] Error: {}",
+        "@shop/api:test: Error: {}",
+        "packages/api build: Error: {}",
+        "shop-7d9f8b6c5d-x2x4z api Error: {}",
+        "module.db.null_resource.seed[0] (local-exec): Error: {}",
+        "build\t02-Apr-2024 09:00:01\tError: {}",
+        "[task 2024-04-02T09:00:01.100Z] 09:00:01    ERROR - {}",
+        "[  123s] Error: {}",
+        "shop> Error: {}",
+        "(Worker pid=123) Error: {}",
+        "➤ YN0001: │ Error: {}",
+        "gyp ERR! stack Error: {}",
+        "<27>1 2024-04-02T09:00:01.1Z n1 shop 71 - - Error: {}",
+        "<27>Apr  2 09:00:01 n1 shop[71]: Error: {}",
+        "2024-04-02T09:00:01.123456+00:00 n1 shop: Error: {}",
+        "2024-04-02T09:00:01.100000+00:00 app[web.1]: Error: {}",
+        "Tue 2024-04-02 09:00:01 UTC n1 shop[71]: Error: {}",
+        "1712048401.123456 n1 shop[71]: Error: {}",
+        "[   12.345678] cloud-init[811]: Error: {}",
+        "E, [2024-04-02T09:00:01.123456 #811] ERROR -- : {}",
+        "[2024-04-02 09:00:01] production.ERROR: {}",
+        "[09:00:01 ERR] {}",
+        "2024-04-02T09:00:01Z FTL {}",
+        "2024-04-02 09:00:01.123 | ERROR    | shop.ledger:load:12 - {}",
+        "[2024-04-02 09:00:01,123: ERROR/ForkPoolWorker-1] {}",
+        "[2024-04-02T09:00:01.123+0000] {{taskinstance.py:1234}} ERROR - {}",
+        "[811:812:0402/090001.123456:ERROR:ledger.cc(12)] {}",
+        '{{"@t":"2024-04-02T09:00:01Z","@l":"Error","@m":"{}"}}',
+        '{{"event":"{}","level":"error"}}',
+        '{{"reason":"compiler-message","message":{{"rendered":"error: {}\\n","level":"error"}}}}',
         "I get Error: {} any idea?",
         "Error: {}. Any ideas? Thanks",
         "Hi, I'm getting this error: {} when I restore a backup",
@@ -93,6 +127,8 @@ WRAPPERS = {
     "go test -json, split": lambda text: go_events(text + "\n", width=30),
     "JSON": lambda text: json.dumps({"level": "error", "msg": text}),
     "escapes": lambda text: "2024-04-02 09:00:01 ERROR " + json.dumps(text)[1:-1],
+    "Python's repr": lambda text: "2024-04-02 09:00:01 ERROR " + repr(text)[1:-1],
+    "Compose": lambda text: "".join(f"shop-api  | {line}\n" for line in text.split("\n")),
     "XML": lambda text: text.replace('"', "&quot;").replace("\n", "&#10;"),
     "CRI": lambda text: in_parts(
         text, "2024-04-02T09:00:01.1Z stderr P {}\n".format, "2024-04-02T09:00:01.1Z stderr F {}\n".format
@@ -142,6 +178,14 @@ def test_denials_of_other_types_conflict():
         ("upload was refused, request id: {}", "7KQ2ZPXWMB4TRHJD", "req_aZk29Qp"),
         ("upload was refused (RequestId={})", "qTxWmbReLko", "x81-77a"),
         ("lease {} was refused", "aZ3kQpXwLmTrBv", "Rt7YqWnKsPdLgH"),
+        ("lease {} was refused", "V1StGXR8_Z5jdHi6B-myT", "QWxhZGRpbjpvcGVuIHNlc2FtZQ=="),
+        ("cannot remove pip-install-{}/lxml", "ab_x9kqz", "qwertyui"),
+        ("cannot remove /var/cache/.ledger.{}", "Ab3xQz", "pLk9Wr"),
+        ("namespace ci-op-{} is stuck", "x7k2pq9a", "abxhtiwe"),
+        ("cannot read {}/src/cart.c", "/var/lib/jenkins/workspace/shop", "/__w/shop/shop"),
+        ("cannot run {}/bin/shopd", "/usr/local", "/home/ann/.local"),
+        ("cannot load {}/site-packages/shop/core.py", "~/.venv/lib/python3.9", ".tox/py312/lib/python3.12"),
+        ("SELinux is preventing {}shopd from read access on the file a.key", "/usr/sbin/", ""),
         ("cannot remove build/{}/a.o", "tmpab_x9kqz", "tmpqwertyui"),
         ("cannot cast com.example.Pallet{}", "$HibernateProxy$qTxWmbRe", "$$EnhancerBySpringCGLIB$$1a2b3c4d"),
         ("cannot cast com.example.Pallet{}", "$MockitoMock$81723", "_$$_jvst1a2_3"),
@@ -164,8 +208,77 @@ def test_what_each_run_or_installation_makes_anew(template, one, other):
     assert texts("ERROR " + template.format(one)) == texts("ERROR " + template.format(other)) != []
 
 
+@pytest.mark.parametrize(
+    ("template", "one", "other"),
+    [
+        ("write was aborted (SQLSTATE {})", "42P01", "42703"),
+        ("write was aborted: Msg {}, Level 16", "2627", "1205"),
+        ("write was aborted ({})", "0x80070005", "0x80004005"),
+        ("write was aborted, ret={}", "-110", "-105"),
+        ("write was aborted, GetLastError()={}", "50", "32"),
+        ("write was aborted: error:{}:SSL routines", "0A000086", "0A000126"),
+        ("the chart has no value for {}", "shop.cache.local", "shop.queue.internal"),
+        ("cannot resolve placeholder '{}'", "shop.mail.net", "shop.db.cloud"),
+        ("cannot set {} in the sandbox", "net.ipv4.ip_forward", "net.ipv6.ip_forward"),
+        ("cannot find {} in the assembly", "Shop.V1.Cart", "Shop.V2.Cart"),
+        ("cannot load /app/node_modules/{}/index.js", "till", "cart"),
+    ],
+)
+def test_a_code_or_a_name_tells_two_failures_apart(template, one, other):
+    first, second = texts("".join(f"ERROR {template.format(value)}\n" * 3 for value in (one, other)))
+    assert not compare(first, second).same
+
+
+def test_a_plain_name_is_a_host_in_talk_of_the_network():
+    assert texts("ERROR cannot reach db.shop.internal") == ["cannot reach <host>"]
+
+
 def java(header, *frames):
     return header + "".join(f"\n\tat com.example.{frame}(A.java:1)" for frame in frames)
+
+
+def test_a_recursion_of_which_one_round_is_pasted():
+    cycle = ["Tariff.resolve", "Zone.parent", "Region.fallback"]
+    long, short = (texts(java("java.lang.StackOverflowError", *f)) for f in (cycle * 5, (cycle * 2)[1:5]))
+    assert short == long
+
+
+def test_a_recursion_that_dotnet_folded():
+    trace = "Stack overflow.\nRepeat 19000 times:\n{0}\n   at Shop.{1}()\n   at Shop.{2}()\n{0}\n   at Shop.Main()"
+    for cycle in (("Zone.Up", "Rate.Get"), ("Rate.Get", "Zone.Up")):
+        assert texts(trace.format("-" * 32, *cycle)) == [
+            "Stack overflow | at Shop.Rate.Get | at Shop.Zone.Up"
+        ]
+
+
+@pytest.mark.parametrize("at", ["bei", "à", "kohteessa", "a következő helyen:", "場所"])
+def test_translated_frames_without_their_source_files(at):
+    trace = f"Unbehandelte Ausnahme: Shop.SealedException: zu\nName: a\n   {at} Shop.Cart.Add()\n   {at} Shop.Pay()"
+    assert texts(trace) == ["Shop.SealedException: zu | at Shop.Cart.Add | at Shop.Pay"]
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        f'{{"changed": false, "msg": "{MESSAGE}"}}',
+        f'{{\n    "changed": false,\n    "msg": "{MESSAGE}"\n}}',
+        f"changed=false\n  msg: {MESSAGE}\n  rc: 1",
+        f"\n  changed: false\n  msg: |-\n    {MESSAGE}\n  rc: 1",
+    ],
+)
+def test_the_forms_of_an_ansible_result(result):
+    play = f"TASK [Seal] ***\nfatal: [n1]: FAILED! => {result}\n"
+    assert texts(play) == ["TASK [Seal] failed", MESSAGE]
+    assert texts(play + "...ignoring") == []
+
+
+def test_the_crash_of_an_ansible_module():
+    result = {
+        "msg": "MODULE FAILURE",
+        "module_stderr": "closed",
+        "module_stdout": PYTHON.replace("\n", "\r\n"),
+    }
+    assert texts(f"fatal: [n1]: FAILED! => {json.dumps(result)}") == texts(PYTHON)
 
 
 def test_a_generated_class_in_a_frame():
@@ -200,6 +313,8 @@ def test_a_trace_in_a_translated_runtimes_words(message, at, place):
     "line",
     [
         "  - nothing provides libcharts.so.5()(64bit) needed by shop-gui-2.4-1.fc40.x86_64",
+        "Error: Problem: conflicting requests - nothing provides libcharts.so.5()(64bit) needed by shop-gui-2-1.noarch",
+        "Problem: nothing provides 'libcharts.so.5()(64bit)' needed by the to be installed shop-gui-2.4-1.1.x86_64",
         " Problem 2: nothing provides libcharts.so.5()(64bit) needed by shop-gui-1:2.5-3.el9_2.aarch64 from updates",
     ],
 )
@@ -240,6 +355,17 @@ PLACE = "\n  In [It] at: /src/e2e/ledger_test.go:41 @ 04/02/24 09:00:01.5"
             f"• [FAILED] [0.012 seconds]\n\n  [FAILED] Expected\n      <string>: open\n  to equal\n      <string>: sealed{PLACE}",
             "ledger_test.go: Expected open to equal sealed",
         ),
+        (
+            "• Failure [0.012 seconds]\nLedger\n/src/ledger_test.go:12\n\n  Expected\n      <string>: open\n"
+            "  to equal\n      <string>: sealed\n\n  /src/ledger_test.go:41",
+            "ledger_test.go: Expected open to equal sealed",
+        ),
+        (
+            f"  [PANICKED] Test Panicked{PLACE}\n\n  Full Stack Trace\n    example.com/shop.Replay(0x1)\n"
+            "    \t/src/replay_test.go:40\n    example.com/shop.Load(0x1)\n",
+            "ledger_test.go: Test Panicked | at example.com/shop.Replay | at example.com/shop.Load",
+        ),
+        ("  [FAILED] in [It] - /src/ledger_test.go:41\n\n  [FAIL] Ledger seals", "Ledger seals"),
         ("  [FAIL] Ledger [It] seals a full segment", "Ledger [It] seals a full segment"),
     ],
 )
@@ -263,6 +389,17 @@ def test_a_crash_handlers_frames_are_dropped(handler):
     assert texts("\n".join(f"#{n}  {line}" for n, line in enumerate(lines))) == [
         "Stack trace | at lookup | at shape"
     ]
+
+
+@pytest.mark.parametrize(
+    "frame",
+    ["    @     0x7f1122334455 {1}()", " {0}: ({1}(int)+0x1a9) [0x55d1a2b3c4d5]"],
+    ids=["glog", "Ceph"],
+)
+def test_a_stack_that_a_programs_own_handler_prints(frame):
+    names = ["google::(anonymous namespace)::FailureSignalHandler", "Cart::Add", "Till::Pay"]
+    stack = "\n".join(frame.format(*numbered) for numbered in enumerate(names, 1))
+    assert texts(stack) == ["Stack trace | at Cart::Add | at Till::Pay"]
 
 
 def test_a_go_panic_handlers_frames_are_dropped():

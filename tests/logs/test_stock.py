@@ -15,6 +15,18 @@ FAILURE: Build failed with an exception.
 Mar 01 10:00:01 a systemd[1]: shop.service: Failed with result 'exit-code'.
 Mar 01 10:00:01 a systemd[1]: shop.service: Main process exited, code=exited, status=1/FAILURE
 Mar 01 10:00:01 a systemd[1]: Failed to start Shop daemon.
+Mar 01 10:00:01 a systemd[1]: Failed to start shop.service - A fast till for small shops and their ledgers.
+Mar 01 10:00:01 a systemd[1]: Failed to start Ledger Cluster 14-main database server daemon.
+Mar 01 10:00:01 a systemd[1]: var-lib-shop.mount: Mount process exited, code=exited, status=32/n/a
+E: Sub-process /usr/bin/dpkg --unpack returned an error code (2)
+npm ERR! network In most cases you are behind a proxy or have bad network settings.
+npm ERR! gyp ERR! System Linux 5.15.0-91-generic
+ERROR Backend subprocess exited when trying to invoke get_requires_for_build_wheel
+error: failed to compile `shop v1.0.0`, intermediate artifacts can be found at `/tmp/cargo-installXyZ`
+Could not determine the dependencies of task ':shop:compileDebugJavaWithJavac'.
+ERROR: invalid tag "Shop:latest": invalid reference format
+##[error]Bash wrote one or more lines to the standard error stream.
+TabError: inconsistent use of tabs and spaces in indentation
 SyntaxError: invalid syntax
 docker: Error response from daemon: invalid reference format.
 error: timed out waiting for the condition
@@ -30,6 +42,7 @@ Error: ledger segment is newer than its own checkpoint
 AttributeError: module 'pkgutil' has no attribute 'ImpImporter'
 ERROR timed out waiting for the condition on the quota ledger compaction lease
 Error: failed to start container runtime: cgroup driver systemd differs from kubelet's
+Mar 01 10:00:01 a systemd[1]: shop.service: Failed to load environment files: ledger.env is a dangling symlink
 Error: 快照清单列出的数据块超出了卷的范围"""
 
 
