@@ -24,8 +24,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"^```(console|python)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # A command goes on after a backslash, and through a here-document. Other lines are its output.
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*(?:.*<<'?(\w+)'?.*\n(?:.*\n)*?\2$|.*))", re.MULTILINE)
-PROSE = re.sub(r"(?s)```.*?```", "", "".join(page.read_text(encoding="utf-8") for page in PAGES))
-CODE = [" ".join(span.split()) for span in re.findall(r"`([^`]+)`", PROSE)]
+API = re.sub(r"(?s)```.*?```", "", (ROOT / "docs" / "api.md").read_text(encoding="utf-8"))
+CODE = [" ".join(span.split()) for span in re.findall(r"`([^`]+)`", API)]
 
 
 @pytest.fixture(scope="session")
@@ -67,11 +67,11 @@ def test_links_between_pages_lead_somewhere(page):
 
 @pytest.mark.parametrize("name", bugkb.commands)
 def test_every_command_and_flag_is_documented(name):
-    pages = [text for page in PAGES if re.search(rf"bugkb {name}\b", text := page.read_text())]
+    sections = (ROOT / "docs" / "cli.md").read_text().split("\n## ")
+    (section,) = [text for text in sections if text.startswith(f"{name}\n")]
     options = [option for option in bugkb.commands[name].params if isinstance(option, click.Option)]
-    assert pages
     flags = [flag for option in options for flag in option.opts]
-    assert [flag for flag in flags if not re.search(rf"{flag}(?![\w-])", "".join(pages))] == []
+    assert [flag for flag in flags if not re.search(rf"{flag}(?![\w-])", section)] == []
     assert all(option.help for option in options)
 
 

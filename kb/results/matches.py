@@ -1,11 +1,17 @@
 """A family of bugs that fits a query."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from ingest.model import Bug, Cause, Change, JsonRecord, Workaround
 
 Verdict = Literal["known", "regression", "related", "generic", "new"]
+
+_TOLD_LAST = (
+    *("causes", "caused_by"),
+    *("release", "has_fix", "fixes", "proposed", "fixed_in", "advisories", "workarounds"),
+    "evidence",
+)
 
 
 @dataclass(frozen=True)
@@ -71,3 +77,9 @@ class Match(JsonRecord):
     caused_by: list[FamilyChange] = field(default_factory=list)
     proposed: list[FamilyChange] = field(default_factory=list)
     """Fixes that are handed in but not merged."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """In the order of every other form: which bug, why it happens, what to do, and the evidence."""
+        told = super().to_dict()
+        last = {name: told.pop(name) for name in _TOLD_LAST}
+        return told | last

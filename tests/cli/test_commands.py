@@ -18,6 +18,10 @@ def test_version_and_help(bugkb):
     assert (bugkb().status, bugkb("lokup").status) == (2, 2)
 
 
+def test_the_list_of_commands_cuts_no_summary_short(bugkb):
+    assert "..." not in bugkb("--help").out.partition("Commands:")[2]
+
+
 def test_ingest_tells_done_partly_and_nothing_usable(bugkb, tmp_path):
     export(tmp_path / "good.json", record(1))
     (tmp_path / "junk").write_bytes(bytes(range(256)) * 9)

@@ -5,7 +5,7 @@ import tarfile
 
 import pytest
 
-from kb import KnowledgeBase
+from kb import Bug, Comment, KnowledgeBase
 from tests.store.making import ERROR, OTHER_ERROR, PULL
 
 pytestmark = pytest.mark.usefixtures("filled")
@@ -28,6 +28,36 @@ def test_the_verdict_comes_first_then_the_family_then_what_matches_nothing(bugkb
     places = [rest.index(part) for part in (*parts, "match no bug", "gossip keyring")]
     assert (status, err, places) == (0, "", sorted(places))
     assert out.startswith("KNOWN  ")
+
+
+@pytest.mark.parametrize(
+    ("flags", "release", "evidence"),
+    [
+        ([], "lacks the fix", "your line"),
+        (["--markdown"], "lacks the fix", "Your line"),
+        (["--json"], '"has_fix"', '"query"'),
+        (["--brief"], '"fixes"', '"omitted"'),
+    ],
+)
+def test_every_form_tells_which_bug_why_what_to_do_and_the_evidence(bugkb, flags, release, evidence):
+    said = [
+        "The root cause is that the pool shrinks too early.",
+        "Workaround: add a witness.",
+        f"Fixed by {PULL}",
+    ]
+    fixed = {
+        "status": "CLOSED",
+        "resolution": "FIXED",
+        "fixed_in": ["4.6.2"],
+        "comments": [*map(Comment, said)],
+    }
+    with KnowledgeBase("bugs.db") as base:
+        base.add(Bug(id="2", title="Keys never rotate", description=OTHER_ERROR, **fixed))
+    out = bugkb("lookup", OTHER_ERROR, "--version", "4.6.1", *flags).out.partition("Keys never rotate")[2]
+    # In JSON the bug itself comes first, with its own copy of the facts.
+    out = out.partition('"outcome"')[2] or out
+    places = [out.index(part) for part in ("shrinks too early", release, PULL, "add a witness", evidence)]
+    assert places == sorted(places)
 
 
 def test_a_wide_terminal_shows_the_lines_side_by_side(bugkb, monkeypatch):
