@@ -4,16 +4,16 @@ import gzip
 import io
 import json
 import resource
+import sqlite3
 import subprocess
 import sys
 import tarfile
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 BUGKB = [str(Path(sys.executable).with_name("bugkb"))]
-
-
+COMMAND = "from kb.cli import main; sys.exit(main())"
 ROOT = Path(__file__).resolve().parents[1]
 
 
@@ -61,6 +61,20 @@ def watched(command, every=0.2):
     if process.returncode:
         sys.exit(f"{command} ended with status {process.returncode}")
     return time.perf_counter() - start, _cpu_of_children() - used, peak / 1024
+
+
+def ingested(code, db, export):
+    """Ingest with the release in that folder. The figures are kept beside the file, for a later run."""
+    kept = db.with_suffix(".json")
+    if not kept.exists():
+        seconds, cpu, megabytes = watched([*python_in(code, COMMAND), "ingest", "--db", db, export])
+        kept.write_text(json.dumps({"ingest_s": seconds, "ingest_cpu_s": cpu, "ingest_mb": megabytes}))
+    with closing(sqlite3.connect(db)) as connection:
+        (index,) = connection.execute(
+            "SELECT sum(pgsize) FROM dbstat JOIN sqlite_master USING (name)"
+            " WHERE aggregate = 1 AND tbl_name GLOB 'kb_*'"
+        ).fetchone()
+    return json.loads(kept.read_text()) | {"file_mb": db.stat().st_size / 1e6, "kb_tables_mb": index / 1e6}
 
 
 def show(**figures):

@@ -8,22 +8,20 @@ timed in CPU seconds, so that other work on the machine weighs on all alike.
 
 import argparse
 import json
-import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from statistics import median
 
 import numpy as np
-from measuring import ROOT, python_in, read_corpus, release, report_of, run, show, timed, watched
+from measuring import COMMAND, ROOT, ingested, python_in, read_corpus, release, report_of, run, show, timed
 from synthetic import QUERIES, write_exports
 
 PROCESSES = 15
-COMMAND = "from kb.cli import main; sys.exit(main())"
 SERVER = """
 import json, time, kb
 base = kb.KnowledgeBase(sys.argv[1], read_only=True)
@@ -32,21 +30,6 @@ for line in sys.stdin:
     base.lookup(**asked)
     print(time.process_time() - start, flush=True)
 """
-
-
-def ingest(folder, db, export):
-    """The figures are kept beside the file, so that a later run with --folder can go on to the lookups."""
-    kept = db.with_suffix(".json")
-    if not (db.exists() and kept.exists()):
-        db.unlink(missing_ok=True)
-        seconds, cpu, megabytes = watched([*python_in(folder, COMMAND), "ingest", "--db", db, export])
-        kept.write_text(json.dumps({"ingest_s": seconds, "ingest_cpu_s": cpu, "ingest_mb": megabytes}))
-    with closing(sqlite3.connect(db)) as connection:
-        (index,) = connection.execute(
-            "SELECT sum(pgsize) FROM dbstat JOIN sqlite_master USING (name)"
-            " WHERE aggregate = 1 AND tbl_name GLOB 'kb_*'"
-        ).fetchone()
-    return json.loads(kept.read_text()) | {"file_mb": db.stat().st_size / 1e6, "kb_tables_mb": index / 1e6}
 
 
 def ask(server, asked):
@@ -148,7 +131,7 @@ def main():
         queries = write_exports(args.corpora, [size], [export])
         sources = {"earlier": release(args.earlier, Path(scratch))} if args.earlier else {}
         releases = {name: (code, folder / f"{name}.db") for name, code in (sources | {"this": ROOT}).items()}
-        figures = {name: ingest(code, db, export) for name, (code, db) in releases.items()}
+        figures = {name: ingested(code, db, export) for name, (code, db) in releases.items()}
         for name, own in figures.items():
             show(**{f"{figure}_{name}": value for figure, value in own.items()})
         if args.earlier:

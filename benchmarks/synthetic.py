@@ -12,6 +12,7 @@ RARE = 5
 """A word that no more reports than this hold is changed in each copy."""
 WORD = re.compile(r"\b[A-Za-z]\w{3,}")
 IDS_PER_CORPUS = 1_000_000
+LIGHT_CHARS = 500
 CUT = "\ue000"
 
 
@@ -41,13 +42,19 @@ def synthetic(bugs, corpora):
             yield f"{head[:-1]}, {suffix.join(parts)}\n"
 
 
-def write_exports(folders, sizes, exports):
+def lightened(bug):
+    """Without its thread, and with the opening of its description. It ingests three times as fast."""
+    first = bug["comments"][0]
+    return bug | {"comments": [first | {"text": first["text"][:LIGHT_CHARS]}]}
+
+
+def write_exports(folders, sizes, exports, light=False):
     """Each export takes the base to its size. Gives the reports that are kept back as queries."""
     kept = exports[0].with_name("queries.json")
     if not all(path.exists() for path in (*exports, kept)):
         bugs = [(corpus, bug) for corpus, folder in enumerate(folders) for bug in read_corpus(folder)]
         step = len(bugs) // QUERIES
-        rest = [pair for n, pair in enumerate(bugs) if n % step]
+        rest = [(c, lightened(bug) if light else bug) for n, (c, bug) in enumerate(bugs) if n % step]
         lines = synthetic(rest, len(folders))
         for export, held, size in zip(exports, [0, *sizes], sizes, strict=False):
             with export.open("w") as file:

@@ -22,8 +22,8 @@ from kb.store.corrections import Corrections
 from kb.store.database import Connection, Database
 
 _CHUNK_BUGS, _CHUNK_CHARS = 128, 2_000_000
-_BATCH_BUGS, _BATCH_CHARS = 4096, 40_000_000
-_MOST_GROWTH = 4
+_BATCH_BUGS, _BATCH_CHARS = 8192, 60_000_000
+"""A commit rewrites pages all over the indexes, so it waits for as much as memory allows."""
 _WAITING_SUPPLEMENTS = 50_000
 _KEY_TAKEN = "is held already, with another title and filing date; name each export's tracker with --tracker"
 
@@ -177,7 +177,7 @@ class Run:
             own = [bug for bug in found if bug[1] == tracker]
             return own or [bug for bug in found if bug[1] == LOCAL and "/" not in tracker]
         # A bare number in a commit or a Bugzilla reply is not a GitHub issue's, unless read along with it.
-        return [bug for bug in found if bug[0] in self._tally.outcomes] or [
+        return [bug for bug in found if self._tally.has_stored(bug[0])] or [
             bug for bug in found if "/" not in bug[1]
         ]
 
@@ -223,9 +223,7 @@ class Run:
         for job, prepared in finished:
             self._batch.append((job, prepared))
             self._batch_chars += _size(job)
-            # A commit rewrites pages all over the indexes, so a long run commits less often.
-            growth = min(1 + len(self._tally.outcomes) // (8 * _BATCH_BUGS), _MOST_GROWTH)
-            if len(self._batch) >= _BATCH_BUGS * growth or self._batch_chars >= _BATCH_CHARS * growth:
+            if len(self._batch) >= _BATCH_BUGS or self._batch_chars >= _BATCH_CHARS:
                 self._commit()
 
     def _flush(self) -> None:

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import astuple
 from typing import Any
 
+from ingest.ledger import Ledger
 from ingest.model import Problem
 from ingest.redact import redact
 from kb.results import IngestReport
@@ -16,7 +17,8 @@ class Tally:
 
     def __init__(self) -> None:
         self.read = self.secrets = 0
-        self.outcomes: dict[str, str] = {}
+        self._outcomes = Ledger()
+        self._counts: Counter[str] = Counter()
         self.problems: list[Problem] = []
         self.notes: list[str] = []
         self.left_out: Counter[str] = Counter()
@@ -33,15 +35,20 @@ class Tally:
 
     def store(self, key: str, outcome: str, *, is_row: bool) -> None:
         """A bug counts once. Comments or a fix for it are a row only if the bug itself was not read."""
-        before = self.outcomes.get(key)
-        if before in (None, "unchanged"):
-            self.outcomes[key] = outcome
+        before = self._outcomes.get(key)
+        if not before or before == b"unchanged" != outcome.encode():
+            self._outcomes.put(key, outcome.encode())
+            self._counts[outcome] += 1
+            self._counts["unchanged"] -= bool(before)
         if before and is_row:
             self.skip(_REPEATED)
         self.read += not (before or is_row)
 
+    def has_stored(self, key: str) -> bool:
+        return self._outcomes.get(key) is not None
+
     def report(self) -> IngestReport:
-        counts = Counter(self.outcomes.values())
+        counts = self._counts
         return IngestReport(
             added=counts["added"],
             updated=counts["updated"],
