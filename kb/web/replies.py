@@ -27,6 +27,7 @@ _HEADERS = {
     "cache-control": "no-cache",
 }
 _STATUSES = ((UnknownBugError, 404), (LimitError, 413), (InputError, 400))
+_SWITCHES = {"1": True, "true": True, "on": True, "0": False, "false": False, "off": False}
 
 
 class Refusal(Base400):  # type: ignore[misc]
@@ -117,6 +118,13 @@ def whole_number(value: str, name: str) -> int:
     if not (value.isascii() and value.isdecimal() and len(value) < 18):
         raise Refusal(400, f"{name} must be a whole number, not {value[:40]!r}")
     return int(value)
+
+
+def switch(request: Request, name: str) -> bool:
+    value = request.args.get(name) or "0"
+    if value.lower() not in _SWITCHES:
+        raise Refusal(400, f"{name} must be 1 or 0, not {value[:40]!r}")
+    return _SWITCHES[value.lower()]
 
 
 def page_number(request: Request) -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import BinaryIO, Self
 from urllib.parse import urlencode
 
-from kb import Answer, KnowledgeBase, Progress
+from kb import Answer, Draft, KnowledgeBase, Progress
 from kb.render import excerpt
 from kb.render.failures import shown_failures
 from kb.render.packed_upload import Unpacked, pack
@@ -63,6 +63,10 @@ class Asked:
         kept = Unpacked(self.errors) if self.errors else None
         found = base.lookup(*self._arguments(kept, files), progress=progress)
         return kept.in_place(found) if kept else found
+
+    def draft(self, base: KnowledgeBase, files: Sequence[BinaryIO], progress: Progress) -> Draft:
+        kept = Unpacked(self.errors) if self.errors else None
+        return base.draft(*self._arguments(kept, files), progress=progress)
 
     def _arguments(
         self, kept: Unpacked | None, files: Sequence[BinaryIO]

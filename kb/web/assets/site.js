@@ -3,6 +3,9 @@
 const PAUSE_MS = 150;
 const FEWEST_CHARACTERS = 3;
 const MOST_CHARACTERS = 2000;
+const MOST_BYTES_SENT_AGAIN = 4 * 2 ** 20;
+
+const bytesOf = (files) => [...files].reduce((sum, file) => sum + file.size, 0);
 
 // What the server rendered and escaped.
 const parsed = async (response) => new DOMParser().parseFromString(await response.text(), "text/html");
@@ -66,9 +69,8 @@ function acceptDrops(form, picker) {
   const most = Number(picker.dataset.mostBytes);
 
   function checkSize() {
-    const total = [...picker.files].reduce((sum, file) => sum + file.size, 0);
     const advice = `Over the limit of ${most / 2 ** 20} MB. "bugkb lookup --file" reads logs of any size.`;
-    picker.setCustomValidity(total > most ? advice : "");
+    picker.setCustomValidity(bytesOf(picker.files) > most ? advice : "");
   }
 
   picker.addEventListener("change", checkSize);
@@ -88,6 +90,43 @@ function acceptDrops(form, picker) {
   });
 }
 
+function offerCopies() {
+  for (const button of navigator.clipboard ? document.querySelectorAll("[data-copy]") : []) {
+    button.hidden = false;
+    button.onclick = async () => {
+      const source = document.querySelector(button.dataset.copy);
+      await navigator.clipboard.writeText(source.href ?? source.value);
+      button.textContent = "Copied";
+    };
+  }
+}
+
+// Small files are sent again, for the lines around their errors.
+function offerDraft(files) {
+  const offer = document.querySelector("#draft form");
+  if (!offer || offer.onsubmit) return;
+  offer.onsubmit = async (event) => {
+    event.preventDefault();
+    if (offer.ariaBusy) return;
+    const [section, status, body] = [offer.parentElement, offer.querySelector("[role=status]"), new FormData(offer)];
+    body.delete("share");
+    if (bytesOf(files) <= MOST_BYTES_SENT_AGAIN) for (const file of files) body.append("files", file);
+    [offer.ariaBusy, status.textContent] = ["true", "Drafting…"];
+    try {
+      const response = await fetch(offer.action, { method: "POST", body });
+      const draft = (await parsed(response)).getElementById("draft");
+      if (!draft) throw new Error(`the server answered ${response.status}`);
+      const hadFocus = section.contains(document.activeElement);
+      section.replaceChildren(...draft.children);
+      if (hadFocus) section.querySelector("h2").focus();
+      offerCopies();
+    } catch (error) {
+      [offer.ariaBusy, status.textContent] = [null, `Cannot draft it: ${error.message}.`];
+    }
+  };
+  if ("atOnce" in offer.dataset) offer.requestSubmit();
+}
+
 // The form stays as it is, with its files and its focus, while the result and the address change.
 function lookUpInPlace(form) {
   const byId = (id) => document.getElementById(id);
@@ -104,13 +143,8 @@ function lookUpInPlace(form) {
     const values = typed.map((field) => field.value);
     shown = here();
     visited.set(shown, { parts: [byId("result"), byId("kept")], title: document.title, values, files });
-    const copy = document.querySelector("[data-copy]");
-    if (!copy || !navigator.clipboard) return;
-    copy.hidden = false;
-    copy.onclick = async () => {
-      await navigator.clipboard.writeText(copy.previousElementSibling.href);
-      copy.textContent = "Copied";
-    };
+    offerCopies();
+    offerDraft([...files.files]);
   }
 
   function show(parts, title) {

@@ -10,7 +10,7 @@ from kb.render.excerpt import redacted
 from kb.render.thread import posts
 from kb.store import site as queries
 from kb.web.family import tree
-from kb.web.replies import Refusal, render, route
+from kb.web.replies import Refusal, render, route, switch
 from kb.web.site import Site, in_thread
 from kb.web.views import marks
 
@@ -35,8 +35,8 @@ async def page(site: Site, request: Request) -> Response:
 
 @route(json_error=Refusal.to_dict)
 async def as_json(site: Site, request: Request) -> Response:
-    ref = unquote(request.url_vars["ref"])
-    if bug := await in_thread(lambda: site.base.get(ref)):
+    ref, brief = unquote(request.url_vars["ref"]), switch(request, "brief")
+    if bug := await in_thread(lambda: site.base.get(ref, brief=True) if brief else site.base.get(ref)):
         return await in_thread(lambda: Response.json(bug.to_dict()))
     raise UnknownBugError(ref)
 

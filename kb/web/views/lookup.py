@@ -5,11 +5,11 @@ from typing import Any
 
 from datasette.utils.asgi import Request, Response
 
-from kb import InputError, KnowledgeBase
+from kb import Answer, InputError, KnowledgeBase
 from kb.render.packed_upload import Unpacked
 from kb.web import bodies
 from kb.web.replies import Refusal, refusal_of, render, route
-from kb.web.sharing import Asked, link_for
+from kb.web.sharing import Asked, Link, link_for
 from kb.web.site import Site, in_thread
 from kb.web.views.search import destination, named
 
@@ -21,14 +21,18 @@ _ECHOED_CHARS = 1_000_000
 
 @route(methods=("GET", "HEAD", "POST"))
 async def page(site: Site, request: Request) -> Response:
-    """A form that says `share` is sent on to the result's own address, where that loses nothing."""
+    """A form that says `share` is sent on to the result's own address, where that loses nothing.
+
+    The draft is made only for one that says `draft`, since its first guess of a component takes seconds.
+    """
     context: dict[str, Any] = {"asked": Asked(), "answer": None, "link": None, "kept": [], "error": None}
     try:
         async with bodies.read_form(request) as form:
             asked = Asked.of(form.fields)
             if form.files:
                 asked = replace(asked, errors="")
-            is_slow = bool(form.files) or len(asked.text) > SLOW_CHARS
+            drafting = "draft" in form.fields
+            is_slow = drafting or bool(form.files) or len(asked.text) > SLOW_CHARS
             context["asked"] = safe = await in_thread(
                 replace(asked, text=asked.text[:_ECHOED_CHARS]).redacted, slow=is_slow
             )
@@ -38,11 +42,12 @@ async def page(site: Site, request: Request) -> Response:
                     return Response.redirect(address, 303)
             if form.files or not asked.is_empty:
                 if "share" in form.fields and safe.is_short and not form.files:
-                    return Response.redirect(site.urls.page("lookup", **safe.fields), 303)
+                    return Response.redirect(
+                        site.urls.page("lookup", **safe.fields, draft=1 if drafting else None), 303
+                    )
                 context |= await in_thread(lambda: _look_up(site.base, asked, safe, form), slow=is_slow)
                 link = context["link"]
-                loses_nothing = link.is_faithful and link.has_all_failures and not context["answer"].problems
-                if "share" in form.fields and loses_nothing:
+                if "share" in form.fields and not drafting and _loses_nothing(link, context["answer"]):
                     return Response.redirect(site.urls.page("lookup", **link.asked.fields), 303)
             elif request.method == "POST":
                 raise Refusal(400, "give a title, some text or a file to look up")
@@ -61,4 +66,20 @@ def _look_up(base: KnowledgeBase, asked: Asked, safe: Asked, form: bodies.Form) 
         "kept": Unpacked(link.asked.errors).names if link.asked.errors else [],
         "uploaded": bool(form.files),
         "named": named(base, asked.title or asked.text),
+        **_draft(base, asked, form),
     }
+
+
+def _draft(base: KnowledgeBase, asked: Asked, form: bodies.Form) -> dict[str, Any]:
+    try:
+        draft = asked.draft(base, form.again(), form.check_wanted) if "draft" in form.fields else None
+    except InputError as error:
+        return {"draft": None, "no_draft": str(error)}
+    return {"draft": draft, "no_draft": None}
+
+
+def _loses_nothing(link: Link, answer: Answer) -> bool:
+    """With nothing known, the draft needs all that the person wrote."""
+    if answer.problems or (answer.verdict == "new" and not link.asked.errors):
+        return False
+    return link.is_faithful and link.has_all_failures

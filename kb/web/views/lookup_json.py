@@ -7,11 +7,13 @@ from datasette.utils.asgi import Request, Response
 
 from kb import KnowledgeBase
 from kb.web.bodies import read_body
-from kb.web.replies import Refusal, route, whole_number
+from kb.web.replies import Refusal, route, switch, whole_number
 from kb.web.site import Site, in_thread
 from kb.web.views.lookup import SLOW_CHARS
 
 MOST_MATCHES = 100
+_SWITCHES = ("brief", "explain")
+"""These may stand in the address of a POST too."""
 
 # `files` and `baseline` are paths on the server, and must never be added.
 _TEXT, _NUMBER = {str: "a string"}, {int: "a whole number"}
@@ -19,15 +21,18 @@ _ARGUMENTS: dict[str, dict[Any, str]] = {
     **dict.fromkeys(("text", "title", "product", "component", "version", "before"), _TEXT),
     "exclude": {**_TEXT, **_NUMBER},
     "limit": _NUMBER,
+    **{name: {bool: "true or false"} for name in _SWITCHES},
 }
 
 
 @route(methods=("GET", "HEAD", "POST"), json_error=Refusal.to_dict)
 async def answer(site: Site, request: Request) -> Response:
+    switches = {name: switch(request, name) for name in _SWITCHES}
     if request.method == "POST":
         body = await read_body(request)
-        return await in_thread(lambda: _respond(site.base, _parsed(body)), slow=len(body) > SLOW_CHARS)
-    arguments = {name: request.args[name] for name in request.args if name != "db"}
+        is_slow = len(body) > SLOW_CHARS
+        return await in_thread(lambda: _respond(site.base, switches | _parsed(body)), slow=is_slow)
+    arguments = {name: request.args[name] for name in request.args if name != "db"} | switches
     if "limit" in arguments:
         arguments["limit"] = whole_number(arguments["limit"], "limit")
     return await in_thread(lambda: _respond(site.base, arguments))
