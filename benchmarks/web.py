@@ -2,7 +2,8 @@
 
     python benchmarks/web.py xamarin.db --ingest ../shared/corpora/titanium/bugs.jsonl.gz
 
-It works on a copy of the database; run `bugkb triage` on that first, so that its page has rows. The peer is
+It works on a copy of the database, in which it records CI runs made of the bugs' errors. If `bugkb triage`
+has not run, random pairs of open bugs fill its queue. With --as-is it adds neither. The peer is
 `KnowledgeBase.lookup` in this process, with whole reports drawn from the database. Pages are fetched from
 `bugkb serve` over loopback, twice: the table has the slowest call of the first round, in which nothing is
 cached, and the median of the second. Times are wall times, or with --cpu
@@ -37,6 +38,7 @@ from kb import KnowledgeBase
 
 BUGKB = [sys.executable, "-m", "kb.cli"]
 SAMPLES, CLIENTS, MOST_MILLISECONDS = 30, 16, 500
+PAIRS, RUNS = 5000, 200
 QUERIES = (
     "pull_request",
     "fixed_in_release",
@@ -61,6 +63,21 @@ class Call(NamedTuple):
         client.request(self.method, self.path, **self.options or {}).raise_for_status()
 
 
+def furnish(database: Path) -> None:
+    """Give the Triage and Failures pages something to show."""
+    chance = random.Random(0)
+    with closing(sqlite3.connect(database)) as connection, connection:
+        ids = [bug_id for (bug_id,) in connection.execute("SELECT id FROM bugs WHERE resolution IS NULL")]
+        if not connection.execute("SELECT 1 FROM triage").fetchone():
+            pairs = [(*sorted(chance.sample(ids, 2), reverse=True), chance.random()) for _ in range(PAIRS)]
+            connection.executemany("INSERT OR IGNORE INTO triage VALUES (?, ?, ?, 'drawn at random')", pairs)
+        samples = connection.execute("SELECT sample FROM bug_signatures WHERE bug_id % 7 = 0").fetchall()
+    errors = [sample for (sample,) in chance.choices(samples, k=RUNS // 2)]
+    with KnowledgeBase(database) as base:
+        for number in range(RUNS):
+            base.lookup("\n\n".join(chance.sample(errors, 2)), record=f"run {number}")
+
+
 def plan(database: Path) -> tuple[list[dict[str, str]], dict[str, list[Call]]]:
     """The reports to look up, and the calls that stand for each page."""
     with closing(sqlite3.connect(database)) as connection:
@@ -82,6 +99,7 @@ def plan(database: Path) -> tuple[list[dict[str, str]], dict[str, list[Call]]]:
         "signature, most widespread": f"/-/signature/{signature}",
         "triage": "/-/triage",
         "triage pair": f"/-/triage/pair?a={quote(drawn[0][0])}&b={quote(drawn[1][0])}",
+        "failures": "/-/failures",
         "list of bugs": "/-/bugs",
         "list, open": "/-/bugs?state=open",
         "list, closed in the largest component": f"/-/bugs?state=closed&component={quote(component)}",
@@ -95,6 +113,8 @@ def plan(database: Path) -> tuple[list[dict[str, str]], dict[str, list[Call]]]:
     return reports, {
         "lookup page": [Call("/-/lookup", {"data": report}, "POST") for report in reports],
         "lookup.json": [Call("/-/lookup.json", {"json": report}, "POST") for report in reports],
+        "lookup.json, brief": [Call("/-/lookup.json?brief=1", {"json": report}, "POST") for report in reports],
+        "lookup page with a draft": [Call("/-/lookup?draft=1", {"data": r}, "POST") for r in reports],
         "candidates": [Call("/-/bugkb/candidates", {"params": {"title": r["title"][:25]}}) for r in reports],
         "possible_duplicates": [
             Call("/rest/bug/possible_duplicates", {"params": {"summary": r["title"]}}) for r in reports
@@ -194,11 +214,16 @@ def main() -> int:
     parser.add_argument("database", type=Path)
     parser.add_argument("--ingest", type=Path, help="bugs to ingest under load; without it, no load is run")
     parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--as-is", action="store_true")
+    parser.add_argument("--only", default="", help="time only the pages whose names fit this pattern")
     parser.add_argument("--cpu", action="store_true")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         database = Path(shutil.copy(arguments.database, Path(folder) / "bugs.db"))
+        if not arguments.as_is:
+            furnish(database)
         reports, pages = plan(database)
+        pages = {name: calls for name, calls in pages.items() if re.search(arguments.only, name)}
         with KnowledgeBase(database, read_only=True) as base:
             lookups = [partial(base.lookup, report["text"], report["title"]) for report in reports]
             _, lookup = timed(list(lookups), time.process_time if arguments.cpu else time.perf_counter)
