@@ -19,6 +19,10 @@ _____________________________ TestQuota.test_counts ____________________________
 
 >       assert count() == 4
 E       assert 3 == 4
+==================================== PASSES ====================================
+_________________________________ test_rejects _________________________________
+----------------------------- Captured stdout call -----------------------------
+ERROR {LEASE}
 =========================== short test summary info ============================
 FAILED test_store.py::test_restores - ValueError: snapshot manifest lists a c...
 FAILED test_store.py::TestQuota::test_counts - assert 3 == 4
@@ -54,7 +58,7 @@ def test_pytests_output_gives_its_tests_and_not_their_source(written):
     assert [(f.name, f.error, f.line) for f in failures(named("job.log", written(PYTEST)))] == [
         ("test_restores", f"ValueError: {CHUNK}", 8),
         ("TestQuota.test_counts", "assert 3 == 4", 16),
-        ("job.log", f"panic: {LEDGER}", 21),
+        ("job.log", f"panic: {LEDGER}", 25),
     ]
 
 
@@ -63,6 +67,23 @@ def test_gos_output_gives_its_innermost_tests(written):
     found = {f.name: f.error for f in failures(named("job.log", written(GO)))}
     assert list(found) == ["TestRestore/sparse", "TestCompact"]
     assert CHUNK in found["TestRestore/sparse"] and LEDGER in found["TestCompact"]
+
+
+@pytest.mark.parametrize("written", [str, stamped])
+def test_unittests_output_gives_its_tests(written):
+    account = (
+        '{0}\n{2}\n{1}\nTraceback (most recent call last):\n  File "t.py", line 3, in t\n    go()\n{3}\n\n'
+    )
+    rules = "=" * 70, "-" * 70
+    log = (
+        account.format(*rules, "ERROR: test_restores (store.Case.test_restores)", f"ValueError: {CHUNK}")
+        + account.format(*rules, "FAIL: test_counts (store.Case)\nIts docstring.", "AssertionError: 3 != 4")
+        + f"{rules[1]}\nRan 2 tests in 0.009s\n\nFAILED (failures=1, errors=1)\n"
+    )
+    assert [(f.name, f.error, f.line) for f in failures(named("job.log", written(log)))] == [
+        ("store.Case.test_restores", f"ValueError: {CHUNK}", 2),
+        ("store.Case.test_counts", "AssertionError: 3 != 4", 10),
+    ]
 
 
 def test_a_test_that_a_report_and_the_log_both_have_counts_once():

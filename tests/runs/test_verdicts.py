@@ -106,3 +106,37 @@ def test_a_tests_text_cannot_leave_its_cell(base):
 def test_a_known_message_does_not_hide_the_unknown_trace_below_it(base):
     log = f"ERROR {CHUNK}\njava.lang.IllegalStateException: {LEDGER}\n\tat com.example.Ledger.compact(Ledger.java:3)\n"
     assert [f.verdict for f in base.lookup(files=named("job.log", log)).failures] == ["known", "new"]
+
+
+def in_a_journal(dumped):
+    routine = [f"I0102 10:00:{n % 60:02}.1 1 sync.go:4] synced tenant {n}" for n in range(100)]
+    lines = [*routine, *dumped, *routine]
+    return named("node.log", "".join(f"Jan 02 10:00:00 n1 store[7]: {line}\n" for line in lines))
+
+
+DUMP = [
+    f"java.io.IOException: {LEDGER}",
+    "\tat com.example.Ledger.compact(Ledger.java:3)",
+    "\tat com.example.Janitor.sweep(Janitor.java:9)",
+    "Error: janitor abandoned its sweep of the tombstone shelf",
+]
+
+
+def test_what_a_process_dumped_into_a_long_log_is_answered_as_if_pasted(base):
+    base.add(Bug(tracker="bugs.example.com", id="3", title="The janitor dies", description="\n".join(DUMP)))
+    pasted, buried = base.lookup("\n".join(DUMP)), base.lookup(files=in_a_journal(DUMP))
+    assert (buried.verdict, buried.matches[0].bug.id) == (pasted.verdict, "3")
+    assert [(f.line, f.bug) for f in buried.failures] == [(101, "bugs.example.com:3")]
+    assert {(e.file, e.line in range(101, 105)) for e in buried.matches[0].evidence if e.line} == {
+        ("node.log", True)
+    }
+
+
+def test_what_a_passing_test_dumped_is_no_failure(base):
+    base.add(Bug(tracker="bugs.example.com", id="3", title="The janitor dies", description="\n".join(DUMP)))
+    answer = base.lookup(
+        files=in_a_journal(
+            ["=== RUN   TestSweep", *DUMP, "--- PASS: TestSweep (0.00s)", PANIC[:7] + "no shard map"]
+        )
+    )
+    assert answer.verdict != "known" and [f.known_bug for f in answer.failures] == [None]

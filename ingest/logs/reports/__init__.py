@@ -1,5 +1,6 @@
 """The distinct failures of a run, from its test reports, its cluster bundles and its logs."""
 
+from ingest.logs.reports.asides import asides
 from ingest.logs.reports.collector import Reports
 from ingest.logs.reports.folding import failures_in
 from ingest.logs.reports.junit import as_files
@@ -14,5 +15,6 @@ __all__ = [
     "Reported",
     "Reports",
     "as_files",
+    "asides",
     "failures_in",
 ]

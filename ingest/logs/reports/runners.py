@@ -1,4 +1,4 @@
-"""The failed tests in a job's log, as pytest and `go test` print them."""
+"""The failed tests in a job's log, as pytest, unittest and `go test` print them."""
 
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
@@ -10,8 +10,14 @@ from ingest.logs.vocabulary import Lazy
 _BANNERS = ("= FAILURES =", "= ERRORS =")
 _COLOUR = Lazy(r"\x1b\[[\d;]*+m")
 _HEADING = Lazy(r"_++ (?:ERROR (?:collecting|at \w++ of) )?([^\s_].*|_\S.*) _++")
+_SECTION = Lazy(r"={3,}+ (.{1,100}) ={3,}+")
 _RAISED = Lazy(r"E {3,}(.*)")
 _END = Lazy(r"=* ?\d++ (?:failed|passed|errors?)\b.* in \d")
+_UNITTEST = Lazy(
+    r"(?m)^(?P<margin>.{0,40}?)={70}\n.{0,40}?(?:FAIL|ERROR): (?P<test>\w++) \((?P<group>[\w.]++)\).*+\n"
+    r"(?:.*+\n)??.{0,40}?-{70}\n(?P<details>(?:(?!.{0,40}?(?:={70}|-{70})$).*+\n)++)"
+)
+_UNITTEST_TOTAL = Lazy(r"FAILED \((?:failures|errors)=")
 _GO_TEST = Lazy(r"(.{0,40}? |)(?:=== (?:RUN|CONT|NAME)|--- (?:(FAIL)|PASS|SKIP):) ++(\S++)")
 _GO_PACKAGE = Lazy(r"FAIL\t\S++\t[\d.]++s$")
 _GO_PANIC_LINES = 200
@@ -31,8 +37,18 @@ def raised_lines(details: list[str]) -> list[str]:
 def accounts(text: str, file: str | None) -> Iterator[Account]:
     if any(banner in text for banner in _BANNERS):
         yield from _of_pytest(_COLOUR.re.sub("", text).split("\n"), file)
+    if _UNITTEST_TOTAL.re.search(text):
+        yield from _of_unittest(text, file)
     if "--- FAIL: " in text:
         yield _of_go(text.split("\n"), file)
+
+
+def _of_unittest(text: str, file: str | None) -> Iterator[Account]:
+    for found in _UNITTEST.re.finditer(text):
+        first, last = (text.count("\n", 0, at) for at in found.span())
+        details = "\n".join(line[len(found["margin"]) :] for line in found["details"].split("\n"))
+        name = f"{found['group'].removesuffix('.' + found['test'])}.{found['test']}"
+        yield Account(range(first + 1, last + 1), [declared("test", name, details, file, first + 2)])
 
 
 def _of_go(lines: list[str], file: str | None) -> Account:
@@ -83,7 +99,12 @@ def _of_pytest(lines: list[str], file: str | None) -> Iterator[Account]:
 
 
 def _failures(body: list[str], file: str | None, first_line: int) -> Iterator[Incident]:
-    headings = {at: found[1] for at, line in enumerate(body) if (found := _HEADING.re.fullmatch(line[:1000]))}
+    headings, section = {}, ""
+    for at, line in enumerate(body):
+        if found := _SECTION.re.fullmatch(line):
+            section = found[1]
+        elif section in ("FAILURES", "ERRORS") and (found := _HEADING.re.fullmatch(line[:1000])):
+            headings[at] = found[1]
     starts = list(headings)
     for start, end in zip(starts, [*starts[1:], len(body)], strict=False):
         own = body[start + 1 : end]

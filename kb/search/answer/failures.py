@@ -7,6 +7,7 @@ from ingest.logs.reports import Incident, failures_in
 from kb.index.view import View
 from kb.results import Failure, LookupResult, Match, Verdict
 from kb.search.answer import answer
+from kb.search.answer.failures_asides import AskedAside, ask_asides
 from kb.search.read.noise import without_noise
 from kb.search.read.query import Hints, whole_query
 from kb.search.read.request import Request, read_request
@@ -27,15 +28,21 @@ def answer_run(
     hints = replace(request.hints, version=request.hints.version or environment.version)
     request = replace(request, hints=hints)
     whole = answer(view, request, corrections, limit, explain)
-    incidents, left_out = _incidents(without_noise(request, corrections), whole)
-    if _is_report(request):
+    quiet = without_noise(request, corrections)
+    incidents, left_out = _incidents(quiet, whole)
+    is_report = _is_report(request)
+    names_failures = is_report or any(incident.kind != "error" for incident in incidents)
+    asides = [] if names_failures else ask_asides(view, quiet, corrections, limit)
+    if is_report:
         failures, left_out = [failure_of(incident, whole) for incident in incidents[:1]], 0
-    elif len(incidents) == 1 and incidents[0].kind == "error" and not incidents[0].also:
+    elif len(incidents) == 1 and incidents[0].kind == "error" and not (incidents[0].also or asides):
         failures = [failure_of(incidents[0], whole)]
     else:
         alone = [_with_whole(i, ask_alone(view, i, hints, corrections), whole) for i in incidents]
+        for aside in asides:
+            alone = _with_aside(incidents, alone, aside)
         failures = _one_for_each_bug(map(failure_of, incidents, alone))
-        whole = _merged(whole, incidents, alone, limit)
+        whole = _merged(whole, incidents, alone, [aside.found for aside in asides], limit)
     return replace(
         whole,
         reason=whole.reason + _of_the_rest(whole, failures),
@@ -122,6 +129,19 @@ def _with_whole(incident: Incident, alone: LookupResult, whole: LookupResult) ->
     return alone
 
 
+def _with_aside(
+    incidents: Sequence[Incident], alone: Sequence[LookupResult], aside: AskedAside
+) -> list[LookupResult]:
+    """The bug that an aside is known as goes to its failures that show it, or else to its only failure."""
+    within = [at for at, incident in enumerate(incidents) if aside.holds(incident)]
+    found = list(alone)
+    for at in within:
+        found[at] = _with_whole(incidents[at], alone[at], aside.found)
+        if len(within) == 1 and _SURENESS[found[at].verdict] < _SURENESS[aside.found.verdict]:
+            found[at] = aside.found
+    return found
+
+
 def _one_for_each_bug(failures: Iterable[Failure]) -> list[Failure]:
     """A log's error that is the bug of an earlier failure is a part of that one."""
     kept: list[Failure] = []
@@ -138,9 +158,13 @@ def _one_for_each_bug(failures: Iterable[Failure]) -> list[Failure]:
 
 
 def _merged(
-    whole: LookupResult, incidents: Sequence[Incident], alone: Sequence[LookupResult], limit: int
+    whole: LookupResult,
+    incidents: Sequence[Incident],
+    alone: Sequence[LookupResult],
+    asides: Sequence[LookupResult],
+    limit: int,
 ) -> LookupResult:
-    """The whole answer, with the bugs that single failures found."""
+    """The whole answer, with the bugs that single failures and asides found."""
     counted = [not incident.flaky or all(other.flaky for other in incidents) for incident in incidents]
     leads = [
         _placed(match, incident)
@@ -148,14 +172,17 @@ def _merged(
         if counts and (match := lead_of(found))
     ]
     by_family: dict[str, Match] = {}
-    for match in sorted([*whole.matches, *leads], key=_rank):
+    for match in sorted([*(m for found in (*asides, whole) for m in found.matches), *leads], key=_rank):
         by_family.setdefault(min(match.family, default=match.bug.key), match)
     matches = list(by_family.values())[:limit]
-    if not leads or _SURENESS[matches[0].verdict] < _RELATED:
+    if not (matches and (leads or asides)):
         return whole
+    if _SURENESS[matches[0].verdict] < _RELATED:
+        return replace(whole, matches=matches)
     # Each reason speaks of its answer's first match.
-    reason = next((found.reason for found in (whole, *alone) if _leads(found, matches[0])), whole.reason)
-    shown_by = {error.text: error.bug for found in alone for error in found.errors if error.bug}
+    parts = (*asides, *alone)
+    reason = next((found.reason for found in (whole, *parts) if _leads(found, matches[0])), whole.reason)
+    shown_by = {error.text: error.bug for found in parts for error in found.errors if error.bug}
     listed = {match.bug.key for match in matches}
     errors = [
         replace(error, bug=shown_by[error.text])
