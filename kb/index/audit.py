@@ -8,7 +8,7 @@ import numpy as np
 
 from kb.index import documents, format_1, postings, vocabulary
 from kb.index.arrays import CREATED, FAMILY, FREQUENCY
-from kb.index.document import document
+from kb.index.document import documents_of
 from kb.index.packing import joined
 from kb.results import Progress
 from kb.store import reading
@@ -40,7 +40,7 @@ def _content_faults(connection: Connection, ids: list[int], progress: Progress |
     stale = expected_postings = 0
     for start in range(0, len(ids), _BATCH_BUGS):
         bugs = reading.load(connection, ids[start : start + _BATCH_BUGS], noise=True)
-        part, made = np.fromiter(bugs, np.int64), [document(bug) for bug in bugs.values()]
+        part, made = np.fromiter(bugs, np.int64), documents_of([*bugs.values()])
         expected = documents.assemble(part, made, partial(vocabulary.term_ids, connection))
         stored = {*connection.execute(f"SELECT * FROM kb_packed WHERE bug_id {IN_LIST}", (as_list(bugs),))}
         for row, doc in zip(expected.rows(), made, strict=True):

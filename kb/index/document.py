@@ -1,5 +1,6 @@
 """A bug as the index holds it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from ingest.fields import kind_of
 from ingest.model import Bug
-from kb.index.profile import field_traits, profile, run_starts, signature_traits
+from kb.index.profile import Profile, field_traits, profiles, run_starts, signature_traits
 from kb.index.terms import Hashes, packed_terms, unpacked
 
 INDEX_VERSION = 2
@@ -49,10 +50,21 @@ def minute(moment: datetime | None) -> int:
     return min(max(int(moment.timestamp() // 60) + 1, 0), 2**28 - 1) if moment else 0
 
 
-def document(bug: Bug) -> Document:
+def documents_of(bugs: Sequence[Bug]) -> list[Document]:
+    reports = profiles([bug.title or "" for bug in bugs], [*map(_report, bugs)])
+    minutes = [[0, *(minute(comment.created) for comment in bug.comments)] for bug in bugs]
+    talks = [*map(_talk, bugs, minutes)]
+    traits = [*map(_traits, bugs, minutes)]
+    return [*map(_document, bugs, reports, traits, talks)]
+
+
+def _report(bug: Bug) -> str:
     crashes = [field.text for field in bug.fields if kind_of(field.name) == "crash signature"]
-    text = profile(bug.title or "", "\n".join([bug.description or "", *crashes]))
-    minutes = [0, *(minute(comment.created) for comment in bug.comments)]
+    return "\n".join([bug.description or "", *crashes])
+
+
+def _traits(bug: Bug, minutes: list[int]) -> dict[int, int]:
+    """The payload of each."""
     traits = {
         h: int(kind) for h, kind in field_traits(bug.title or "", bug.product, bug.components, bug.versions)
     }
@@ -60,8 +72,12 @@ def document(bug: Bug) -> Document:
         known = minutes[signature.comment or 0]
         for trait, kind in signature_traits(signature):
             traits.setdefault(trait, known << KIND_BITS | kind)
+    return traits
+
+
+def _document(bug: Bug, text: Profile, traits: dict[int, int], said: list[tuple[bytes, int]]) -> Document:
     trait_payloads = np.fromiter(traits.values(), "<u4", len(traits))
-    talk, talk_minutes = _thread_words(bug, minutes, text.words)
+    talk, talk_minutes = _thread_words(said, text.words)
     return Document(
         hashes=text.words.tobytes() + np.fromiter(traits, "<i8", len(traits)).tobytes() + talk.tobytes(),
         payloads=text.counts.tobytes() + trait_payloads.tobytes() + talk_minutes.tobytes(),
@@ -72,16 +88,23 @@ def document(bug: Bug) -> Document:
     )
 
 
-def _thread_words(bug: Bug, minutes: list[int], reported: Hashes) -> tuple[Hashes, NDArray[np.uint32]]:
+def _talk(bug: Bug, minutes: list[int]) -> list[tuple[bytes, int]]:
+    """The terms of each text beside the report, and when it became known."""
     texts = [(comment.text, known) for comment, known in zip(bug.comments, minutes[1:], strict=True)]
     texts += [(field.text, minute(bug.closed)) for field in bug.fields]
     texts += [(s.text, 0) for s in bug.signatures if s.comment is None]
-    parts, known_at, room = [reported.tobytes()], [0], _THREAD_CHARS
+    said, room = [], _THREAD_CHARS
     for text, known in texts:
         read = text[: min(room, _COMMENT_CHARS)]
-        parts.append(packed_terms(read, templated=False))
-        known_at.append(known)
+        said.append((packed_terms(read, templated=False), known))
         room -= len(read)
+    return said
+
+
+def _thread_words(said: list[tuple[bytes, int]], reported: Hashes) -> tuple[Hashes, NDArray[np.uint32]]:
+    if not said:
+        return reported[:0], np.zeros(0, "<u4")
+    parts, known_at = zip((reported.tobytes(), 0), *said, strict=True)
     terms = unpacked(b"".join(parts))[0]
     order = terms.argsort()
     first = np.minimum.reduceat(order, run_starts(terms[order]).nonzero()[0])

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -44,6 +44,7 @@ class Trait(IntEnum):
     RELEASE = 8
 
 
+@lru_cache(maxsize=20_000)
 def trait_hash(kind: Trait, text: str) -> int:
     return term_hash(f"{kind.name} {text}")
 
@@ -63,10 +64,25 @@ class Profile:
 
 
 def profile(title: str, text: str) -> Profile:
-    title = title[:_TITLE_CHARS]
-    prose, log = split_prose(text[:_TEXT_CHARS])
-    log = "\n".join(dict.fromkeys(log.splitlines()))
-    fields = [packed_terms(title), packed_terms(prose), packed_terms(log, templated=False)]
+    return profiles([title], [text])[0]
+
+
+def profiles(titles: Sequence[str], texts: Sequence[str]) -> list[Profile]:
+    """Each step is taken for all texts before the next, which keeps its code in the processor's caches."""
+    titles = [title[:_TITLE_CHARS] for title in titles]
+    parts = [split_prose(text[:_TEXT_CHARS]) for text in texts]
+    fields = [
+        (packed_terms(title), packed_terms(prose), packed_terms(_each_line_once(log), templated=False))
+        for title, (prose, log) in zip(titles, parts, strict=True)
+    ]
+    return [*map(_counted, titles, fields)]
+
+
+def _each_line_once(log: str) -> str:
+    return "\n".join(dict.fromkeys(log.splitlines()))
+
+
+def _counted(title: str, fields: Sequence[bytes]) -> Profile:
     terms, sorts = unpacked(b"".join(fields))
     title_end = len(fields[TITLE]) // 8
     prose_end = title_end + len(fields[PROSE]) // 8

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 from hashlib import blake2b
+from itertools import chain, starmap
 
 import numpy as np
 import Stemmer
@@ -101,7 +102,11 @@ def token_terms(token: str) -> list[tuple[str, int]]:
     if not token.isascii():
         return _foreign_terms(token)
     whole = token.lower().strip("_")
-    if len(whole) < 2 or len(whole) > _LONGEST_TOKEN or whole in STOP_WORDS or _ONE_OFF.fullmatch(whole):
+    if len(whole) < 2 or len(whole) > _LONGEST_TOKEN or whole in STOP_WORDS:
+        return []
+    if token.isalpha() and token[1:].islower():
+        return [(_stemmer.stemWord(whole), PLAIN)]
+    if _ONE_OFF.fullmatch(whole):
         return []
     if whole[0].isdigit() or (whole[0] == "v" and whole[1].isdigit()):
         number = whole.lstrip("v")
@@ -110,7 +115,7 @@ def token_terms(token: str) -> list[tuple[str, int]]:
     parts = _PART.findall(token)
     terms = [(_stemmer.stemWord(whole.replace("_", "")), IDENTIFIER if len(parts) > 1 else PLAIN)]
     if len(parts) > 1 and not _HEXADECIMAL.fullmatch(whole):
-        terms += [term for part in parts for term in _part_terms(part.lower())]
+        terms += chain.from_iterable(map(_part_terms, map(str.lower, parts)))
     return terms
 
 
@@ -145,11 +150,10 @@ class _PackedTerms(dict[bytes, bytes]):
         if len(self) >= _CACHED_TOKENS:
             self.clear()
         text = run.decode()
-        found = _TOKEN.findall(text)
-        if found == [text]:
-            packed = b"".join([_packed_term(*term) for term in token_terms(text)])
+        if run.isalnum() or (found := _TOKEN.findall(text)) == [text]:
+            packed = b"".join(starmap(_packed_term, token_terms(text)))
         else:
-            packed = b"".join([self[token.encode()] for token in found])
+            packed = b"".join(map(self.__getitem__, map(str.encode, found)))
         if len(run) <= _LONGEST_TOKEN:
             self[run] = packed
         return packed

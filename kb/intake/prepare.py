@@ -8,7 +8,7 @@ from ingest import facts, logs
 from ingest.bot_mark import without_bot_text
 from ingest.model import Bug, Signature
 from ingest.redact import redact_bug
-from kb.index.document import Document, document
+from kb.index.document import Document, documents_of
 from kb.intake.admission import in_whole_seconds
 from kb.intake.merge import is_another_bug, is_dated_before, is_newer, merge
 from kb.store.corrections import Correction, correct
@@ -55,7 +55,7 @@ def prepare_all(jobs: list[Job]) -> list[Prepared]:
     bugs = [facts.each_change_once(facts.add_facts(correct(bug, job.corrections))) for job, _, bug in due]
     bugs = [correct(bug, job.corrections) for bug, (job, _, _) in zip(bugs, due, strict=True)]
     bugs = [_with_signatures(bug, job.corrections) for bug, (job, _, _) in zip(bugs, due, strict=True)]
-    documents = [document(bug) for bug in bugs]
+    documents = documents_of(bugs)
     for (_, result, stated), bug, indexed in zip(due, bugs, documents, strict=True):
         result.content = to_rows(bug, stated), indexed
     return [result for result, _ in merged]

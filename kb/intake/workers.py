@@ -73,8 +73,9 @@ class Workers:
 
 def _prepare_pickled(jobs: bytes) -> list[Prepared]:
     """Runs in a worker. The executor's own pickler would call back into Python for every record."""
-    # The executor collects garbage every second, and must not walk the caches each time.
-    gc.collect()
+    # The executor collects garbage every second, and must not walk the caches each time. A full collection
+    # here would untrack their dicts, which would then escape the freeze.
+    gc.collect(1)
     gc.freeze()
     return prepare_all(pickle.loads(jobs))
 
