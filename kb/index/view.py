@@ -174,7 +174,7 @@ class View:
 
     @cached_property
     def recency(self) -> NDArray[np.float32]:
-        """By bug: the discount for age with which most of the shortlist is drawn. Shared, so never changed."""
+        """By bug: the discount for age with which most of the shortlist is drawn. Never changed."""
         return self._snapshot.recency(self.now)
 
     def scores(self, terms: Integers, weights: Floats) -> Floats:

@@ -15,7 +15,7 @@ _FIXES = "SELECT bug_id, release FROM changes WHERE role = 'fix' AND release IS 
 # A target release counts once the bug is resolved as fixed, and only if it names no other.
 _RELEASES = f"""
 SELECT bug_id, version FROM versions WHERE kind = 'fixed_in' UNION ALL {_FIXES} UNION ALL
-SELECT bug_id, version FROM versions JOIN bugs ON id = bug_id
+SELECT bug_id, versions.version FROM versions JOIN bugs ON id = bug_id
 WHERE kind = 'target' AND resolution IS NOT NULL AND bug_state(status, resolution) = 'fixed'
 AND bug_id NOT IN (SELECT bug_id FROM versions WHERE kind = 'fixed_in')
 """
