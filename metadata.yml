@@ -140,18 +140,18 @@ databases:
           Give owner/repo#418, the address of a pull request, a commit or an svn revision.
           It also lists the bugs that the change caused. Left empty, it lists the latest.
         hide_sql: true
-        # The nulls stand in for the columns that a file of format 1 lacks.
+        # every_change is the plugin's view of changes and stub_changes, in a file of any format.
         sql: |-
           with found as materialized (
-            select * from (select *, null as revision, null as proposed from changes)
+            select * from every_change
             where case when trim(:change) = '' then role != 'mention'
                        when instr(lower(url), change_needle(:change)) or revision = change_needle(:change)
                        then names_change(:change, url, revision) end
             order by bug_id desc limit iif(trim(:change) = '', 100, -1)
           )
-          select iif(proposed, 'proposed', role) as role, key as bug, title, status, resolution,
-                 found.url as change, evidence
-          from found join bugs on bugs.id = bug_id
+          select iif(proposed, 'proposed', role) as role, ifnull(key, stub) as bug,
+                 iif(key is null, '(not held)', title) as title, status, resolution, found.url as change, evidence
+          from found left join bugs on bugs.id = bug_id
           order by found.role != 'fix', found.role = 'mention', created desc
       fixed_in_release:
         title: Fixed in a release

@@ -113,7 +113,9 @@ def plan(database: Path) -> tuple[list[dict[str, str]], dict[str, list[Call]]]:
     return reports, {
         "lookup page": [Call("/-/lookup", {"data": report}, "POST") for report in reports],
         "lookup.json": [Call("/-/lookup.json", {"json": report}, "POST") for report in reports],
-        "lookup.json, brief": [Call("/-/lookup.json?brief=1", {"json": report}, "POST") for report in reports],
+        "lookup.json, brief": [
+            Call("/-/lookup.json?brief=1", {"json": report}, "POST") for report in reports
+        ],
         "lookup page with a draft": [Call("/-/lookup?draft=1", {"data": r}, "POST") for r in reports],
         "candidates": [Call("/-/bugkb/candidates", {"params": {"title": r["title"][:25]}}) for r in reports],
         "possible_duplicates": [

@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime
+from typing import Any
 from urllib.parse import quote, urlsplit
 
 from markupsafe import Markup, escape
@@ -16,7 +17,7 @@ from kb.render.failures import (
 )
 from kb.render.markdown import change_name, percent, web_address
 from kb.render.names import bug_name, state_kind, state_name
-from kb.store.site import signature_id
+from kb.store.site import OPENING_CHARS, Row, signature_id
 from kb.web.charts import timeline
 from kb.web.differences import differences, title_differences
 
@@ -69,6 +70,13 @@ def shortened(text: str | None, most: int) -> str:
     return text[: most - 1].rstrip() + "…" if text and len(text) > most else text or ""
 
 
+def title_of(bug: Any, most: int = 300) -> str:
+    """Of a bug or a summary row. One that has none goes by how its description opens."""
+    title, text = (bug["title"], bug["opening"]) if isinstance(bug, Row) else (bug.title, bug.description)
+    opening = shortened(" ".join((text or "")[:OPENING_CHARS].split()), min(most, OPENING_CHARS // 2))
+    return shortened(title, most) or opening or "(no title)"
+
+
 FILTERS = {
     **{f.__name__: f for f in (advisory_page, ago, bug_name, change_name, counted, day, differences)},
     **{f.__name__: f for f in (linked, percent, shortened, state_kind, state_name, timeline, web_address)},
@@ -76,6 +84,7 @@ FILTERS = {
         f.__name__: f
         for f in (failure_notes, failure_title, failures_heading, failures_rest, seen, shown_failures)
     },
+    "title_of": title_of,
     "title_differences": title_differences,
     "signature_id": signature_id,
     "grouped": "{:,}".format,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
 from typing import Any
 
 from datasette.utils import tilde_decode
@@ -17,6 +18,9 @@ Message = dict[str, Any]
 Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 App = Callable[[Scope, Receive, Send], Awaitable[None]]
+
+wants_all_rows = ContextVar("wants_all_rows", default=False)
+"""Whether the request at hand is for a CSV, which has no way to say that it is cut short."""
 
 _CELL = re.compile(rb'"(?:[^"]++|"")*+"|[^,\r\n]++')
 _FORMULA = re.compile(rb'"?(?:[\t\r]|\s*+[=+@-])')
@@ -37,7 +41,8 @@ def guarded(app: App, datasette: Datasette) -> App:
                 await site.follow_file()
         if route is None or not is_ours(datasette, route):
             return await app(scope, receive, send)
-        if route.endswith(".csv") and datasette.setting("allow_csv_stream"):
+        wants_all_rows.set(route.endswith(".csv") and datasette.setting("allow_csv_stream"))
+        if wants_all_rows.get():
             scope = _with_all_rows(scope, route)
         request = Request(scope, receive)
         is_upload = route == routes.LOOKUP_PAGE and bodies.is_multipart(request)

@@ -19,6 +19,11 @@ def for_databases(names: Iterable[str], *, whole_site: bool) -> dict[str, Any]:
 
 
 @cache
+def canned_sql() -> frozenset[str]:
+    return frozenset(query["sql"] for query in json.loads(_parts()[1])["queries"].values())
+
+
+@cache
 def _parts() -> tuple[str, str]:
     """What is said of the site and of the database, as JSON, which is the quickest to copy."""
     bundled = _PACKAGE / "bundled" / "metadata.yml"

@@ -9,7 +9,7 @@ from datasette.utils.asgi import Request, Response
 from markupsafe import Markup
 
 from kb.render.excerpt import redacted
-from kb.store.site import Connection, add_functions
+from kb.store.site import Connection, prepare
 from kb.web import editing, guards, metadata, routes
 from kb.web.replies import Elsewhere, Refusal, error_page
 from kb.web.site import Actor, Datasette, serves_one_base, sites_of
@@ -33,7 +33,7 @@ def get_metadata(datasette: Datasette, key: str | None) -> dict[str, Any]:
 
 @hookimpl  # type: ignore[untyped-decorator]
 def prepare_connection(conn: Connection) -> None:
-    add_functions(conn)
+    prepare(conn)
 
 
 # First is innermost, so that no other plugin has compressed a download before it is escaped.

@@ -6,6 +6,7 @@ from contextlib import suppress
 from getpass import getuser
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import uvicorn
 from datasette.app import Datasette
@@ -14,7 +15,7 @@ from datasette.plugins import pm
 
 from kb import InputError, KnowledgeBase
 from kb.store.site import Connection, connect
-from kb.web import plugin
+from kb.web import guards, metadata, plugin
 
 _SETTINGS = {
     "suggest_facets": False,
@@ -35,6 +36,15 @@ class _ReadOnlyFile(Database):  # type: ignore[misc]
 
     def connect(self, write: bool = False) -> Connection:
         return connect(Path(self.path).absolute())
+
+    async def execute(self, sql: str, params: Any = None, truncate: bool = False, **options: Any) -> Any:
+        """Datasette would end the CSV of a canned query at 1,000 rows."""
+        is_whole = guards.wants_all_rows.get() and sql in metadata.canned_sql()
+        return await super().execute(sql, params, truncate and not is_whole, **options)
+
+    async def attached_databases(self) -> list[Any]:
+        """Datasette would list `temp`, which holds only the plugin's views."""
+        return []
 
     async def table_names(self) -> list[str]:
         """Without the index, whose rows Datasette would count for each listing even though it hides them."""

@@ -23,6 +23,7 @@ ATTACK = (
 )
 HOSTILE_LINE = f"ERROR: widget renderer rejected the sprocket manifest {ATTACK}"
 FORMULA = '=HYPERLINK("http://example.com","x")'
+MARK = "/-/bugkb/mark"
 TWIN = "Scheduler forgets cron jobs after a daylight saving change"
 
 
@@ -119,6 +120,29 @@ class Client:
     def close(self):
         self.loop.close()
         self.datasette.executor.shutdown()
+
+
+class Person:
+    """Someone who is signed in, and sends the forms of a page as a browser does."""
+
+    def __init__(self, site, name="ana"):
+        self.site = site
+        self.token = site.datasette.sign("any", "csrftoken")
+        actor = site.datasette.sign({"a": {"id": name}}, "actor")
+        self.headers = {"cookie": f"ds_actor={actor}; ds_csrftoken={self.token}"}
+
+    def open(self, address):
+        response = self.site.request("GET", address, headers=self.headers, follow_redirects=False)
+        return self.open(response.headers["location"]) if response.is_redirect else document(response)
+
+    def post(self, fields, **headers):
+        return self.site.post(MARK, data={"csrftoken": self.token, **fields}, headers=self.headers | headers)
+
+    def press(self, page, label, **typed):
+        form = page.xpath(f"//form[.//button[starts-with(., '{label}')]]")[0]
+        response = self.post(dict(form.form_values()) | typed)
+        assert response.status_code == 303, response.text
+        return self.open(response.headers["location"])
 
 
 def document(response, status=200):

@@ -16,6 +16,7 @@ DUPLICATES = "/rest/bug/possible_duplicates"
         {"title": TWIN, "exclude": 7, "limit": 2, "component": "Storage"},
         {"text": SYMPTOM, "before": "2024-06-15"},
         {"text": ""},
+        {"text": OUR_LINE, "explain": True},
     ],
 )
 def test_json_is_what_the_api_gives(client, database, arguments):
@@ -26,6 +27,20 @@ def test_json_is_what_the_api_gives(client, database, arguments):
         client.get("/-/lookup.json", **{k: v for k, v in arguments.items() if v is not None}).json()
         == expected
     )
+
+
+def test_brief_json_is_what_the_api_gives(client, database):
+    with KnowledgeBase(database, read_only=True) as base:
+        answer, bug = base.lookup(OUR_LINE, brief=True).to_dict(), base.get(1, brief=True).to_dict()
+    for response in (
+        client.get("/-/lookup.json", text=OUR_LINE, brief=1),
+        client.post("/-/lookup.json?brief=1", json={"text": OUR_LINE}),
+        client.post("/-/lookup.json", json={"text": OUR_LINE, "brief": True}),
+    ):
+        assert response.json() == answer
+    assert client.get("/-/bug/1.json", brief=1).json() == bug
+    assert client.get("/-/bug/1.json", brief=0).json() == client.get("/-/bug/1.json").json() != bug
+    assert "brief must be 1 or 0" in client.get("/-/lookup.json", text="x", brief="maybe").json()["error"]
 
 
 def test_a_bug_as_json(client, database):

@@ -4,13 +4,17 @@ import os
 import shutil
 import tarfile
 from contextlib import ExitStack
+from urllib.parse import quote
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 from kb import KnowledgeBase
+from tests.runs.making import junit
 from tests.web.serving import ATTACK, FIX, HOSTILE_LINE, OUR_LINE, SYMPTOM, THEIR_LINE, running
+
+RUN = junit(attaches=OUR_LINE, moors="panic: zeppelin mooring winch overheated").read().decode()
 
 expect.set_options(timeout=20_000)
 
@@ -29,7 +33,10 @@ def browser():
 
 @pytest.fixture(scope="module")
 def served(database, tmp_path_factory):
-    return shutil.copy(database, tmp_path_factory.mktemp("served") / "acme.db")
+    path = shutil.copy(database, tmp_path_factory.mktemp("served") / "acme.db")
+    with KnowledgeBase(path) as base:
+        base.lookup(RUN, record="nightly 1", url="https://ci.example.com/1")
+    return path
 
 
 @pytest.fixture(scope="module")
@@ -183,6 +190,40 @@ def test_changing_the_version_keeps_the_upload(visit, scripts):
     expect(page.locator("h1")).to_have_text("Nothing known matches")
 
 
+@pytest.mark.parametrize("scripts", [True, False])
+def test_nothing_known_leads_to_a_filled_in_form(visit, scripts):
+    page = visit("/-/lookup", java_script_enabled=scripts)
+    log = b"INFO docking with password=hunter2Zq81xVb\npanic: zeppelin mooring winch overheated\n"
+    page.locator("#files").set_input_files({"name": "dock.log", "mimeType": "text/plain", "buffer": log})
+    page.locator("#version").press("Enter")
+    if not scripts:
+        page.get_by_role("button", name="Draft a report").click()
+    form = page.get_by_role("link", name="Open the filled-in form").get_attribute("href")
+    assert form.startswith("https://bugs.example.com/enter_bug.cgi?") and "winch%20overheated" in form
+    assert "hunter2" not in form + page.url
+    assert not scripts or (focused(page) == "version" and "docking" in form)
+
+
+def test_asking_for_a_draft_keeps_the_focus_there(visit):
+    page = visit(f"/-/lookup?text={OUR_LINE}")
+    page.get_by_role("button", name="Draft a report").press("Enter")
+    expect(page.get_by_label("The draft as Markdown")).to_contain_text("ledger checksum")
+    assert focused(page) == "draft-heading"
+
+
+def test_from_a_failed_run_to_the_failures_page(visit):
+    page = visit("/-/lookup")
+    page.locator("#text").fill(RUN)
+    page.locator("#text").press("Control+Enter")
+    rows = page.locator(".failures tbody tr")
+    expect(rows).to_have_count(2)
+    expect(rows.filter(has_text="attaches")).to_contain_text("#1")
+    expect(rows.filter(has_text="moors")).to_contain_text("seen in 1 of the last 1 run")
+    page.get_by_role("link", name="Failures").click()
+    rows.filter(has_text="moors").get_by_role("link", name="Look it up").click()
+    expect(page.get_by_label("The draft as Markdown")).to_contain_text("winch overheated")
+
+
 def test_focus_survives_new_suggestions(visit):
     page = visit("/")
     box = page.get_by_role("searchbox")
@@ -327,11 +368,13 @@ def test_pages_fit_the_screen_and_axe_finds_nothing_serious(visit, signed_in, wi
         "/",
         "/-/lookup",
         f"/-/lookup?text={OUR_LINE}&version=1.2.4",
-        "/-/lookup?title=zeppelin",
+        "/-/lookup?title=zeppelin&draft=1",
+        f"/-/lookup?text={quote(RUN)}",
+        "/-/failures",
         signature,
     ]
     pages += ["/-/bug/1", "/-/bug/10", "/-/bugs?state=open", "/-/triage", "/-/triage/pair?a=8&b=7", "/nope"]
-    for path in [*pages, "/acme/pull_request"]:
+    for path in [*pages, "/acme/pull_request", "/acme", "/acme/bugs"]:
         page.goto(path)
         page.evaluate("document.querySelectorAll('main details').forEach(part => part.open = true)")
         assert page.evaluate("document.documentElement.scrollWidth") <= width, path
@@ -342,4 +385,4 @@ def test_pages_fit_the_screen_and_axe_finds_nothing_serious(visit, signed_in, wi
             for violation in Axe().run(page).response["violations"]
             if violation["impact"] in ("serious", "critical")
         ]
-    assert faults == []
+    assert not faults, "\n".join(map(str, faults))

@@ -10,9 +10,9 @@ from pathlib import Path
 import httpx
 import pytest
 
-from kb import DatabaseError, InputError, web
+from kb import DatabaseError, InputError, KnowledgeBase, web
 from kb.web.server import make_datasette
-from tests.web.serving import OUR_LINE, Client, bug, document, fill, running, texts
+from tests.web.serving import OUR_LINE, Client, Person, bug, document, fill, running, texts
 
 METADATA = Path(__file__).parents[2] / "metadata.yml"
 PAGES = [
@@ -20,6 +20,7 @@ PAGES = [
     "/-/lookup?text=ledger checksum volume",
     "/-/bug/1",
     "/-/triage",
+    "/-/failures",
     "/-/triage/pair?a=8&b=7",
     "/-/bugs?state=open",
     "/-/bugs.csv",
@@ -224,3 +225,14 @@ def test_a_replaced_file_is_served_at_once(serve, copy, tmp_path, replace, own_s
         assert seen() == ("12", {12}, False)
         replace(fill(tmp_path / "nightly.db", [bug(1, "Zeppelin mooring fails")]), copy)
         assert seen() == ("1", {1}, True)
+
+
+def test_a_file_that_replaces_an_edited_one_stays_whole(copy, tmp_path):
+    with closing(Client(make_datasette(copy, edit=True))) as site:
+        ana = Person(site)
+        ana.press(ana.open("/-/bug/5"), "Add the workaround", value="Use MTU 1400")
+        fill(tmp_path / "nightly.db", [bug(1, "Zeppelin mooring fails")]).replace(copy)
+        ana.press(ana.open("/-/bug/1"), "Add the workaround", value="Use a rope")
+    with KnowledgeBase(copy, read_only=True) as base:
+        assert [mark.value for mark in base.corrections()] == ["Use a rope"]
+        assert base.check().ok

@@ -8,8 +8,21 @@ from contextlib import closing
 import pytest
 
 from kb import KnowledgeBase, Link
+from kb.web.server import make_datasette
 from kb.web.views import bug_list
-from tests.web.serving import FORMULA, SYMPTOM, THEIR_LINE, TRACKER, bug, closed, fill, numbers, texts
+from tests.web.serving import (
+    FIX,
+    FORMULA,
+    SYMPTOM,
+    THEIR_LINE,
+    TRACKER,
+    Client,
+    bug,
+    closed,
+    fill,
+    numbers,
+    texts,
+)
 
 
 def rows(response):
@@ -44,7 +57,7 @@ def test_a_row_says_what_a_triager_needs(client):
         ({"product": "Other"}, "6"),
         ({"version": "1.1.9"}, ""),
         ({"q": "scheduler forgetting"}, "8 7"),
-        ({"q": 'NEAR( " * \0'}, ""),
+        ({"q": 'NEAR( " *'}, ""),
         ({"since": "2024-03-01", "before": "2024-05-01"}, "3 2"),
         ({"family": f"{TRACKER}:1"}, "3 2 1"),
     ],
@@ -132,3 +145,23 @@ def test_the_signature_page_shows_every_release(serve, tmp_path):
     site = serve(fill(tmp_path / "many.db", [bug(1, "Old", SYMPTOM, versions=[f"1.{n}" for n in range(30)])]))
     page = site.page(site.page("/-/bug/1").xpath("//a[mark]/@href")[0])
     assert len(page.get_element_by_id("releases").xpath(".//li")) == 30
+
+
+def test_the_csv_of_a_canned_query_gives_over_a_thousand_rows(copy):
+    with closing(sqlite3.connect(copy)) as connection, connection:
+        connection.executemany(
+            "INSERT INTO changes (bug_id, position, url, role, inferred) VALUES (2, ?, ?, 'fix', 0)",
+            [(n, FIX) for n in range(1200)],
+        )
+    with closing(Client(make_datasette(copy))) as site:
+        assert len(rows(site.get("/acme/pull_request.csv", change=FIX))) == 1201
+        assert site.get("/acme/pull_request.json", change=FIX).json()["truncated"]
+
+
+def test_a_bug_without_a_title_goes_by_its_description(serve, copy):
+    with KnowledgeBase(copy) as base:
+        base.add(bug(20, None, f"The disk   is gone.\n{THEIR_LINE}"))
+    site = serve(copy)
+    signature = site.page("/-/bug/20").xpath("//*[@class='as-written error-line']/a/@href")[0]
+    for path in ("/-/bugs", signature):
+        assert "The disk is gone. Jan 03" in texts(site.page(path), "//a[contains(@href, ':20')]")[0]

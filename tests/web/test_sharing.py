@@ -36,8 +36,9 @@ def test_no_page_repeats_a_secret(client, field):
 def test_no_search_repeats_a_secret(serve, database, base_url):
     site, typed = serve(database, settings={"base_url": base_url}), f"volume password={SECRET}"
     raw = site.follow(site.get(f"{base_url}acme/bugs", _search=typed))
-    for response in (site.get(f"{base_url}-/bugs", q=typed), raw):
+    for response in (site.follow(site.get(f"{base_url}-/bugs", q=typed)), raw):
         assert response.status_code == 200 and "volume" in response.text and SECRET not in response.text
+        assert SECRET not in str(response.url)
 
 
 def test_a_long_paste_is_shared_as_its_errors(client):

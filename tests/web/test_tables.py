@@ -100,3 +100,13 @@ def test_the_queries_without_parameters(client):
     assert run(client, "most_duplicated", "bug duplicates") == ["1 1"]
     assert "Storage 1" in run(client, "regressions_by_component", "component regressions")
     assert run(client, "closed_without_fix", "bug resolution") == ["4 WONTFIX"]
+
+
+def test_a_change_that_fixed_a_bug_which_is_not_held(serve, copy):
+    with closing(sqlite3.connect(copy)) as connection, connection:
+        connection.execute(
+            "INSERT INTO stub_changes (key, url, role) VALUES (?, ?, 'fix')", (f"{TRACKER}:99", f"{FIX}7")
+        )
+    site = serve(copy)
+    assert run(site, "pull_request", "role bug title", change="acme/store#127") == ["fix 99 (not held)"]
+    assert site.get("/-/lookup", text="acme/store#127").headers["location"].startswith("/acme/pull_request")

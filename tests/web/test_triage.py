@@ -8,11 +8,13 @@ import pytest
 from kb import KnowledgeBase
 from tests.web.serving import (
     FIX,
+    MARK,
     OUR_LINE,
     SYMPTOM,
     THEIR_LINE,
     TRACKER,
     TWIN,
+    Person,
     bug,
     closed,
     document,
@@ -21,7 +23,6 @@ from tests.web.serving import (
 )
 
 EDIT = {"plugins": {"bugkb": {"edit": True}}}
-MARK = "/-/bugkb/mark"
 DUPLICATE = {"kind": "duplicate", "bug": "8", "value": "7"}
 
 
@@ -34,29 +35,6 @@ def queued(path, *rows):
         connection.execute("DELETE FROM triage")
         connection.executemany("INSERT INTO triage VALUES (?, ?, ?, 'alike')", rows)
     return path
-
-
-class Person:
-    """Someone who is signed in, and sends the forms of a page as a browser does."""
-
-    def __init__(self, site, name="ana"):
-        self.site = site
-        self.token = site.datasette.sign("any", "csrftoken")
-        actor = site.datasette.sign({"a": {"id": name}}, "actor")
-        self.headers = {"cookie": f"ds_actor={actor}; ds_csrftoken={self.token}"}
-
-    def open(self, address):
-        response = self.site.request("GET", address, headers=self.headers, follow_redirects=False)
-        return self.open(response.headers["location"]) if response.is_redirect else document(response)
-
-    def post(self, fields, **headers):
-        return self.site.post(MARK, data={"csrftoken": self.token, **fields}, headers=self.headers | headers)
-
-    def press(self, page, label, **typed):
-        form = page.xpath(f"//form[.//button[starts-with(., '{label}')]]")[0]
-        response = self.post(dict(form.form_values()) | typed)
-        assert response.status_code == 303, response.text
-        return self.open(response.headers["location"])
 
 
 def test_the_queue_filters_by_any_component_and_drops_closed_bugs(serve, copy):

@@ -3,13 +3,13 @@
 from sqlite3 import Connection, DatabaseError, Row
 
 from ingest.state import is_closed
-from kb.store.site.bugs import completions, linking_to, summaries
+from kb.store.site.bugs import OPENING_CHARS, completions, linking_to, summaries
 from kb.store.site.changes import is_held_change
 from kb.store.site.connections import (
-    add_functions,
     connect,
     in_one_view,
     is_knowledge_base,
+    prepare,
     revision,
     runs_revision,
 )
@@ -20,6 +20,7 @@ from kb.store.site.signatures import bugs_showing, releases_showing, signature
 from kb.store.writing import signature_id
 
 __all__ = [
+    "OPENING_CHARS",
     "ORDERS",
     "Connection",
     "DatabaseError",
@@ -27,7 +28,6 @@ __all__ = [
     "Listed",
     "Pair",
     "Row",
-    "add_functions",
     "bugs_showing",
     "completions",
     "connect",
@@ -40,6 +40,7 @@ __all__ = [
     "listed",
     "matching",
     "overview",
+    "prepare",
     "queue",
     "releases_showing",
     "revision",

@@ -8,7 +8,11 @@ from sqlite3 import Connection, Row
 from ingest.state import is_closed
 from kb.store.sql import IN_LIST, as_list, column
 
-SUMMARY = "SELECT id, key, title, status, resolution, created, product, component, family, master FROM bugs"
+OPENING_CHARS = 200
+SUMMARY = (
+    "SELECT id, key, title, status, resolution, created, product, component, family, master,"
+    f" iif(title != '', NULL, substr(description, 1, {OPENING_CHARS})) AS opening FROM bugs"
+)
 DUPLICATES = "SELECT master, count(*) AS duplicates FROM bugs WHERE master != key GROUP BY master"
 
 _SAMPLED_BUGS, _SAMPLED_CHARS = 200, 4000

@@ -4,7 +4,6 @@ import re
 from sqlite3 import Connection
 
 from ingest.references import typed_change
-from kb.store import changes
 
 
 def change_needle(typed: object) -> str | None:
@@ -19,4 +18,9 @@ def names_change(typed: object, url: object, revision: object) -> bool:
 
 
 def is_held_change(sql: Connection, typed: str) -> bool:
-    return bool(changes.named(sql, typed))
+    query = (
+        "SELECT 1 FROM every_change WHERE (instr(lower(url), ?2) OR revision = ?2)"
+        " AND names_change(?1, url, revision)"
+    )
+    typed = typed.encode(errors="replace").decode()
+    return bool((needle := change_needle(typed)) and sql.execute(query, (typed, needle)).fetchone())

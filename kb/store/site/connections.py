@@ -10,13 +10,20 @@ from typing import Any, TypeVar
 
 from ingest.state import SQL_FUNCTIONS
 from kb.store.format import APPLICATION_ID
-from kb.store.migrations import begin_reading
+from kb.store.migrations import begin_reading, facts, pending
 from kb.store.site.changes import change_needle, names_change
 from kb.store.sql import column, get_setting
 
 T = TypeVar("T")
 
 _STEPS_BETWEEN_TIME_CHECKS = 100_000
+_OLD_CHANGES = (
+    "SELECT bug_id, NULL AS stub, url, role, evidence, NULL AS revision, 0 AS proposed FROM changes"
+)
+_CHANGES = (
+    "SELECT bug_id, NULL AS stub, url, role, evidence, revision, proposed FROM changes"
+    " UNION ALL SELECT NULL, key, url, role, evidence, revision, 0 FROM stub_changes"
+)
 
 
 class _Connection(Connection):
@@ -37,8 +44,8 @@ def connect(path: Path) -> Connection:
     return sqlite3.connect(uri, uri=True, check_same_thread=False, factory=_Connection)
 
 
-def add_functions(sql: Connection) -> None:
-    """Each call of one waits for the interpreter, so queries must not call them for every bug."""
+def prepare(sql: Connection) -> None:
+    """Add what the canned queries use. A function waits for the interpreter: call none for every bug."""
     functions: dict[str, Any] = {
         **SQL_FUNCTIONS,
         "change_needle": change_needle,
@@ -46,6 +53,9 @@ def add_functions(sql: Connection) -> None:
     }
     for name, function in functions.items():
         sql.create_function(name, -1, function, deterministic=True)
+    if is_knowledge_base(sql):
+        is_old = facts.MIGRATION.name in pending(sql)
+        sql.execute(f"CREATE TEMP VIEW IF NOT EXISTS every_change AS {_OLD_CHANGES if is_old else _CHANGES}")
 
 
 def in_one_view(sql: Connection, query: Callable[..., T], *arguments: Any) -> T:

@@ -26,6 +26,8 @@ _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 @route()
 async def page(site: Site, request: Request) -> Response:
     (filters, order), number = _asked(request), page_number(request)
+    if request.args.get("q", "").strip() != filters.q:  # So that the address bar holds no secret.
+        return Response.redirect(site.urls.bugs(sort=request.args.get("sort"), **filters.given))
     if address := await destination(site, filters.q):
         return Response.redirect(address)
     facets = await site.remembered(queries.facets, filters)
