@@ -20,7 +20,7 @@ COMMENTS = {1: [{"id": 1, "body": "Workaround: restart the lease keeper on each 
 class Tracker(BaseHTTPRequestHandler):
     def answer(self):
         route = re.fullmatch(
-            r"/api/v3/repos/acme/store/issues(?:/([123]))?(/comments)?(?:/(\d+))?", self.path.split("?")[0]
+            r"/api/v3/repos/acme/store/issues(?:/([123]))?(/comments(?:/(\d+))?)?", self.path.split("?")[0]
         )
         status, reply = (200, self.reply(*route.groups())) if route else (404, {"message": "Not Found"})
         self.send_response(status)
@@ -33,7 +33,8 @@ class Tracker(BaseHTTPRequestHandler):
         held = [comment for thread in COMMENTS.values() for comment in thread]
         if self.command == "GET":
             if comments:
-                return COMMENTS[int(number)] if number else held
+                numbers = [int(number)] if number else COMMENTS
+                return [self.comment(each, comment) for each in numbers for comment in COMMENTS[each]]
             return self.issue(int(number)) if number else [self.issue(each) for each in REPORTS]
         if not comment_id:
             held.append({"id": len(held) + 1})
@@ -41,6 +42,10 @@ class Tracker(BaseHTTPRequestHandler):
         comment = next(each for each in held if each["id"] == int(comment_id or len(held)))
         comment.update(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         return comment
+
+    def comment(self, number, comment):
+        address = f"http://{self.headers['Host']}/api/v3/repos/acme/store/issues/{number}"
+        return {**comment, "issue_url": address, "updated_at": self.issue(number)["updated_at"]}
 
     def issue(self, number):
         time = f"2025-03-0{number}T09:00:00Z"

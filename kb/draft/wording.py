@@ -1,7 +1,9 @@
 """A draft's title and description, from nothing but what the asker gave."""
 
+import re
 import textwrap
 from collections.abc import Sequence
+from itertools import groupby
 
 from ingest.errors import InputError
 from ingest.logs import informativeness, mask
@@ -14,6 +16,8 @@ from kb.search.read.query import written_chars
 from kb.search.read.request import Request
 
 _ERROR_CHARS, _NAME_CHARS, _TITLE_CHARS, _DESCRIPTION_CHARS = 140, 80, 250, 8000
+_PER_RUN = re.compile(r"<(?:host|ip|hex|uuid|id|time)>")
+"""The masks of what only lengthens a title. Numbers, names and versions stay."""
 
 
 def own_words(request: Request, shown: Sequence[Incident]) -> str:
@@ -40,8 +44,10 @@ def title_of(given: str, incidents: Sequence[Incident], words: str, where: Seque
 
 
 def _of_failure(incident: Incident) -> str:
-    """The error without what varies between runs. Where that says little, its frame says the rest."""
-    error = mask(incident.error.partition(FRAME_SEPARATOR)[0])
+    """The error without hosts, ids and times. Where that says little, its frame says the rest."""
+    words = incident.error.partition(FRAME_SEPARATOR)[0].split()
+    kept = ("…" if _PER_RUN.findall(mask(word)) != _PER_RUN.findall(word) else word for word in words)
+    error = " ".join(word for word, _ in groupby(kept)).lstrip("… ").rstrip("… .:") or " ".join(words)
     frames = [frame for root in incident.signatures[:1] for frame in root.frames]
     if frames and informativeness(error) < TELLING:
         error = f"{error} in {frames[0]}"

@@ -35,7 +35,8 @@ def answer_lines(answer: LookupResult) -> Iterator[str]:
         yield styled("Less alike:" if close else "Nearest, though not close:", bold=True)
         for match in distant:
             title, outcome = one_line(match.bug.title or "(no title)", 120), one_line(match.outcome)
-            yield f"{percent(match.confidence):>6}  {styled(match.bug.key)}  {title}  {styled(outcome, dim=True)}"
+            chance = percent(match.confidence)
+            yield f"{chance:>6}  {styled(match.bug.key)}  {title}  {styled(outcome, dim=True)}"
     yield from _unmatched_lines(answer)
     if answer.explanation:
         yield from explanation_lines(answer.explanation)

@@ -31,4 +31,4 @@ def replay_lines(report: ReplayReport) -> Iterator[str]:
         caught = f"{row.right / report.duplicates:.1%}" if report.duplicates else "-"
         mark = "  <- in use" if row.threshold == report.threshold else ""
         yield f"{row.threshold:>9g}{row.comments:>10,}{row.right:>7,}{right:>13}{caught:>8}{mark}"
-    yield "\nA comment counts as right only if the tracker links the two bugs, so the true share is higher."
+    yield "\nA comment counts as right only if the tracker links the two bugs. More may be right."

@@ -244,5 +244,5 @@ def test_the_walk_through_in_the_docs_ends_in_one_comment(tmp_path):
             ]
         finally:
             toy.terminate()
-    expected = ["3 added", "dry run", "added this comment", "up to date"]
+    expected = ["3 added", "restart the lease keeper", "added this comment", "up to date"]
     assert all(words in output for words, output in zip(expected, outputs, strict=True)), outputs

@@ -75,8 +75,8 @@ def test_the_title_is_of_the_error_that_no_bug_shows(base):
             "java.lang.NullPointerException in com.example.Ledger.seal",
         ),
         (
-            "error: the lease keeper at 192.0.2.7 refused an orphaned ticket\nexit status 2",
-            "the lease keeper at <ip> refused an orphaned ticket",
+            "error: the lease keeper at 192.0.2.7 refused 4 orphaned tickets\nexit status 2",
+            "the lease keeper at … refused 4 orphaned tickets",
         ),
         (
             '<testsuite><testcase name="compacts"><failure>quota ledger is negative</failure></testcase></testsuite>',
