@@ -129,7 +129,7 @@ def fit(bugs: Bugs) -> None:
 
     sentences, labels = zip(*examples(bugs), strict=True)
     vectorizer = CountVectorizer(analyzer=list, min_df=3)
-    matrix, model = vectorizer.fit_transform(sentences), LogisticRegression(C=0.15, max_iter=1000)
+    matrix, model = vectorizer.fit_transform(sentences), LogisticRegression(C=0.08, max_iter=1000)
     checked = cross_val_score(model, matrix, labels, scoring="average_precision").mean()
     print(f"{len(labels)} sentences, {sum(labels)} causes; cross-validated average precision {checked:.3f}")
     model.fit(matrix, labels)

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import combinations, pairwise
 from pathlib import Path
@@ -32,13 +33,10 @@ _KINDS = {
         "THIS": "this it that which",
         "IS": "is was seems appears",
         "WORKINGS": "call calls called calling return returns returned returning check checks checked "
-        "checking sets uses passes passed variable method function constructor code logic field lock thread"
-        " cache"
-        " cached "
-        "initialize initialized parse parses parsing handle handles handled handling reference pointer"
-        " buffer "
-        "path loop flag class internally implementation hardcoded generated tries "
-        "trying compares",
+        "checking sets uses passes passed variable method function constructor code logic field lock thread "
+        "cache cached initialize initialized parse parses parsing handle handles handled handling reference "
+        "pointer buffer path loop flag class internally implementation hardcoded generated tries trying "
+        "compares",
         "SYMPTOM": "click clicking clicked tap screen see seen seeing show shows shown displayed display "
         "visible appear work works working worked fine occur user customer app device sample example steps "
         "running run expected actual scroll button",
@@ -48,31 +46,77 @@ _KINDS = {
     }.items()
     for word in words.split()
 }
+_DIAGNOSIS = re.compile(
+    r"\b(?:(?:root[- ]cause|culprit|reason)\b[^,]{0,60}?(?: is| was|:) |turn(?:s|ed) out (?:to be|that)"
+    r"|(?:^\W*|the |real |actual |underlying )(?:problem|issue|bug|cause)(?: here)? (?:is|was),? that"
+    r"|^\W*cause: |(?:this|it|issue|problem|bug|crash|failure|error|regression|which)(?: is| was|'s)"
+    r"(?: \w+)? (?:caused by|an issue with|a (?:bug|race) in|introduced (?:by|in)|due to|because)"
+    r"|(?:happens|happening|occurs) because)"
+)
+_HINGE = re.compile(r"because|due to|since|caused by|is that|was that")
+_OF_A_FAILURE = re.compile(
+    r"(?i)fail|crash|error|exception|not |n.t |npe|wrong|incorrect|broken|hang|leak|race|lock"
+)
 _COUNTED = ("CODE", "WORKINGS", "SYMPTOM", "DESIGN")
 
 
 def features(sentence: Sentence, thread: Thread) -> set[str]:
-    bug, (first, last) = thread.bug, thread.span(sentence.place)
-    by_reporter = not sentence.place or bug.comments[sentence.place - 1].author == (bug.reporter or "")
-    words = list(map(_word, _TOKEN.findall(sentence.text)))
+    words = _words(sentence.text)
+    stems = [word[:5] for word in words]
     kinds = ["^", *map(_KINDS.get, words, words)]
-    stems = {word[:5] for word in words}
-    of_title = sum(word[:5] in stems for word in (bug.title or "").lower().split() if len(word) > 3)
+    of_title = sum(word[:5] in stems for word in (thread.bug.title or "").lower().split() if len(word) > 3)
     present = sorted(filter(str.isupper, set(kinds)))
     return {
         *stems,
         *kinds,
+        *map("_".join, pairwise(stems)),
         *map(" ".join, pairwise(kinds)),
         *map("+".join, combinations(present, 2)),
         *(f"{n} {kind}" for kind in _COUNTED for n in range(2, min(kinds.count(kind), 4) + 1)),
-        f"{min((last - first) // 300, 4)} LONG",
-        f"{min(len(bug.comments) // 4, 4)} COMMENTS",
         f"{min(len(words) // 8, 5)} WORDS",
         f"{min(of_title, 3)} OF TITLE",
-        f"STATE {state_of(bug.status, bug.resolution)}",
-        f"PLACE {min(sentence.place, 6) // 2}",
-        "DESCRIPTION" if not sentence.place else "REPORTER" if by_reporter else "OTHER",
+        *_sides(sentence.text),
+        *_setting(sentence, thread),
     }
+
+
+def _sides(text: str) -> Iterator[str]:
+    """A failure before "because" makes a cause of what follows, and a plan there does not."""
+    if hinge := _HINGE.search(text):
+        yield f"HINGE AT {min(hinge.start() // 20, 3)}"
+        yield from _kinds_in(text[: hinge.start()], "BEFORE")
+        yield from _kinds_in(text[hinge.end() :], "AFTER")
+
+
+def _setting(sentence: Sentence, thread: Thread) -> Iterator[str]:
+    """Where the sentence stands, and in what kind of bug."""
+    bug, place, (first, last) = thread.bug, sentence.place, thread.span(sentence.place)
+    by_reporter = not place or bug.comments[place - 1].author == (bug.reporter or "")
+    part = "DESCRIPTION" if not place else "REPORTER" if by_reporter else "OTHER"
+    yield from (part, f"PLACE {min(place, 6) // 2}", f"{min(len(bug.comments) - place, 4)} FOLLOW")
+    yield f"{part} AT {min((sentence.start - first) // 150, 4)}"
+    yield f"{min((last - first) // 300, 4)} LONG"
+    yield f"{min(len(bug.comments) // 4, 4)} COMMENTS"
+    yield f"STATE {state_of(bug.status, bug.resolution)}"
+    yield "FAILURE" if _OF_A_FAILURE.search(bug.title or "") else "WISH"
+    yield from _kinds_in(bug.title or "", "TITLE")
+    if diagnosis(sentence):
+        yield from ("DIAGNOSIS", f"DIAGNOSIS {part}")
+
+
+def diagnosis(sentence: Sentence) -> str | None:
+    """The sentence, in lower case, up to the words by which it declares a cause."""
+    text = sentence.text.lower()
+    found = _DIAGNOSIS.search(text)
+    return text[: found.end()] if found else None
+
+
+def _words(text: str) -> list[str]:
+    return list(map(_word, _TOKEN.findall(text)))
+
+
+def _kinds_in(text: str, where: str) -> Iterator[str]:
+    return (f"{where} {_KINDS.get(word, word)}" for word in _words(text) if word in _KINDS or word == "CODE")
 
 
 def probability(sentence: Sentence, thread: Thread) -> float:

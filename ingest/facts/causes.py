@@ -4,16 +4,18 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from ingest.facts.cause_model import probability
+from ingest.facts.cause_model import diagnosis, probability
 from ingest.facts.passages import quote, steps_after
 from ingest.facts.thread import Sentence, Thread
 from ingest.facts.wording import denied, doubted, hedged, is_prose
 from ingest.model import Cause
 
-LIKELY = 0.36
+LIKELY = 0.4
 """The probability from which the best sentence is a cause. Each further one needs `_AS_WELL`."""
 _AS_WELL = 0.6
 _POSSIBLE, _HOPELESS = 0.2, 0.03
+_CREDIT = 0.3
+"""What an outright diagnosis in a comment gets beforehand."""
 _MOST, _MOST_CANDIDATES = 3, 60
 
 _CUES = (
@@ -21,29 +23,24 @@ _CUES = (
     "|'s why|leads to|leading to|results in|resulting in|as a result|prevents|assum|expects|ignores|never "
     "|forgot|forget|incorrectly|wrongly|instead of|rather than|introduced by|introduced in|boils down"
     "|stems from|comes from|happens when|to do with|since the|an issue with|a bug in|ends up|which means"
-    "|problem is |problem was |problem here |problem seems|issue is |issue was |issue here |issue seems"
-    "|bug is "
-    "|bug was "
+    "|the problem|problem is |problem was |the issue|issue is |issue was |the bug |bug is |bug was |a bug with"
+    "|root of|mistake|typo|deadlock|not supported|not implemented|properly|what happens|what's happening"
+    "|what is happening|only happens|occurs when|side effect|side-effect|regression from|limitation|b/c"
 )
 _FAINT_CUES = (
-    "does not |doesn't |isn't |is not |was not |wasn't |didn't |are not |missing|however|wrong|since "
+    "does not |doesn't |isn't |is not |was not |wasn't |didn't |did not |are not |don't |do not |missing|however"
+    "|wrong|since |but |no longer|always |fails to|without "
 )
 """These are everywhere, so they count only next to a name from the code."""
 _CUE_LISTS = _CUES.split("|"), _FAINT_CUES.split("|")
-_NAME_FROM_CODE = re.compile(r"[a-z]{2}[A-Z][a-z]|\w\(\)|`")
-_DIAGNOSIS = re.compile(
-    r"\b(?:(?:root[- ]cause|culprit|reason)\b[^,]{0,60}?(?: is| was|:) |turn(?:s|ed) out (?:to be|that)"
-    r"|(?:^\W*|the |real |actual |underlying )(?:problem|issue|bug|cause)(?: here)? (?:is|was),? that"
-    r"|^\W*cause: |(?:this|it|issue|problem|bug|crash|failure|error|regression|which)(?: is| was|'s)"
-    r"(?: \w+)? (?:caused by|an issue with|a (?:bug|race) in|introduced (?:by|in)|due to|because)"
-    r"|(?:happens|happening|occurs) because)"
-)
+_NAME_FROM_CODE = re.compile(r"[a-z]{2}[A-Z][a-z]|\w\(\)|`|\{\{|[A-Za-z]{2}_[A-Za-z]{2}")
+_OF_A_ROBOT = re.compile(r"\W*(?:\w+: )?integrated in |.{0,20}[+-]1 overall")
 _OF_THE_PROCESS = re.compile(
     r"\b(?:clos(?:ing|ed)|marking|re-?opening|resolving|copying) (?:this|it|as|due|because)|unrelated"
     r"|not related|the same as|test failures?\b|this patch|the patch|expected (?:result|behavio)"
 )
 _LOG = re.compile(
-    r"(?:Exception|Error|ERROR|WARN|FATAL|warning|error)\]?(?: \w+)?:|^Caused by: |\d\d:\d\d:\d\d"
+    r"(?:Exception|Error|ERROR|WARN|FATAL|warning|error)\]?(?: \w+)?:|^(?:Caused by|Reason): |\d\d:\d\d:\d\d"
 )
 _POINTER = re.compile(r"(?:by|in|to|with|is|was):? (?:\w+ ){0,2}\W?https?://\S+$")
 _LEANS_ON_PREVIOUS = re.compile(
@@ -81,6 +78,10 @@ def candidates(thread: Thread) -> Iterator[Sentence]:
         inside_word = position and thread.lower[position - 1 : position + 1].isalpha()
         of_a_patch = "patch" in thread.lower[max(position - 20, 0) : position]
         if position < read_to or inside_word or of_a_patch or thread.is_code(position):
+            continue
+        first, last = thread.span(thread.place(position))
+        if _OF_A_ROBOT.match(thread.lower, first, last):
+            read_to = last
             continue
         sentence = thread.sentence(position, position + 1)
         read_to = sentence.end
@@ -124,15 +125,13 @@ def _is_log(text: str) -> bool:
 
 def _weight(sentence: Sentence, thread: Thread) -> float:
     """An outright diagnosis needs less from the classifier, which has seen few trackers."""
-    text = sentence.text.lower()
     weight = probability(sentence, thread)
-    found = _DIAGNOSIS.search(text) if weight > _HOPELESS else None
-    if (found or weight >= _POSSIBLE) and _OF_THE_PROCESS.search(text):
+    declared = diagnosis(sentence) if weight > _HOPELESS else None
+    if (declared or weight >= _POSSIBLE) and _OF_THE_PROCESS.search(sentence.text.lower()):
         return 0
-    if found and not denied(text[: found.end()]):
-        # Reporters also open the account of a symptom with "the problem is that".
-        credit = 0 if doubted(text[: found.end()]) else _AS_WELL if sentence.place else 0.15
-        return credit + (1 - credit) * weight
+    # Reporters also open the account of a symptom with "the problem is that".
+    if declared and sentence.place and not (denied(declared) or doubted(declared)):
+        return _CREDIT + (1 - _CREDIT) * weight
     return weight
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 
 from ingest.facts.citations import Citation
-from ingest.facts.delivery import bot_event, is_announced_commit, is_handed_in, stands_as_the_change
+from ingest.facts.delivery import ANY_CHANGE, bot_event, is_announced_commit, is_handed_in, listed_as
 from ingest.facts.thread import Sentence, Thread
 from ingest.facts.wording import ANOTHER_BUG, denied, doubted, last_clause
 from ingest.model import Bug, Change, ChangeState
@@ -14,9 +14,14 @@ from ingest.references import change_id
 from ingest.state import State, is_closed, is_reopened
 
 _ANY_URL = re.compile(r"https?://\S+")
-_ANY_CHANGE = re.compile(r"https?://\S+|\b(?:(?=[a-f]*\d)[0-9a-f]{7,40}|r\d{3,9})\b")
 
-_BARE = re.compile(rf"{_ANY_CHANGE.pattern}|\band\b|^\W*[\w./-]{{1,40}}: ")
+_BARE = re.compile(rf"{ANY_CHANGE.pattern}|\band\b|^\W*[\w./-]{{1,40}}: ")
+
+_NEXT_BRANCH = re.compile(
+    r"\W*(?:(?:and|in|on|for|to|commit) )*(?:(?!(?:by|of|but|not|is|was|see|from|since|after|tests?)\b)[\w.-]+[ /]){0,2}"
+    r"(?:branch |commit )?\W*"
+)
+_REQUEST = re.compile(r"/(?:pull|merge_requests|pull-requests?)/")
 
 _FOOTNOTE = re.compile(r"\[(\d\d?)\]:?(?: -)? ?$")
 _CITATION = re.compile(r"\[(\d\d?(?:, ?\d\d?){0,9})\](?!:?(?: -)?\s{0,3}https?:)")
@@ -43,12 +48,14 @@ _CAUSE_AFTER = re.compile(
 )
 _SHORT_NAME = re.compile(r"(?:(?<=#)|(?<=[a-z]-)|(?<=bug ))\d+(?![\d.]\d)|\b(?=[a-f]*\d)[0-9a-f]{7}")
 _COMMITTED = re.compile(
-    r"\b(?:commit+ed|checked in|done in|pushed|landed|merged|backported)\b(?!.*\b(?:against|before|after"
+    r"\b(?:commit+ed|checked in|done in|pushed|landed|merged|backported|(?:applied|implemented|closed)(?= (?:it )?(?:in|with|as)\b))\b(?!.*\b(?:against|before|after"
     r"|since|from|by)\b)"
     r"(?:[^;]{0,80}(?: as| in| at| with| on| to \S+|[:,(/])|(?: it| this)?) ?(?:svn |git |commit "
     r"|changeset )*$"
 )
-_OF_A_BUILD = re.compile(r"\b(?:verif|tested|testing|against|build|version|sdk|using|running|unit test)")
+_OF_A_BUILD = re.compile(
+    r"\b(?:verif|tested|testing|against|build|version|sdk|using|running|unit test)|^(?:git )?revision: $"
+)
 _MAY_UNDO = re.compile(
     r"revert|back(?:ed|ing) out|n['’]t|not |clos|abandon|supersed|reject|broke|caused|introduc"
 )
@@ -72,7 +79,7 @@ _FAULT = re.compile(
     r"\b(?:this|it|bug|issue|problem|regression|failure|crash|error|behaviou?r)\b|^\W*(?:\w+ )?$"
 )
 _FIX_BEFORE = re.compile(
-    r"\b(?:(?:fixed|resolved|addressed|solved|corrected)(?: (?:this|it|now|upstream|here|already))*"
+    r"\b(?:(?:fixed|resolved|addressed|solved|corrected)(?: (?:this|it|now|upstream|here|already|yesterday|today|last \w+))*"
     r"(?: (?:by|in|with|via|on|at|for|as of|as (?:a )?part of|through)\b|\W*$| ?[(;](?=[^;]*$)"
     r"| (?=[\w./-]+: $))"
     r"|fix(?:es)?(?: for (?:this|it|the \w+)(?: \w+)?)?(?: (?:is|was|has been|has|are))?"
@@ -116,7 +123,7 @@ class _Claim(IntEnum):
 
     MENTION = auto()
     OPENED = auto()
-    """A bot reports a new pull request."""
+    """A bot reports a new pull request, or a comment only links one."""
     HANDED_IN = auto()
     CLOSED = auto()
     """A bot reports it closed, which is also how some projects merge."""
@@ -143,11 +150,10 @@ def find_changes(
         return []
     stated = {name: change for change in thread.bug.changes for name in change.ids}
     accounts = {change_id(change.url): _Account(change, _Claim.HANDED_IN) for change in listed}
-    for start, end, url in citations:
-        name = change_id(url)
-        known = stated.get(name)
+    for cited in citations:
+        known = stated.get(change_id(cited.target))
         if known is None or (known.role == "mention" and known.state is None):
-            _hear(thread, start, end, url, accounts, state)
+            _hear(thread, cited, accounts, state)
     undone = _last_undoing(thread)
     changes = []
     for name, account in accounts.items():
@@ -160,9 +166,8 @@ def find_changes(
     return changes
 
 
-def _hear(
-    thread: Thread, start: int, end: int, url: str, accounts: dict[str, _Account], state: State
-) -> None:
+def _hear(thread: Thread, cited: Citation, accounts: dict[str, _Account], state: State) -> None:
+    start, end, url = cited
     account = accounts.get(change_id(url))
     if account and "://" in url and "://" not in account.change.url:
         account.change = replace(account.change, url=url)
@@ -174,7 +179,7 @@ def _hear(
     ):
         return
     sentence = _cited_sentence(thread, thread.sentence(start, end))
-    claim, evidence = _claim(thread, sentence, start, url, state)
+    claim, evidence = _claim(thread, sentence, cited, state)
     change = Change(url, "mention", evidence, True, sentence.place)
     if account is None:
         account = accounts[change_id(url)] = _Account(change)
@@ -228,7 +233,9 @@ def _supersedes(later: _Account, earlier: _Account) -> bool:
     theirs, ours = later.change, earlier.change
     same_repository = "/pull/" in ours.url and theirs.url.rpartition("/")[0] == ours.url.rpartition("/")[0]
     is_later = ours.comment is not None and (theirs.comment or 0) > ours.comment
-    backport = re.search(r"(?i)back.?port|cherry|branch|also", theirs.evidence or "")
+    backport = re.search(
+        r"(?i)back.?port|cherry|branch|also|\b(?:in|on|for) \S*\d[._]", theirs.evidence or ""
+    )
     return later.claim is _Claim.FIX and same_repository and is_later and not backport
 
 
@@ -265,7 +272,8 @@ def _last_undoing(thread: Thread) -> int:
     return place
 
 
-def _claim(thread: Thread, sentence: Sentence, start: int, url: str, state: State) -> tuple[_Claim, str]:
+def _claim(thread: Thread, sentence: Sentence, cited: Citation, state: State) -> tuple[_Claim, str]:
+    start, _, url = cited
     evidence, before, after = sentence.text, sentence.before, sentence.after
     if event := bot_event(thread, start):
         claims = {"opened": _Claim.OPENED, "closed": _Claim.CLOSED, "merged": _Claim.FIX}
@@ -282,20 +290,29 @@ def _claim(thread: Thread, sentence: Sentence, start: int, url: str, state: Stat
             return _Claim.MENTION, evidence
         before, evidence = f"{lead.text.lower().rstrip('.')} {before}", f"{lead.text[-300:]} {evidence}"
     claim = _claim_in_words(thread, sentence, before, url, state)
-    if claim is _Claim.MENTION and state is State.FIXED and stands_as_the_change(thread, sentence, start):
-        unsure = doubted(before) or denied(before) or _speaks_of_another_bug(thread, before)
-        return claim if unsure or sentence.copied or thread.is_code(start) else _Claim.HANDED_IN, evidence
+    if (
+        claim is _Claim.MENTION
+        and state is State.FIXED
+        and (listed := listed_as(thread, cited.start, cited.end))
+    ):
+        if _speaks_of_another_bug(thread, before):
+            return claim, evidence
+        if listed == "fix":
+            return _Claim.HANDED_IN, evidence
+        if _REQUEST.search(url):
+            return _Claim.OPENED, evidence
     return claim, evidence
 
 
 def _claim_in_words(thread: Thread, sentence: Sentence, before: str, url: str, state: State) -> _Claim:
     after, has_address = sentence.after, "://" in url
     # Words before an earlier address speak of that one, unless both are in one list.
-    *earlier, own_words = _ANY_CHANGE.split(before)
-    in_one_list = _is_bare(own_words) and not (
+    *earlier, own_words = ANY_CHANGE.split(before)
+    next_branch = earlier and _NEXT_BRANCH.fullmatch(own_words) and re.match(r"\W*and |/", own_words)
+    in_one_list = (next_branch or _is_bare(own_words)) and not (
         re.search("[,;] (?:and )?$", before) and _FIX_AFTER.match(after)
     )
-    before = _ANY_CHANGE.sub("", before) if in_one_list else own_words
+    before = ANY_CHANGE.sub("", before) if in_one_list else own_words
     unsure = doubted(before) or (not earlier and _speaks_of_another_bug(thread, before))
     if _is_cause(before, after, url) or (
         state is State.FIXED and _REVERTED_BY_THE_FIX.search(sentence.before)
@@ -305,7 +322,9 @@ def _claim_in_words(thread: Thread, sentence: Sentence, before: str, url: str, s
         return _Claim.MENTION
     if _PARTIAL.search(before) or _PARTIAL.search(after[:60]) or _OTHER_BUG_AFTER.search(after[:60]):
         return _Claim.MENTION
-    if not has_address and (_OF_A_BUILD.search(before) or thread.is_code(sentence.start)):
+    if not has_address and (
+        _OF_A_BUILD.search(before) or _OF_A_BUILD.match(sentence.before) or thread.is_code(sentence.start)
+    ):
         return _Claim.MENTION
     claim = _last(_FIX_BEFORE, before)
     if (claim and _is_near(before[claim.end() :])) or _FIX_AFTER.match(after):

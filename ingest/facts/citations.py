@@ -41,22 +41,12 @@ _NO_PROJECT = re.compile(
 _HASH_OR_REVISION = re.compile(
     r"(?<![\w.=@#-])(?:(?:rev(?:ision)?s?\b[.:]? ?#?r?|r(?=\d{3}))(\d{2,9})"
     r"|((?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,40}))"
-    r"(?![\w/-]|\.\w)"
+    r"(?![\w-]|\.\w|/(?![\w.-]+(?: [\w.-]+)? [0-9a-f]{7}))"  # "HASH/stable HASH" names two branches.
 )
 _SPEAKS_OF_COMMITS = (
-    *("fix", "commit", "merg", "backport", "landed", "pushed", "checked in", "done in", "resolved", "revert"),
-    *(
-        "regress",
-        "introduced",
-        "bisect",
-        "caused by",
-        "broke",
-        "(revision ",
-        "master: ",
-        "trunk: ",
-        "main: ",
-        "changeset",
-    ),
+    *("fix", "commit", "merg", "backport", "landed", "pushed", "checked in", "done", "resolved", "revert"),
+    *("regress", "introduced", "bisect", "caused by", "broke", "(revision ", "changeset", "applied in"),
+    *("implemented", "master: ", "trunk: ", "main: ", "series: "),
 )
 _WELL_KNOWN_PROJECTS = ("OCPBUGS", "OCPBUGSM")
 

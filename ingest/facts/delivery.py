@@ -4,9 +4,12 @@ import re
 from typing import Literal
 
 from ingest.facts.thread import Sentence, Thread
+from ingest.facts.wording import ANOTHER_BUG, denied, doubted, last_clause
+
+ANY_CHANGE = re.compile(r"https?://\S+|\b(?:(?=[a-f]*\d)[0-9a-f]{7,40}|r\d{3,9})\b")
 
 _DELIVERY = re.compile(
-    r"prs?|pull|patch|fix(?:e[sd])?|merged|landed|committed|pushed|commits?|backport(?:ed)?|picked"
+    r"prs?|pulls?|applied|patch|fix(?:e[sd])?|merged|landed|committed|pushed|commits?|backport(?:ed)?|picked"
     r"|implemented"
     r"|master|done|checked|revision|rev"
 )
@@ -15,7 +18,7 @@ _FILLER = re.compile(
     r"requests?|cherry|back|port|git|github|upstream|origin|main|trunk|stable|release|branch|changeset"
     r"|pending|open|opened|created|submitted|sent|posted|filed|made|raised|updated|new|ready|review"
     r"|available|link|url|here|now|up|just|can|be|found|is|are|was|has|have|been|s|ve|i|we|a|an|the|and"
-    r"|for|to|into|as|at|it|against|req|newer|applied|also|already|.*[\d_].*"
+    r"|for|to|into|as|at|it|against|req|newer|also|already|.*[\d_].*"
 )
 _PADDING = re.compile(
     r"\b(?:for (?:this|that|the)(?: issue| bug| ticket)?|in the link below|on github|sent in|the following"
@@ -27,7 +30,7 @@ _ACT = re.compile(
     r"merged|landed|committed|pushed|backported|picked|implemented|done|checked|fix|fixe[sd]|patch"
 )
 _TO_FIX = re.compile(r"\b(?:to (?:fix|address|resolve|solve)|fixing|with (?:a |the )?fix)\b(?: this| it)?")
-_MERGED = re.compile(r"\W*(?:(?:has|was|is|been|now) ){0,3}(?:merged|landed)\b")
+_MERGED = re.compile(r"\W*(?:(?:has|was|is|been|now) ){0,3}(?:merged|landed|pending)\b")
 _TELLS_OF_THE_PAST = re.compile(r"\W*(?:which |that )?(?:added|removed|changed|made|moved|dropped|bumped)\b")
 _ASIDE = re.compile(
     r"\b(?:see|like|similar|related|tests?|example|sample|script|workaround|work around|docs?"
@@ -42,27 +45,34 @@ _ASIDE = re.compile(
 _SUBMITTED = re.compile(
     r"\b(?:submitted|opened|sent|posted|created) (?:it as )?(?:an? )?(?:pr|pull request)"
     r"(?: for this| here| at)?\W*$|\bhere(?:'s| is) (?:the|a|my) (?:pr|pull request)\b"
-    r"|^\W*(?:pr|pull request) (?:opened|sent|submitted|created|ready)\b"
+    r"|^\W*(?:an? )?(?:pr|pull request) (?:was |has been )?(?:just )?(?:opened|sent|submitted|created|ready)\b"
+    r"|^\W*(?:see (?:the )?(?:pr|pull request)|(?:now )?in review)\W*$"
 )
 _NAMES_ITS_PURPOSE = re.compile(
     r"\W*(?:(?:\S*\d\S*|an?|the|new|i(?:'ve| have)? (?:created|opened|sent|submitted)) )*(?:prs?"
     r"|pull requests?|backports?)"
     r" (?:for|to|with|that|which) "
 )
-_BRANCH = re.compile(r"\W*(?:[\w./-]*(?:master|main|trunk|branch|series|\d)[\w./-]*:? ?)?\W*")
+_BRANCH = re.compile(r"master|main\b|trunk|branch|series|stable|\d_x\b")
+_BUILD_LABEL = re.compile(
+    r"\b(?:version|hash|build|wrench|bad|good|sdk|runtime|tests?|revision)\b|\d\.\d+\.\d+[. ]"
+)
+_LINK_TEXT = re.compile(r"\[[^\[\]|]{0,40}(?:\||\]\()$")
 _TAG = re.compile(r"</?\w+[^>]*>?|\{html\}")
-_OF_A_FIX = re.compile(r"\b(?:fixe[sd]|committed|merged|backport\w*|pull requests?|prs?|resolved)\b")
+_OF_A_FIX = re.compile(
+    r"\b(?:fixe[sd]|committed|merged|backport\w*|pull requests?|prs?|pulls? pending|resolved|implemented|done)\b"
+)
+_OF_A_CHECK = re.compile(r"\b(?:verif|tested|checked (?!in)|environment|bisect|own branch|fork)")
 _NOT_OF_A_FIX = re.compile(
-    r"\b(?:verif|tested|checked|environment|builds?\b|repro|regress|introduc|broke|bisect|revert|similar"
-    r"|partial"
-    r"|might|maybe|not fix|own branch|fork)|\?|starts here|caused by"
+    r"\b(?:builds?:|repro|regress|introduc|broke|revert|back(?:ed)? out|similar|related|partial|suspect|might|maybe"
+    r"|not fix|see also|workaround)|\?|starts here|cause"
 )
 _HOOK = re.compile(r"(?:\{html\}|<[^>]*>|\s)*\((?:from|in) (?:\[|<a )")
 _OTHER_COMMIT = re.compile(r"https?://\S+|\(revision \d+\)")
 _REVERT = re.compile(r"(?m)^\W*revert|revert\w* (?:\W|r?\d|th|my |commit|change|[a-z]+-\d|$)")
 _OPENING_NAME = re.compile(r"(?m)^\W{0,4}(?:bug |bz ?)?#?([\w-]+)[.:\], ]")
 _MERGE_FOR = re.compile(
-    r"(?:\bfixes:|\bmerg(?:e|ing) (?:.{0,80}?\b(?:for|to fix) )?)\s?((?:[\w-]+, ?)*[\w-]+)"
+    r"(?=(?:\bfixes:?|\bamend |\bmerg(?:e|ing) (?:.{0,80}?\b(?:for|to fix) )?)\s?((?:[\w-]+, ?)*[\w-]+))"
 )
 _BOT = re.compile(
     r"(?:github user |user ')?(?P<who>[\w\[\]-]+)'? (?:has )?(?P<act>opened|created|reopened|closed|merged"
@@ -73,29 +83,62 @@ _BOT = re.compile(
 _OPENS = ("opened", "created", "reopened")
 
 
-def stands_as_the_change(thread: Thread, sentence: Sentence, start: int) -> bool:
-    """Whether the change has a line of its own, with at most a branch's name, below words on the fix."""
-    first = thread.span(sentence.place)[0]
-    label = _BRANCH.fullmatch(_TAG.sub("", sentence.before))
-    if (
-        not sentence.place
-        or label is None
-        or not _BRANCH.fullmatch(_TAG.sub("", sentence.after).removeprefix(" for"))
-    ):
-        return False
-    above = thread.lower[max(first, start - 400) : sentence.start]
-    if _NOT_OF_A_FIX.search(above):
+def listed_as(thread: Thread, start: int, end: int) -> Literal["fix", "link"] | None:
+    """What a change is that has a line of its own in a comment, with at most the name of a branch.
+
+    It is a "fix" below words on the fix, and a "link" below words that do not speak against that.
+    """
+    place = thread.place(start)
+    first, last = thread.span(place)
+    *above, own = _TAG.sub("", thread.lower[max(first, start - 900) : start]).split("\n")
+    label = own + _TAG.sub("", thread.lower[end : min(last, end + 200)].partition("\n")[0])
+    if not place or not _is_label(label) or thread.is_code(start):
+        return None
+    while above and (not above[-1].strip() or _lists_a_change(above[-1])):
+        above.pop()
+    text = " ".join(above)[-500:]
+    lead = re.split(r"[.!] (?=.{25})", text)[-1]
+    if _OF_A_CHECK.search(text) or _NOT_OF_A_FIX.search(lead) or ANOTHER_BUG.search(lead):
+        return None
+    if _BRANCH.search(own) and own.rstrip().endswith((":", " -")):
+        return "fix"
+    said = max(_OF_A_FIX.finditer(text), key=re.Match.start, default=None)
+    if said is None:
+        return None if doubted(lead) else "link"
+    clause = last_clause(text[: said.start()].rpartition(". ")[2] + "|")
+    return None if denied(clause) or doubted(clause) else "fix"
+
+
+def _is_label(text: str) -> bool:
+    names = [
+        word
+        for word in re.findall(r"\w[\w./-]*", text)
+        if word not in ("and", "for", "commit", "see", "here")
+    ]
+    if len(names) > 3 or _BUILD_LABEL.search(text) or _ASIDE.search(" ".join(names)) or "?" in text:
         return False
     return (
-        _OF_A_FIX.search(above) is not None
-        or re.search(r"(?:master|main|trunk|branch|series): $", label[0]) is not None
+        not names
+        or _BRANCH.search(text) is not None
+        or (len(names) < 3 and re.search(r"\w: ", text) is not None)
     )
 
 
+def _lists_a_change(line: str) -> bool:
+    rest, changes = ANY_CHANGE.subn("", line)
+    return changes > 0 and _is_label(rest) and not _OF_A_FIX.search(rest)
+
+
 def is_handed_in(sentence: Sentence, before: str, after: str) -> bool:
+    before = _LINK_TEXT.sub(lambda found: re.sub(r"[^a-z ]", "", found[0]), before)
     if _SUBMITTED.search(before):
         return True
-    if sentence.place and _NAMES_ITS_PURPOSE.match(before) and not _NOT_OF_A_FIX.search(before):
+    if (
+        sentence.place
+        and _NAMES_ITS_PURPOSE.match(before)
+        and not _NOT_OF_A_FIX.search(before)
+        and not _OF_A_CHECK.search(before)
+    ):
         return True
     if not sentence.place or _ASIDE.search(f"{before} {after}") or _TELLS_OF_THE_PAST.match(after):
         return False

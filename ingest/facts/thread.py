@@ -25,6 +25,7 @@ _BREAK = re.compile(
 _WRAPPED_AFTER = re.compile(
     r" (?:by|in|of|to|the|a|as|is|with|and|or|that|bug|been|be|not|for|on|commit|revision)\s*$"
 )
+_ENDS_IN_CHANGE = re.compile(r"\b[0-9a-f]{40}\r?$")
 _QUOTE = re.compile(r"[ \t]*(?:>|&gt;|bq\. )")
 _QUOTED_HEADING = re.compile(r"[ \t]*> ?(?:Description of|Version-Release|Additional info)")
 _SIEVE = WordSieve()
@@ -156,6 +157,8 @@ class Thread:
             return True
         if _WRAPPED_AFTER.search(text, max(at - 8, 0), at):
             return False
+        if _ENDS_IN_CHANGE.search(text, max(at - 41, 0), at):
+            return True
         width = at - text.rfind("\n", max(at - 120, 0), at)
         return not (55 <= width <= 100 and following[0].islower() and following != "http")
 
