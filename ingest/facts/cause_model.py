@@ -51,7 +51,9 @@ _DIAGNOSIS = re.compile(
     r"|(?:^\W*|the |real |actual |underlying )(?:problem|issue|bug|cause)(?: here)? (?:is|was),? that"
     r"|^\W*cause: |(?:this|it|issue|problem|bug|crash|failure|error|regression|which)(?: is| was|'s)"
     r"(?: \w+)? (?:caused by|an issue with|a (?:bug|race) in|introduced (?:by|in)|due to|because)"
-    r"|(?:happens|happening|occurs) because)"
+    r"|(?:looks? like|appears to be|seems to be|is (?:most )?(?:likely"
+    r"|probably)) an? (?:[\w.-]+ ){0,4}(?:bug|issue|problem|race)\b"
+    r"|root[- ]cause (?:lies|:)|(?:happens|happening|occurs) because)"
 )
 _HINGE = re.compile(r"because|due to|since|caused by|is that|was that")
 _OF_A_FAILURE = re.compile(
@@ -98,10 +100,14 @@ def _setting(sentence: Sentence, thread: Thread) -> Iterator[str]:
     yield f"{min((last - first) // 300, 4)} LONG"
     yield f"{min(len(bug.comments) // 4, 4)} COMMENTS"
     yield f"STATE {state_of(bug.status, bug.resolution)}"
-    yield "FAILURE" if _OF_A_FAILURE.search(bug.title or "") else "WISH"
-    yield from _kinds_in(bug.title or "", "TITLE")
+    yield from _of_title(bug.title or "")
     if diagnosis(sentence):
         yield from ("DIAGNOSIS", f"DIAGNOSIS {part}")
+
+
+@lru_cache(maxsize=1)
+def _of_title(title: str) -> tuple[str, ...]:
+    return "FAILURE" if _OF_A_FAILURE.search(title) else "WISH", *_kinds_in(title, "TITLE")
 
 
 def diagnosis(sentence: Sentence) -> str | None:

@@ -23,12 +23,16 @@ _CUES = (
     "|'s why|leads to|leading to|results in|resulting in|as a result|prevents|assum|expects|ignores|never "
     "|forgot|forget|incorrectly|wrongly|instead of|rather than|introduced by|introduced in|boils down"
     "|stems from|comes from|happens when|to do with|since the|an issue with|a bug in|ends up|which means"
-    "|the problem|problem is |problem was |the issue|issue is |issue was |the bug |bug is |bug was |a bug with"
+    "|the problem|problem is |problem was |the issue|issue is |issue was |the bug |bug is |bug was "
+    "|a bug with"
     "|root of|mistake|typo|deadlock|not supported|not implemented|properly|what happens|what's happening"
     "|what is happening|only happens|occurs when|side effect|side-effect|regression from|limitation|b/c"
+    "|looks like|look like|it seems|seems to be|appears to be|appears that|suggests that|i believe|i suspect"
+    "|my guess|is likely|most likely|complain|not yet |improperly|by design|unfortunately|neglect|related to"
+    "|you need|you are |you're |you have |does not |doesn't |was not |wasn't |currently"
 )
 _FAINT_CUES = (
-    "does not |doesn't |isn't |is not |was not |wasn't |didn't |did not |are not |don't |do not |missing|however"
+    "isn't |is not |didn't |did not |are not |don't |do not |missing|however"
     "|wrong|since |but |no longer|always |fails to|without "
 )
 """These are everywhere, so they count only next to a name from the code."""
@@ -48,6 +52,7 @@ _LEANS_ON_PREVIOUS = re.compile(
     r"|(?:this|that|which) (?:\w+ )?(?:cause|lead|result|prevent|mean|make|is why)"
 )
 _SUMS_UP = re.compile(r"(?i)(?:in short|in other words|basically|essentially|specifically|that is,|namely)")
+_BREAKS_OFF = re.compile(r"(?::|\b(?:have|is|are|the|an?|to|like|of))$")
 _REFUTATION = re.compile(
     r"(?:not|n['’]t) (?:actually |really )?(?:(?:caused by|due to|because of|related to)\b|the (?:root )?"
     r"(?:cause|problem|issue|reason|case|culprit)\b)|(?:(?<=it is )|(?<=it's )|(?<=it was ))not (?=the |an? )"
@@ -150,7 +155,8 @@ def _explanation(thread: Thread, run: list[Sentence]) -> Iterator[tuple[int, int
         yield start, steps_end if steps_end - end < 600 else end
     following: Sentence | None = sentence
     for _ in range(2):
-        if (following := following and thread.following(following)) and _SUMS_UP.match(following.text):
+        following = following and thread.following(following)
+        if following and _SUMS_UP.match(following.text) and not _BREAKS_OFF.search(following.text):
             yield following.start, following.end
 
 

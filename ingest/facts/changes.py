@@ -18,7 +18,8 @@ _ANY_URL = re.compile(r"https?://\S+")
 _BARE = re.compile(rf"{ANY_CHANGE.pattern}|\band\b|^\W*[\w./-]{{1,40}}: ")
 
 _NEXT_BRANCH = re.compile(
-    r"\W*(?:(?:and|in|on|for|to|commit) )*(?:(?!(?:by|of|but|not|is|was|see|from|since|after|tests?)\b)[\w.-]+[ /]){0,2}"
+    r"\W*(?:(?:and|in|on|for|to|commit) )*(?:(?!(?:by|of|but|not|is|was|see|from|since|after"
+    r"|tests?)\b)[\w.-]+[ /]){0,2}"
     r"(?:branch |commit )?\W*"
 )
 _REQUEST = re.compile(r"/(?:pull|merge_requests|pull-requests?)/")
@@ -48,7 +49,8 @@ _CAUSE_AFTER = re.compile(
 )
 _SHORT_NAME = re.compile(r"(?:(?<=#)|(?<=[a-z]-)|(?<=bug ))\d+(?![\d.]\d)|\b(?=[a-f]*\d)[0-9a-f]{7}")
 _COMMITTED = re.compile(
-    r"\b(?:commit+ed|checked in|done in|pushed|landed|merged|backported|(?:applied|implemented|closed)(?= (?:it )?(?:in|with|as)\b))\b(?!.*\b(?:against|before|after"
+    r"\b(?:commit+ed|checked in|done in|pushed|landed|merged|backported|(?:applied|implemented"
+    r"|closed)(?= (?:it )?(?:in|with|as)\b))\b(?!.*\b(?:against|before|after"
     r"|since|from|by)\b)"
     r"(?:[^;]{0,80}(?: as| in| at| with| on| to \S+|[:,(/])|(?: it| this)?) ?(?:svn |git |commit "
     r"|changeset )*$"
@@ -79,7 +81,8 @@ _FAULT = re.compile(
     r"\b(?:this|it|bug|issue|problem|regression|failure|crash|error|behaviou?r)\b|^\W*(?:\w+ )?$"
 )
 _FIX_BEFORE = re.compile(
-    r"\b(?:(?:fixed|resolved|addressed|solved|corrected)(?: (?:this|it|now|upstream|here|already|yesterday|today|last \w+))*"
+    r"\b(?:(?:fixed|resolved|addressed|solved|corrected)(?: (?:this|it|now|upstream|here|already"
+    r"|yesterday|today|last \w+))*"
     r"(?: (?:by|in|with|via|on|at|for|as of|as (?:a )?part of|through)\b|\W*$| ?[(;](?=[^;]*$)"
     r"| (?=[\w./-]+: $))"
     r"|fix(?:es)?(?: for (?:this|it|the \w+)(?: \w+)?)?(?: (?:is|was|has been|has|are))?"

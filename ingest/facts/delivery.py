@@ -45,7 +45,8 @@ _ASIDE = re.compile(
 _SUBMITTED = re.compile(
     r"\b(?:submitted|opened|sent|posted|created) (?:it as )?(?:an? )?(?:pr|pull request)"
     r"(?: for this| here| at)?\W*$|\bhere(?:'s| is) (?:the|a|my) (?:pr|pull request)\b"
-    r"|^\W*(?:an? )?(?:pr|pull request) (?:was |has been )?(?:just )?(?:opened|sent|submitted|created|ready)\b"
+    r"|^\W*(?:an? )?(?:pr|pull request) (?:was |has been )?(?:just )?(?:opened|sent|submitted|created"
+    r"|ready)\b"
     r"|^\W*(?:see (?:the )?(?:pr|pull request)|(?:now )?in review)\W*$"
 )
 _NAMES_ITS_PURPOSE = re.compile(
@@ -60,11 +61,13 @@ _BUILD_LABEL = re.compile(
 _LINK_TEXT = re.compile(r"\[[^\[\]|]{0,40}(?:\||\]\()$")
 _TAG = re.compile(r"</?\w+[^>]*>?|\{html\}")
 _OF_A_FIX = re.compile(
-    r"\b(?:fixe[sd]|committed|merged|backport\w*|pull requests?|prs?|pulls? pending|resolved|implemented|done)\b"
+    r"\b(?:fixe[sd]|committed|merged|backport\w*|pull requests?|prs?|pulls? pending|resolved|implemented"
+    r"|done)\b"
 )
 _OF_A_CHECK = re.compile(r"\b(?:verif|tested|checked (?!in)|environment|bisect|own branch|fork)")
 _NOT_OF_A_FIX = re.compile(
-    r"\b(?:builds?:|repro|regress|introduc|broke|revert|back(?:ed)? out|similar|related|partial|suspect|might|maybe"
+    r"\b(?:builds?:|repro|regress|introduc|broke|revert|back(?:ed)? out|similar|related|partial|suspect"
+    r"|might|maybe"
     r"|not fix|see also|workaround)|\?|starts here|cause"
 )
 _HOOK = re.compile(r"(?:\{html\}|<[^>]*>|\s)*\((?:from|in) (?:\[|<a )")

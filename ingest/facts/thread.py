@@ -26,6 +26,7 @@ _WRAPPED_AFTER = re.compile(
     r" (?:by|in|of|to|the|a|as|is|with|and|or|that|bug|been|be|not|for|on|commit|revision)\s*$"
 )
 _ENDS_IN_CHANGE = re.compile(r"\b[0-9a-f]{40}\r?$")
+_QUESTION = re.compile(r"\?(?:[\"')!. ]|</\w+>|\{html\})*$")
 _QUOTE = re.compile(r"[ \t]*(?:>|&gt;|bq\. )")
 _QUOTED_HEADING = re.compile(r"[ \t]*> ?(?:Description of|Version-Release|Additional info)")
 _SIEVE = WordSieve()
@@ -54,7 +55,7 @@ class Sentence:
 
     @property
     def asks(self) -> bool:
-        return self.after.rstrip("\"')!. ").endswith("?")
+        return _QUESTION.search(self.after) is not None
 
     @property
     def unsure(self) -> bool:
@@ -151,6 +152,8 @@ class Thread:
         """Whether a possible end of a sentence is one, rather than a wrapped line or a list's number."""
         text, at = self.text, found.start()
         if found[0] != "\n":
+            if text.endswith("..", 0, at) and text[found.end() : found.end() + 1].islower():
+                return False
             return not (text[at - 1 : at].isdigit() and text[max(at - 2, 0) : at - 1] in ("", "\n"))
         following = text[at + 1 : at + 5]
         if not following[:1].isalnum():

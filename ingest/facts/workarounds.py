@@ -19,7 +19,7 @@ _NAMED = re.compile(
 _QUALIFIER = (
     r"(?: (?:for|to|of|in) (?:[\w']+ ){0,3}?\w+| (?:that )?(?:i|we)(?:'ve| have|'m| am| are)? "
     r"(?:found|us\w+|have)| (?:\w+ed|given|known) (?:in|by|on|at|above|below|there)(?: [\w']+){0,3}?"
-    r"| exists which"
+    r"| (?:exists )?which| ?\([^()]{1,80}\)| --? [^-]{1,80} --?| instead of \S+(?: \S+)?"
     r"| here| now| so far| at the moment| right now){0,3}"
 )
 _ACTS = (
@@ -35,29 +35,36 @@ _INTRODUCES = re.compile(
     r" (?:(?:simply|just|obviously|currently|of course) )?"
     rf"(?:to |by |not to |that (?:you|we|i) |(?!being|working|going)\w+ing |for \w+ to |{_ACTS})"
     rf"|{_QUALIFIER}, (?:just |simply |you can )?{_ACTS}"
+    r"|(?: [\w&]+){0,3},? where (?:you|we|i) (?:can|have to|need to|just) "
 )
 _ANNOUNCES = re.compile(
     rf"{_QUALIFIER}(?: (?:is|are|would be)(?: (?:to|this|as follows|the following|below|simple))?)?"
-    r"(?: ?\([^()]*\))?(?:[*_ ]|</\w+>)*(?::|- |=|$)"
+    r"(?: ?\([^()]*\))?(?:[*_ \"]|</\w+>)*(?::|- |---|=|$)"
 )
 _MEANS = re.compile(
     r"(?: (?!but|and)[\w'-]+){0,6}? (?:by|using|via) \S+ \S|(?: \w+){1,3} (?:with|if you) \S+ \S"
 )
 _THING = re.compile(
-    r"(?: (?:this|it|that|the)(?: \w+){0,2}?)?(?: for now)?(?:[,:]| (?=(?:you|i|we|just|please) ))"
+    r"(?: (?:this|it|that|the)(?: \w+){0,2}?)?(?: (?:for|in|on)(?: \w+){1,3}?)?(?:[,:]| (?=(?:you|i|we"
+    r"|just|please) ))"
 )
-_AS_ONE = re.compile(r"(?:\bas (?:for )?|^\W*for )(?:an? (?:[\w-]+ ){0,2}|temporary )?$")
+_AS_ONE = re.compile(
+    r"(?:\bas (?:for )?|^\W*for |^you can .* for (?=an? $))(?:an? (?:[\w-]+ ){0,2}|temporary )?$"
+)
 _IS_ONE = re.compile(
     r"\b\w+ing .{6,}(?<!there) (?:is|seems to be|was) (?:an?|the|some kind of|one) (?:[\w-]+ ){0,2}$"
 )
 _FOUND_ONE = re.compile(
     r"\b(?:there is|there's|found|have|here is|here's) (?:an?|the|my|one) (?:[\w-]+ ){0,2}$"
 )
-_INSTRUCTION = re.compile(rf"\W*(?:(?:just|simply|first|you can|you need to|if (?:you|i)),? )?{_ACTS}", re.I)
+_INSTRUCTION = re.compile(
+    rf"\W*(?:(?:just|simply|first|(?:you|people|users|one) can|you need to|if (?:you|i)),? ){{0,2}}{_ACTS}",
+    re.I,
+)
 _NEXT_STEP = re.compile(r"(?:then|after that|afterwards|next|finally|alternatively)\b", re.I)
 _LACKING = re.compile(
     r"\b(?:any|no|need|needs|needed|looking for|find|know of|remove|removed|removing|awaiting|thanks?"
-    r"|tried|to know|what i)\b"
+    r"|tried|to know|what i|if there|(?:error|still) .{0,30}using)\b"
 )
 _FAILED = re.compile(
     r"\b(?:(?:did|does|do|will|is)(?: not|n['’]t) (?:\w+ ){0,2}(?:work|help|fix|solve)|no "
@@ -95,14 +102,15 @@ _GERUND = (
     r"|creat|wrapp|export|includ|untick|bump|rais|lower|pinn|skipp)ing"
 )
 _REMEDY = re.compile(
-    r"(?:^\W*|(?:\b(?:that|but|however|and|so|though)|,) )(?:(?:manually|simply|just|not|explicitly) )?"
+    r"(?:^\W*|(?:\b(?:that|but|however|and|so|though|fyi|fwiw)|[,:]) )(?:(?:manually|simply|just|not"
+    r"|explicitly) )?"
     rf"(?:{_GERUND} |(?:an? )?(?:\w+ )?(?:reboot|restart|reinstall)\b)"
 )
 _CURES = re.compile(
     r"\b(?:(?:fix(?:es|ed)|(?:re)?solve[sd]|avoids|cleared|clears)(?: up)? "
     r"(?:it\b|this\b|things|the (?:issue|problem|error|crash|bug))"
     r"|(?:(?<=to )|(?<=will ))(?:fix|solve|resolve) (?:it\b|this\b|the (?:issue|problem|error|crash))"
-    r"|work(?:s|ed) for me"
+    r"|work(?:s|ed) for (?:me|us)|helped(?=[.,!]|\s*$| for| me| us)"
     r"|helps(?=[.,!]|\s*$)|(?:(?<=did )|(?<=does ))the trick|(?:(?<=go )|(?<=goes )|(?<=went ))away"
     r"|brings? (?:\w+ ){1,3}back"
     r"|(?:allow(?:s|ed)|made|makes) (?:\w+ ){1,3}"
@@ -120,8 +128,11 @@ _RECOVERS = re.compile(
     r"(?:continued|completed|succeeded))\b"
 )
 _MEANWHILE = re.compile(
-    r"(?:in the mean ?time|for now|until (?:then|(?:this|it|that) is fixed)),? "
+    r"(?:in the mean ?time|for now|for the time being|until (?:then|[^,.]{1,40} (?:fixed|released|merged"
+    r"|lands|ships|out))),? "
     rf"(?:(?:you|users) (?:can|could|should) (?:just |simply )?|please |just ){_ACTS}"
+    rf"|what (?:worked|helped|(?:fixed|solved) it)(?: for (?:me|us))? (?:was|is):? (?:to {_ACTS}|{_GERUND})"
+    rf"|(?:i|we) ended up (?:just )?(?:{_RESETS}|pinn|switch)ing"
 )
 _RECOVERY = re.compile(
     rf"(?:to recover(?: from this)?(?:,| is to) {_ACTS}"
@@ -129,12 +140,13 @@ _RECOVERY = re.compile(
     r"(?:reboot|restart|delet|reinstall|downgrad|recreat|kill|drain|approv)ing)"
 )
 _CURED_BY = re.compile(
-    rf"(?:fix(?:ed)?|solved?|resolved?|overc[oa]me|got rid of|get rid of) (?:it|this|that|(?:the|this"
-    rf"|my) \w+)?"
+    r"(?:fix(?:ed)?|solved?|resolved?|overc[oa]me|g[eo]t(?: rid of| past|(?= \w+ (?:working|to work))))"
+    r" (?:it|this|that|(?:the|this|my) \w+)?"
     rf"(?: \w+){{0,2}}? ?by (?:(?:simply|just|manually) )?(?:{_GERUND}|doing)"
 )
 _BY_A_USER = re.compile(
     r"\b(?:i|we|you|customer|user)(?:'ve| have| was able to| were able to| can| managed to| finally)* $"
+    r"|\bsame (?:\w+ )?(?:problem|issue|error),? (?:and )?$"
 )
 _IN_THE_CODE = re.compile(r"\b(?:master|trunk|branch|git|commit\w*|patch|next release|pr)\b")
 _GONE = re.compile(
@@ -154,8 +166,21 @@ _DEED = re.compile(
 _WORKS_IF = re.compile(
     rf"works? (?:fine |again |correctly )?(?:if|once|after) (?:i|we|you) (?:just |first )?{_ACTS}"
 )
+_THEN_WORKS = re.compile(
+    r"(?:(?<=and it )|(?<=and everything )|(?<=and now it ))work(?:s|ed)\b(?: fine| again| now)?[.!]"
+    r"|work(?:s|ed)(?:[.!]|\s*$)"
+)
+_UNDOING = re.compile(
+    r"(?:^\W*|: )(?:(?:i|we|just|simply) )*(?:(?:downgrad|pinn|roll|revert|disabl)ing [^,]+ $"
+    r"|(?:drop|remove|delete|disable|downgrade|take out|took out|unset|restart"
+    r"|clear)(?:p?e?d)? .* and \w+(?: it)? $)"
+)
 _NOT_LASTING = re.compile(r"\b(?:but|then|until|(?<!as )expected|should)\b")
-_DESCRIBES_CODE = re.compile(r"\b(?:which|that) (?:is|was) (?:just |only )?an? $|\w in order to $")
+_DESCRIBES_CODE = re.compile(
+    r"\b(?:which|that) (?:is|was) (?:just |only )?an? $|\w in order to $|\b(?:hack|code|added|change) to $"
+)
+_POINTS_ELSEWHERE = re.compile(r"\b(?:this|that|it)(?: \w+){0,2} as an? $")
+_OF_THIS_CODE = re.compile(r"\W*\w+ing (?:this|that) (?:condition|check|change|line|code)\b[^:]*$")
 _ABOUT_THE_FIX = re.compile(
     r"\b(?:patch|commit(?:ted)?|pr|this change|unit test|test case|testcase|findbugs|javac|javadoc)\b"
 )
@@ -278,11 +303,13 @@ def _says_how(before: str, after: str) -> bool:
     ):
         return True
     if _AS_ONE.search(before):
-        return len((before + after).split()) >= 8 - 2 * bool(after.strip(".")) and not re.search(
-            r"\b(?:this|that|it) as an? $", before
-        )
+        return len((before + after).split()) >= 8 - 2 * bool(
+            after.strip(".")
+        ) and not _POINTS_ELSEWHERE.search(before)
     if before.endswith("to ") and _THING.match(after):
         return len(before.split()) <= 3 and (len(after.split()) >= 4 or after.endswith(":"))
+    if re.search(r"\bcan $", before) and re.match(r"(?: \w+){0,2} (?:like (?:this|so)|as follows):", after):
+        return True
     determined = re.search(r"\b(?:an?|the|this|that|your|my|same) (?:\w+ )?$", before)
     is_verb = not determined or after.startswith((" it ", " this ")) or re.match(r" by \w+ing ", after)
     return bool(is_verb) and _MEANS.match(after) is not None
@@ -290,17 +317,18 @@ def _says_how(before: str, after: str) -> bool:
 
 def _remedies(thread: Thread) -> Iterator[Sentence]:
     """Sentences that lack the word: an act after which the trouble was gone, or advice for the while."""
-    words = ("fixe", "solve", "resolve", "avoids", "clear", "helps", "bring", "the trick", "away")
+    words = ("fixe", "solve", "resolve", "avoids", "clear", "help", "bring", "the trick", "away")
     for found in thread.matches(_CURES, *words, "fix ", "work", "allow", "made ", "makes "):
         sentence = thread.sentence(*found.span())
-        if _REMEDY.search(sentence.before) and _is_report(sentence, sentence.before):
+        shows_nothing = _OF_THIS_CODE.match(sentence.text.lower())
+        if _REMEDY.search(sentence.before) and not shows_nothing and _is_report(sentence, sentence.before):
             yield sentence
     for found in thread.matches(_AFTER_RESET, "after ", "once "):
         sentence = thread.sentence(*found.span())
         text = sentence.text.lower()
         if _RECOVERS.search(text) and not _NOT_LASTING.search(text) and _is_report(sentence, text):
             yield sentence
-    for found in thread.matches(_CURED_BY, "fix", "solve", "resolve", "overc", "got rid", "get rid"):
+    for found in thread.matches(_CURED_BY, "fix", "solve", "resolve", "overc", "got ", "get "):
         sentence = thread.sentence(*found.span())
         by_user = _BY_A_USER.search(sentence.before) and not re.search(r"\bwe\b", sentence.before[-20:])
         if (
@@ -328,8 +356,17 @@ def _remedies(thread: Thread) -> Iterator[Sentence]:
         sentence = thread.sentence(*found.span())
         if not sentence.before.endswith(("only ", "should ")) and _is_report(sentence, sentence.before):
             yield sentence
+    for found in thread.matches(_THEN_WORKS, "work"):
+        sentence = thread.sentence(*found.span())
+        if _UNDOING.search(sentence.before) and _is_report(sentence, sentence.before):
+            yield sentence
     recoveries = thread.matches(_RECOVERY, "to recover", "resolved", "recovered", "unblock")
-    for found in (*thread.matches(_MEANWHILE, "in the mean", "for now", "until "), *recoveries):
+    for found in (
+        *thread.matches(
+            _MEANWHILE, "in the mean", "for now", "for the time", "until ", "what ", "i ended", "we ended"
+        ),
+        *recoveries,
+    ):
         sentence = thread.sentence(*found.span())
         if _is_report(sentence, sentence.before):
             yield sentence

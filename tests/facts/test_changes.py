@@ -127,3 +127,51 @@ def test_a_gitlab_issue_has_a_key():
         key_from_url("https://git.example.com/Group/sub/gear/-/issues/12")
         == "git.example.com/group/sub/gear:12"
     )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Fixed in gear {0}/shop {1}.", "Fixed in master ({0}) and the 2.10 branch ({1}).",
+        "Fixed in master/{0} and gear-2-10/{1}.", "Done - core {0} and shop {1}",
+        "It should not have retried, so I changed that.\n\ngear/master: {0}\ngear/2.4-series: {1}",
+        "Fixed in gear/master {0}\nand gear-2.4-branch {1}",
+    ],
+)  # fmt: skip
+def test_each_branch_of_a_list_has_its_fix(text):
+    bug = facts(text.format(SHA, SHA[::-1]), **FIXED)
+    assert told(bug) == [(f"commit:{SHA}", "fix"), (f"commit:{SHA[::-1]}", "fix")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Applied in {SHA}.", f"Implemented in the shop:\n\n{SHA}", f"Sent [Pull Request #12|{PR}] for this.",
+        f"See pull request: {PR}", f"In review: {PR}", f"The timeout now starts with the request.\n{PR}",
+        "Integrated in Gear #3\n svn merge -c 12 FIXES: GEAR-7. Wait for the gear (Revision 1301079)",
+    ],
+)  # fmt: skip
+def test_other_ways_to_hand_in_the_fix(text):
+    assert [role for _, role in told(facts(text, **GEAR))] == ["fix"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"It looks fixed here.\n\nRelease: 504\nGit revision: {SHA}", f"This seems related:\n{PR}",
+        f"I suspect this one:\n\n{PR}", f"Could it be this?\n{PR}", f"Not fixed for me.\n\n{SHA}",
+        f"Integrated in Gear #3\n GEAR-9. Fixed a test after GEAR-7.\n\ndev : {SVN}",
+    ],
+)  # fmt: skip
+def test_a_change_on_its_own_line_may_be_no_fix(text):
+    assert "fix" not in dict(told(facts(text, **GEAR))).values()
+
+
+def test_a_pull_request_that_is_only_linked_yields_to_any_other_fix():
+    bug = facts(f"The timeout now starts with the request.\n{PR}", f"PR: {OTHER_PR}", **FIXED)
+    assert told(bug) == [(PR, "mention"), (OTHER_PR, "fix")]
+
+
+def test_a_fix_on_another_branch_replaces_no_pull_request():
+    bug = facts(f"PR {PR}", f"Fixed in 2.1.x by {OTHER_PR}", **FIXED)
+    assert told(bug) == [(PR, "fix"), (OTHER_PR, "fix")]

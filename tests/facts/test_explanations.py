@@ -157,3 +157,62 @@ def test_a_bug_closed_by_a_stale_bot_is_not_fixed(comments, resolution):
     bug = add_facts(stated)
     assert (bug.resolution, strip_facts(bug)) == (resolution, stated)
     assert resolution != "STALE" or all(change.role != "fix" for change in bug.changes)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The workaround (on any 2.x release) is to pass --no-verify to the uploader.",
+        "So the workaround -- ugly, I know -- is to upload each part by itself.",
+        "To work around this in a script, you can export UPLOAD_RETRIES=0 first.",
+        "There is a work around. Users can simply use the web form.",
+        "I found a workaround where you have to clear the part cache by hand.",
+        "Disabling compression (gzip, zstd, ...) solves this as a workaround.",
+        "---Workaround---\nRestart the uploader after each failed part.",
+        "Pinning urllib3 to 1.26 fixed it for me.",
+        "For anyone else hitting this: downgrading to 2.3.1 works.",
+        "I got it working by setting `retries: 0` in the config.",
+        "Temporary solution: run `widget cache clean` before the upload.",
+        "Until the fix is released, you can set UPLOAD_RETRIES=0.",
+        "I had the same problem and fixed it by deleting ~/.cache/widget.",
+        "What worked for me was removing the proxy from the config.",
+        "Rolling back to 2.3.1 resolved the issue for us.",
+        "Drop the proxy setting and it works fine.",
+    ],
+)
+def test_ways_to_tell_a_workaround(text):
+    assert texts(facts(text).workarounds) == [text]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "This works as a workaround for me, but it is another bug.",
+        "It came from an old hack to work around a focus issue by hiding the window.",
+        "Now I get a new error using this workaround:\n\nerror 12: no such part",
+        "Adding this condition fixes the bug.",
+        "<p>If the issue has gone away after you restarted it, shall we close this?</p>",
+        "Downgrading to 2.3.1 works for small files but still fails for large ones.",
+        "Upload a small file and it works fine.",
+    ],
+)
+def test_what_gives_nothing_to_do_is_no_workaround(text):
+    assert facts(text).workarounds == ()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It looks like the operator never updates the config map after the secret is rotated.",
+        "This looks like a race in the volume controller.",
+        "The pod is evicted because the kubelet counts the page cache against its limit.",
+        "The root cause lies in the parser, which drops the last line of a file.",
+    ],
+)
+def test_a_diagnosis_needs_no_name_from_the_code(text):
+    assert texts(facts("Seen here too.", text, **FIXED).causes) == [text]
+
+
+def test_a_commit_message_that_a_build_server_repeats_is_no_cause():
+    hook = "SUCCESS: Integrated in Gear #3\nGEAR-7. Upload fails because close() never releases the lock."
+    assert facts(hook, **FIXED).causes == ()
