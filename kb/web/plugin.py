@@ -72,14 +72,23 @@ async def handle_exception(datasette: Datasette, request: Request, exception: Ex
     if isinstance(exception, Elsewhere):
         return Response.redirect(exception.address)
     sites, route = sites_of(datasette), guards.route_of(datasette, request.scope)
-    is_missing = getattr(exception, "status", None) == 404
-    if is_missing and sites and guards.is_ours(datasette, route) and not route.endswith(".json"):
+    refusal = _visitors_mistake(exception)
+    if refusal and sites and guards.is_ours(datasette, route) and not route.endswith(".json"):
         site = next(
             (s for s in sites.values() if route.startswith(f"/{s.database.route}/")),
             next(iter(sites.values())),
         )
-        return await error_page(site, Refusal(404, "there is no page at this address"))
+        return await error_page(site, refusal)
     return None
+
+
+def _visitors_mistake(exception: Exception) -> Refusal | None:
+    if getattr(exception, "status", None) == 404:
+        return Refusal(404, "there is no page at this address")
+    message = getattr(exception, "message", None)
+    # Datasette would answer these with 500.
+    is_sorting = isinstance(message, str) and message.startswith(("Cannot sort table", "Cannot use _sort"))
+    return Refusal(400, str(message)) if is_sorting else None
 
 
 @hookimpl  # type: ignore[untyped-decorator]

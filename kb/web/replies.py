@@ -101,9 +101,9 @@ def route(
     return decorate
 
 
-async def error_page(site: Site, refusal: Refusal) -> Response:
+async def error_page(site: Site, refusal: Refusal, back: str | None = None) -> Response:
     heading = HTTPStatus(refusal.status).phrase.capitalize()
-    response = await render(site, "error", refusal.status, heading=heading, error=refusal)
+    response = await render(site, "error", refusal.status, heading=heading, error=refusal, back=back)
     response.headers.update(_HEADERS)
     return response
 

@@ -41,7 +41,7 @@ class Site:
     def __init__(self, datasette: Datasette, database: Database) -> None:
         self.datasette, self.database = datasette, database
         self.name: str = database.name
-        self._stamp = self._file_stamp()
+        self.stamp = self._file_stamp()
         self._opened: dict[bool, KnowledgeBase] = {}
         self._opening = threading.Lock()
         self._remembered: dict[tuple[Any, ...], tuple[tuple[Any, ...], asyncio.Future[Any]]] = {}
@@ -53,14 +53,14 @@ class Site:
 
     async def write(self, change: Callable[[KnowledgeBase], T]) -> T:
         made = await in_thread(lambda: change(self._open(read_only=False)), slow=True)
-        if (stamp := self._file_stamp())[0] == self._stamp[0]:
-            self._stamp = stamp  # The open connections see this change by themselves.
+        if (stamp := self._file_stamp())[0] == self.stamp[0]:
+            self.stamp = stamp  # The open connections see this change by themselves.
         return made
 
     async def follow_file(self) -> None:
         """Start afresh if the file was replaced or overwritten, which open connections would not notice."""
-        old, self._stamp = self._stamp, self._file_stamp()
-        if old == self._stamp:
+        old, self.stamp = self.stamp, self._file_stamp()
+        if old == self.stamp:
             return
         # Nothing is closed, since other requests may be using it. It goes with its last user.
         self._opened, self._remembered = {}, {}
@@ -68,7 +68,7 @@ class Site:
         self.database._read_connection = None
         if threads := self.datasette.executor:  # Each of them keeps a connection.
             self.datasette.executor = ThreadPoolExecutor(self.datasette.setting("num_sql_threads"))
-            await asyncio.to_thread(threads.shutdown, wait=old[0] != self._stamp[0])
+            await asyncio.to_thread(threads.shutdown, wait=old[0] != self.stamp[0])
 
     def _file_stamp(self) -> tuple[int, ...]:
         try:

@@ -179,7 +179,13 @@ def test_serving_changes_no_byte(copy):
 
 
 @pytest.mark.parametrize(
-    ("path", "status"), [("/nope", 404), ("/a/b/c/d/e", 404), ("/acme.json?sql=select+nope", 400)]
+    ("path", "status"),
+    [
+        ("/nope", 404),
+        ("/a/b/c/d/e", 404),
+        ("/acme.json?sql=select+nope", 400),
+        ("/acme/bugs?_sort=nope", 400),
+    ],
 )
 def test_a_visitors_mistake_prints_no_traceback(client, capsys, path, status):
     assert client.get(path).status_code == status

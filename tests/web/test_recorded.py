@@ -1,5 +1,6 @@
 """Runs: their failures in an answer, in its link, and on the Failures page."""
 
+import math
 import sqlite3
 from contextlib import closing
 
@@ -18,7 +19,8 @@ base = conftest.base
 
 
 @pytest.fixture
-def client(base):
+def client(base, monkeypatch):
+    monkeypatch.setattr("kb.web.costly.PATIENCE_SECONDS", math.inf)
     opened = Client(make_datasette(base.path))
     yield opened
     opened.close()
@@ -43,6 +45,19 @@ def test_failures_without_an_open_bug_come_first_and_move_when_one_is_filed(base
         Bug(tracker="bugs.example.com", id="3", title="Compaction panics", description=PANIC, status="NEW")
     )
     assert sections(client)["An open bug"] == [f"Error: {LEASE}", PANIC]
+
+
+def test_a_slow_report_is_shown_as_old_while_the_next_is_made(base, client, monkeypatch):
+    def shown():
+        page = client.page("/-/failures")
+        return len(page.xpath("//tbody/tr")), bool(page.xpath("//*[@role='status']"))
+
+    monkeypatch.setattr("kb.web.costly.PATIENCE_SECONDS", 0)
+    base.lookup(PANIC, record="run 1")
+    assert shown() == (1, False)
+    base.lookup(f"Error: {LEASE}", record="run 2")
+    assert shown() == (1, True)
+    assert (2, False) in (shown() for _ in range(5000))
 
 
 def test_the_plot_counts_the_runs_of_each_day(base, client):

@@ -157,6 +157,13 @@ def test_a_wrong_mark_says_why(serve, copy, fields, status, cause):
     )
 
 
+def test_a_refused_mark_leads_back_to_its_page(serve, copy):
+    response = Person(serve(copy, metadata=EDIT)).post(
+        {"kind": "fix", "bug": "1", "value": "soon", "next": "/-/bug/1"}
+    )
+    assert document(response, 400).xpath("//a[.='Go back']/@href") == ["/-/bug/1"]
+
+
 def test_the_site_undoes_only_marks_that_it_could_make(serve, copy):
     with KnowledgeBase(copy) as base:
         forgotten = base.forget(9)

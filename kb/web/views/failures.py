@@ -10,8 +10,9 @@ from datasette.utils.asgi import Request, Response
 
 from kb import FailureReport, RecordedRun
 from kb.store import site as queries
+from kb.web.costly import Costly
 from kb.web.replies import render, route, whole_number
-from kb.web.site import BUG_TABLES, Site, in_thread
+from kb.web.site import BUG_TABLES, Site
 
 RUN_COUNTS = (50, 200, 1000)
 _MOST_COLUMNS, _FEWEST_COLUMNS = 60, 14
@@ -49,14 +50,20 @@ class Plot:
 async def page(site: Site, request: Request) -> Response:
     asked = whole_number(request.args.get("runs") or "200", "runs")
     count = min(RUN_COUNTS, key=lambda offered: abs(offered - asked))
-    state = await site.read(queries.revision), await site.read(queries.runs_revision)
-    report = await in_thread(lambda: _report(site, count, state), slow=True)
+    state = site.stamp, await site.read(queries.revision), await site.read(queries.runs_revision)
+    report, is_current = await _report(site, count).at(state)
     return await render(
-        site, "failures", report=report, plot=Plot(report.runs), count=count, counts=RUN_COUNTS
+        site,
+        "failures",
+        report=report,
+        plot=Plot(report.runs),
+        count=count,
+        counts=RUN_COUNTS,
+        is_current=is_current,
     )
 
 
-@lru_cache(maxsize=2 * len(RUN_COUNTS))
-def _report(site: Site, count: int, _state: object) -> FailureReport:
-    """Each failure costs a lookup, so the report is kept until a bug or a run changes."""
-    return site.base.failures(runs=count)
+@lru_cache(maxsize=8 * len(RUN_COUNTS))
+def _report(site: Site, count: int) -> Costly[FailureReport]:
+    """Each failure costs a lookup."""
+    return Costly(lambda: site.base.failures(runs=count))

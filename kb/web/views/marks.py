@@ -5,8 +5,9 @@ from urllib.parse import urlsplit
 
 from datasette.utils.asgi import Request, Response
 
+from kb import InputError
 from kb.web import bodies, editing
-from kb.web.replies import Refusal, route, whole_number
+from kb.web.replies import Refusal, error_page, refusal_of, route, whole_number
 from kb.web.site import Site, in_thread
 
 _KINDS = (
@@ -40,7 +41,10 @@ async def submit(site: Site, request: Request) -> Response:
     kind, bug, value = (fields.get(name, "").replace("\r\n", "\n") for name in ("kind", "bug", "value"))
     if kind not in _KINDS:
         raise Refusal(400, f"kind must be one of {', '.join(_KINDS)}")
-    made = await site.write(lambda base: base.mark(kind, bug, value, by=editor.name))
+    try:
+        made = await site.write(lambda base: base.mark(kind, bug, value, by=editor.name))
+    except InputError as error:
+        return await error_page(site, refusal_of(error), back=_next(site, fields))
     return _back(site, fields, f"done={made.id}")
 
 
@@ -60,11 +64,14 @@ async def context(site: Site, request: Request) -> dict[str, Any]:
 
 
 def _back(site: Site, fields: dict[str, str], outcome: str) -> Response:
-    """To the page that the form names, if that is one of this site's."""
-    address = fields.get("next", "")
-    if not (
-        address.startswith(site.datasette.urls.path("-/")) and address.isascii() and address.isprintable()
-    ):
-        address = site.urls.page("triage")
-    parts = urlsplit(address)
+    parts = urlsplit(_next(site, fields))
     return Response.redirect(parts._replace(query=f"{parts.query}&{outcome}".lstrip("&")).geturl(), 303)
+
+
+def _next(site: Site, fields: dict[str, str]) -> str:
+    """The page that the form names, if that is one of this site's."""
+    address = fields.get("next", "")
+    is_own = (
+        address.startswith(site.datasette.urls.path("-/")) and address.isascii() and address.isprintable()
+    )
+    return address if is_own else site.urls.page("triage")
