@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable
 from functools import cache
 from itertools import accumulate, compress, count, repeat
-from operator import is_, not_
+from operator import add, is_, not_
 from string import ascii_letters, digits
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
@@ -57,7 +57,7 @@ _COMMON_WORDS = {
     b"package": rb"package \S++ (?:from \S++ )?(?:requires|conflicts|obsoletes)|conflicts with file",
     b"argument": rb"No match for",
     b"depends": rb"Depends: ",
-    b"run": rb"=== RUN|\[ RUN |(?:^|\]|0Z )Run ",
+    b"run": rb"R(?:UN(?<=[=\[] RUN)|un (?:(?<=^Run )|(?<=\]Run )|(?<=0Z Run )))",
     b"cont": rb"=== CONT",
     b"name": rb"=== NAME",
     b"running": rb"Running \w++\.",
@@ -119,9 +119,16 @@ _COMMON_WORDS = {
 """Words that are a cue only as these patterns spell them."""
 
 
+_AT_A_QUIET_LEVEL = {
+    b"at": rb"at(?:\s++(?:\(wrapper|(?:new |async )?[^\s(]++(?: ?\(| \[as | [<\[]0x|\s*+$)"
+    rb"|.*:0++\)?\s*+$)|\s*+$)"
+}
+"""There no sentence holds a frame, so the line must have a frame's whole form."""
 _LONGEST_IN_PHRASE = 20
+_TRIED_BLOCKS, _RESTING_BLOCKS = 2, 32
 _LOUD_LEVELS = (b"warn", b"w0000")
 """Cues only inside a line at a quiet level."""
+_PICKED = -1
 _Check = Callable[[bytes], object]
 
 
@@ -130,8 +137,8 @@ def _longest_word(cue: str) -> bytes:
 
 
 def _spelled(source: bytes) -> _Check:
-    pattern = cache(lambda: re.compile(source))
-    return lambda shape: pattern().search(_COLOUR.sub(b"", shape) if shape.find(b"0m") > 0 else shape)
+    pattern = cache(lambda: re.compile(source).search)
+    return lambda shape: pattern()(shape)
 
 
 def _ends_with(word: bytes) -> _Check:
@@ -157,19 +164,27 @@ class _Cues:
 
     def pick(self, shapes: list[bytes]) -> list[int]:
         """One pass finds the words, and only their lines reach Python code."""
-        text = b" %b " % b"  ".join(shapes)
-        if text.find(b"0m") > 0:
+        text, plain = b" %b " % b"  ".join(shapes), shapes
+        if b"0m" in text and _COLOUR.search(text):
             text = _COLOUR.sub(lambda colour: b" " * len(colour[0]), text)
+            plain = [_COLOUR.sub(b"", shape) for shape in shapes]
         if not (
             hits := self._automaton.find_matches_as_indexes(text.translate(_WORDS_ONLY), overlapping=True)
         ):
             return []
-        ends = list(accumulate([len(shape) + 2 for shape in shapes]))
-        picked, checks = [-1], self._checks
-        for index, cue in dict.fromkeys([(bisect_right(ends, start), cue) for cue, start, _ in hits]):
-            if index != picked[-1] and checks[cue](shapes[index]):
-                picked.append(index)
-        return picked[1:]
+        ends = list(accumulate(map(add, map(len, shapes), repeat(2))))
+        picked, checks, tried = [], self._checks, set()
+        index = end = 0
+        for cue, start, _ in hits:
+            if start >= end:
+                end = ends[index := bisect_right(ends, start, index)]
+                tried.clear()
+            if cue not in tried and _PICKED not in tried:
+                if checks[cue](plain[index]):
+                    picked.append(index)
+                    tried.add(_PICKED)
+                tried.add(cue)
+        return picked
 
 
 @cache
@@ -187,7 +202,7 @@ def _cues(quiet: bool) -> _Cues:
         cues
         + [
             (word, _spelled(source))
-            for word, source in _COMMON_WORDS.items()
+            for word, source in (_COMMON_WORDS | _AT_A_QUIET_LEVEL if quiet else _COMMON_WORDS).items()
             if word not in certain and (quiet or word not in _LOUD_LEVELS)
         ]
     )
@@ -195,7 +210,7 @@ def _cues(quiet: bool) -> _Cues:
 
 def pick(shapes: list[bytes]) -> list[int]:
     """The indexes of the lines that hold a cue."""
-    quiet = list(map(_QUIET.match, shapes))
+    quiet = list(map(bool, map(_QUIET.match, shapes)))
     if not any(quiet):
         return _cues(quiet=False).pick(shapes)
     picked = []
@@ -206,19 +221,23 @@ def pick(shapes: list[bytes]) -> list[int]:
 
 
 class CueCache:
-    """Does what `pick` does, looking at each shape only once."""
+    """Does what `pick` does, looking at each shape only once. It rests while lines do not repeat."""
 
     def __init__(self) -> None:
         self._cued: dict[bytes, bool] = {}
-        self._size = 0
+        self._size = self._misses = 0
 
     def pick(self, shapes: list[bytes]) -> list[int]:
+        if self._misses > _TRIED_BLOCKS:
+            self._misses = (self._misses + 1) % _RESTING_BLOCKS
+            return pick(shapes)
         if self._size > CACHE_BYTES:
             self._cued, self._size = {}, 0
         cued = list(map(self._cued.get, shapes))
         if None in cued:
             unknown = list(compress(count(), map(is_, cued, repeat(None))))
             novel = list(set(map(shapes.__getitem__, unknown)))
+            self._misses = self._misses + 1 if len(novel) > max(0.95 * len(shapes), 1000) else 0
             self._cued.update(zip(novel, repeat(False)))
             self._cued.update((novel[index], True) for index in pick(novel))
             self._size += sum(map(len, novel)) + ENTRY_BYTES * len(novel)

@@ -11,6 +11,8 @@ _DOCKER_SEAM = re.compile(
 )
 PADDING = b"\x1e"
 """A line that only keeps the numbers of those after it."""
+_HEAD_BYTES = 8192
+"""A container's runtime wraps every line, so a look at the first few spares searching the rest."""
 _MARK = b"\x1f"
 _MARKED_LINE = re.compile(rb"\x1f.*")
 _GO_EVENT = re.compile(rb'\{(?:"Time":"[^"]++",|"ImportPath":"[^"]++",)?"Action":"')
@@ -47,11 +49,12 @@ def _go_test_output(block: bytes) -> bytes:
 def without_envelopes(block: bytes) -> bytes:
     if b'"Action":' in block:
         block = _go_test_output(block)
-    if b"stdout P" in block or b"stderr P" in block:
+    head = block[:_HEAD_BYTES]
+    if (b" stdout " in head or b" stderr " in head) and (b"stdout P" in block or b"stderr P" in block):
         block = _CRI_PART.sub(
             lambda parts: _CRI_SEAM.sub(b"", parts[0]) + (b"\n" + PADDING) * parts[0].count(b"\n"), block
         )
-    if b'{"log":' in block:
+    if b'{"log":' in head:
         marked = _DOCKER_SEAM.sub(_MARK, block.replace(_MARK, b""))
         block = _MARKED_LINE.sub(
             lambda rest: rest[0].replace(_MARK, b"") + (b"\n" + PADDING) * rest[0].count(_MARK), marked

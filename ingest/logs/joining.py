@@ -87,14 +87,18 @@ def _continues(line: bytes, following: bytes) -> bool:
     return _was_broken(line, following) and _reads_on(line, following)
 
 
+def _may_continue(text: str) -> bool:
+    if text.startswith(_NEVER_CONTINUE) or text == "at" or read_frame(text) or skip_prefixes(text)[1]:
+        return False
+    if read_kernel_line(text) or read_section(text) or text.startswith(_RECORD_STARTS[:3]):
+        return False
+    return not (text[:1].isupper() and words("prose") & {*plain_words(text)})
+
+
 @lru_cache(maxsize=1000)
 def _reads_on(line: bytes, following: bytes) -> bool:
     text = following.decode(errors="replace").strip()
-    if text.startswith(_NEVER_CONTINUE) or text == "at" or read_frame(text) or skip_prefixes(text)[1]:
-        return False
-    if read_kernel_line(text) or read_section(text):
-        return False
-    if text.startswith(_RECORD_STARTS[:3]) or (text[:1].isupper() and words("prose") & {*plain_words(text)}):
+    if not _may_continue(text):
         return False
     # An inner cause can land at the start of a line.
     is_link = line.rstrip().endswith((b":", b",", b"--->"))
@@ -240,9 +244,21 @@ def _rewrapped(lines: list[bytes], index: int, earliest: int) -> Joined | None:
 
 
 def stands_alone(line: bytes) -> bool:
-    """True of most lines of a log, whatever their digits and neighbours: too long to have been wrapped."""
+    """True of most lines of a log, whatever their digits and neighbours."""
     line = line.rstrip()
-    return len(line) > WIDTH and _SPACE in line and not (line.startswith(_YAML_STARTS) or _may_go_on(line))
+    if line == PADDING or _may_go_on(line):
+        return False
+    if line.startswith(_YAML_STARTS) and not line.startswith(b"at ", _indent(line)):
+        return False
+    if _is_unbroken(line):
+        return True
+    is_start = line[:1] in (b"", b" ", b"\t") or not _may_continue(line.decode(errors="replace"))
+    return is_start and not _begins_record(line)
+
+
+def _is_unbroken(line: bytes) -> bool:
+    """Too long to have been wrapped, or a banner that is padded to the width."""
+    return (len(line) > WIDTH and _SPACE in line) or line.endswith(b"***")
 
 
 def _may_go_on(line: bytes) -> bool:
@@ -267,6 +283,4 @@ def whole_record(lines: list[bytes], index: int, earliest: int) -> Joined | None
             return failure
     if line.startswith(_YAML_STARTS) and (scalar := _yaml_scalar(lines, index, earliest)):
         return scalar
-    if (len(line) > WIDTH and _SPACE in line) or line.endswith(b"***"):  # a banner is padded to the width
-        return None
-    return _rewrapped(lines, index, earliest)
+    return None if _is_unbroken(line) else _rewrapped(lines, index, earliest)

@@ -140,6 +140,18 @@ _HEX_GROUPS = rf"(?:{_HEX_GROUP}(?::{_HEX_GROUP}){{0,6}})?"
 _LABEL = r"(?![_-])(?:[a-z\d_-]++|<uuid>|<time>|<hex>)++"
 _PATH_REST = r"""[^\s"',;:()\[\]]*+"""
 
+_ID_HOLDERS = (
+    *("request", "req", "trace", "span", "correlation", "session", "transaction", "operation", "activity"),
+    *("run", "build", "job", "event", "incident", "tracking", "invocation", "execution", "ray"),
+)
+# Looking back from "id" is several times faster than looking for these words.
+_AFTER_ID_HOLDER = "|".join(rf"(?<=\b{word}{joint}..)" for word in _ID_HOLDERS for joint in ("", "[ _-]"))
+_TOKEN_VALUE = (
+    r"[\"']?(?: ?[:=] ?| )[\"'\[(]?)"
+    r"(?=[\w+/=.:-]{0,99}?(?:\d|[a-z][A-Z]\w*?[a-z][A-Z]))\w[\w+/=.:-]{5,}(?<![.:])"
+)
+"""Ends the group that holds the token's name."""
+
 _DOTTED = r"[a-z][\w-]*+(?:\.[a-z][\w-]*+)++"
 _CODE_FILE = r"(?:so|dylib|dll|jar|class|py|rb|php|[cm]?js|tsx?|go|rs|java|kt|scala|cs|swift|[cho]|cc|[ch]pp)"
 ARCHITECTURE = r"(?:x86_64|noarch|aarch64|i[36]86|ppc64le|s390x|armv7hl|src)"
@@ -214,16 +226,8 @@ PHRASE_RULES = (
         rf"|(?<![\w./@-]){_DOTTED}(?==|[\"']? (?:is not (?:set|defined)|must be|has no value|is deprecated))",
         _keep_dots,
     ),
-    Rule(
-        "run-token",
-        "id|token|nonce",
-        r"((?i:\b(?:x-(?:amzn?-|ms-)?)?(?:request|req|trace|span|correlation|session|transaction|operation"
-        r"|activity|run"
-        r"|build|job|event|incident|tracking|invocation|execution|ray)[ _-]?id|\bnonce|\btoken)"
-        r"[\"']?(?: ?[:=] ?| )[\"'\[(]?)(?=[\w+/=.:-]{0,99}?(?:\d"
-        r"|[a-z][A-Z]\w*?[a-z][A-Z]))\w[\w+/=.:-]{5,}(?<![.:])",
-        r"\1<id>",
-    ),
+    Rule("run-token", "id", rf"([Ii][Dd](?i:{_AFTER_ID_HOLDER}){_TOKEN_VALUE}", r"\1<id>"),
+    Rule("run-token", "token|nonce", rf"((?i:\bnonce|\btoken){_TOKEN_VALUE}", r"\1<id>"),
     Rule("source-line", ".php on line", r"(?<=\.php) on line (?=\d)", ":"),
     Rule("container-name", "on endpoint", r"(?<=on endpoint )[a-z]++_[a-z]++(?= \()", "<id>"),
     Rule("advice", "for complete selinux", r"\.? For complete SELinux messages.*", ""),

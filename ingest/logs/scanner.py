@@ -59,7 +59,8 @@ class Scanner:
     def __init__(self) -> None:
         self._tally, self._caches = Tally(), Caches()
         self._batch: list[Segment] = []
-        self._batch_bytes = self._scanned_bytes = 0
+        self._batch_bytes = self._fed_bytes = 0
+        self._unsent: deque[list[Segment]] = deque()
         self._waiting: deque[tuple[list[Segment], Future[Tally] | None]] = deque()
         self._workers: Any = None
         self._may_start = True
@@ -80,7 +81,6 @@ class Scanner:
             self._batch_bytes += sum(map(len, segment.blocks)) + len(file)
             if self._batch_bytes > segments.SEGMENT_BYTES // 2:
                 self._hand_over()
-                self._collect(leave=2 * MOST_WORKERS if self._workers else 0)
 
     def signatures(self) -> list[Signature]:
         """Each distinct error once, with the file and line where it first stands."""
@@ -97,16 +97,22 @@ class Scanner:
             self._workers = None
 
     def _hand_over(self) -> None:
-        future = None
-        with suppress(*CANNOT_START):
-            if self._may_start and self._scanned_bytes > BYTES_BEFORE_WORKERS:
-                self._may_start = False
-                self._workers, self._caches = start_workers(MOST_WORKERS), Caches()
-            if self._workers:
-                future = self._workers.submit(_scan_in_worker, self._batch)
-        self._waiting.append((self._batch, future))
-        self._scanned_bytes += self._batch_bytes
+        """The first batches wait until it is clear whether workers will pay."""
+        self._unsent.append(self._batch)
+        self._fed_bytes += self._batch_bytes
         self._batch, self._batch_bytes = [], 0
+        if self._may_start:
+            if self._fed_bytes <= BYTES_BEFORE_WORKERS:
+                return
+            self._may_start = False
+            with suppress(*CANNOT_START):
+                self._workers = start_workers(MOST_WORKERS)
+        while self._unsent:
+            batch, future = self._unsent.popleft(), None
+            with suppress(*CANNOT_START):
+                future = self._workers.submit(_scan_in_worker, batch) if self._workers else None
+            self._waiting.append((batch, future))
+        self._collect(leave=2 * MOST_WORKERS if self._workers else 0)
 
     def _collect(self, leave: int) -> None:
         """In the order of the input. Where a worker has failed, this process does its work."""

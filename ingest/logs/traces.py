@@ -2,6 +2,7 @@
 
 from collections import Counter, deque
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import chain, zip_longest
 
 from ingest.logs.error_lines import is_exception_group
@@ -85,6 +86,12 @@ class _Trace:
         return cycle if fills_stack else []
 
 
+@lru_cache(maxsize=200)
+def _python_exception(line: bytes) -> str:
+    message = unwrap(line.decode(errors="replace"))[0]
+    return mask_message(message) if PYTHON_EXCEPTION.re.match(message) else ""
+
+
 def _own(frames: list[str]) -> list[str]:
     return [name for name in frames if not is_library(name)] or frames
 
@@ -106,9 +113,8 @@ class TraceBuilder:
         elif trace and trace.style == "python" and trace.length:
             if any(record.frame or record.kind is Kind.TRACEBACK for record in records):
                 return False
-            message = unwrap(line.decode(errors="replace"))[0]
-            if PYTHON_EXCEPTION.re.match(message):
-                trace.header = mask_message(message)
+            if exception := _python_exception(line):
+                trace.header = exception
                 trace.sample.append(Occurrence(Record(Kind.EXCEPTION), line, number))
                 self.close()
                 return True

@@ -118,6 +118,8 @@ def test_only_the_beginning_of_a_10_mb_line_is_read(unit):
 def test_memory_does_not_grow_with_the_number_of_distinct_lines(monkeypatch):
     monkeypatch.setattr(shapes, "CACHE_BYTES", 100_000)
     monkeypatch.setattr(cues, "CACHE_BYTES", 100_000)
+    monkeypatch.setattr(scanner, "BYTES_BEFORE_WORKERS", 0)
+    monkeypatch.setattr(scanner, "start_workers", lambda most: None)
     monkeypatch.setattr(segments, "BLOCK_BYTES", 20_000)
     monkeypatch.setattr(segments, "SEGMENT_BYTES", 40_000)
     lines = (f"I0304 10:11:12.123456 812 main.go:1] served {word(n)} {'x' * 200}\n" for n in range(20_000))
@@ -148,6 +150,14 @@ def test_workers_give_what_one_process_gives(monkeypatch):
     assert scan(text.encode()) == expected
     monkeypatch.setattr(scanner, "BYTES_BEFORE_WORKERS", 50_000)
     assert scan(text.encode()) == expected
+
+
+def test_errors_are_found_while_lines_do_not_repeat(monkeypatch):
+    monkeypatch.setattr(segments, "BLOCK_BYTES", 20_000)
+    text = "".join(
+        f"INFO {word(n)}\n" if n % 500 else f"ERROR cannot load {word(n)}\n" for n in range(20_000)
+    )
+    assert [one.line for one in scan(text.encode())] == list(range(1, 20_000, 500))
 
 
 def test_a_long_file_is_not_cut_within_a_trace(monkeypatch):

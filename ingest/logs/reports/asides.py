@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from ingest.logs.frames import read_frame
-from ingest.logs.prefixes import Steps
-from ingest.logs.records import unwrap
+from ingest.logs.prefixes import Steps, plain_line, skip_prefixes
 from ingest.logs.vocabulary import Lazy
 
 _PLACE_IN_CODE = Lazy(r"\w\+0x\w++/0x|\w\.[chS]:\d++(?: \[inline\])?$|^(?:Call Trace|RIP):")
@@ -61,9 +60,13 @@ def asides(text: str, error_lines: Collection[int | None]) -> list[Aside]:
 
 def _form(line: str) -> _Form:
     steps: Steps = []
-    message = unwrap(line[:_LINE_CHARS], steps)[0]
+    start = plain_line(line[:_LINE_CHARS])
+    message = start[skip_prefixes(start, 0, steps)[0] :].rstrip()
+    if message.startswith(("level=", "time=", "{")):
+        steps.append(("fields", message))
     inner = steps[0][1] if steps else message
-    is_frame = bool(message and (read_frame(message) or _PLACE_IN_CODE.re.search(message)))
+    may_be_place = "+0x" in message or message[-1:] in "0123456789]:" or message.startswith("RIP")
+    is_frame = bool(message and (read_frame(message) or (may_be_place and _PLACE_IN_CODE.re.search(message))))
     return _Form(tuple(name for name, _ in steps), is_frame, inner)
 
 

@@ -19,7 +19,7 @@ _MOST_NAMED = 20
 _SHORTEST_NAME = 8
 _BEFORE_A_CRASH = 20
 """Lines above a crash in which an error is likely to be its cause."""
-_CRASH_WORDS = Lazy(r"(?i)panic|fatal|sig[a-z]{3}|segmentation|bug: |assert|uncaught|sanitizer")
+_CRASH_WORDS = Lazy(r"panic|fatal|sig[a-z]{3}|segmentation|bug: |assert|uncaught|sanitizer")
 _UNIT = Lazy(r".{6,40} \S++ ([\w.@-]{1,60}+)\[\d++\]: ")
 
 
@@ -103,7 +103,9 @@ def _unreported(
 
 
 def _stands_out(signature: Signature, apart: Collection[str]) -> bool:
-    return signature.text in apart or bool(_CRASH_WORDS.re.search(signature.sample) and is_crash(signature))
+    if signature.text in apart:
+        return True
+    return bool(_CRASH_WORDS.re.search(signature.sample.lower()) and is_crash(signature))
 
 
 def _most_promising(signatures: Sequence[Signature], apart: Collection[str]) -> Sequence[Signature]:
