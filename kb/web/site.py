@@ -107,7 +107,7 @@ class Site:
         return found
 
     async def remembered(self, query: Callable[..., T], *arguments: Hashable) -> T:
-        """As `read`, but run again only once bugs or corrections have changed."""
+        """As `read`, but run again only once bugs, corrections or pairs have changed."""
         revision, key = await self.read(queries.revision), (query, *arguments)
         held = self._remembered.pop(key, None)
         if held is None or held[0] != revision or (held[1].done() and held[1].exception()):

@@ -71,9 +71,10 @@ def is_knowledge_base(sql: Connection) -> bool:
 
 
 def revision(sql: Connection) -> tuple[Any, ...]:
-    """Changes whenever a bug or a correction does."""
+    """Changes whenever a bug, a correction or the pairs of triage do."""
     corrections = sql.execute("SELECT max(id), count(*) FROM corrections").fetchone()
-    return get_setting(sql, "generation"), *corrections
+    pairs = sql.execute("SELECT count(*), total(confidence * bug_id + other_id) FROM triage").fetchone()
+    return get_setting(sql, "generation"), *corrections, *pairs
 
 
 def runs_revision(sql: Connection) -> tuple[Any, ...]:

@@ -17,7 +17,7 @@ _TABLES = (*BUG_TABLES, "triage")
 
 @route(tables=_TABLES)
 async def page(site: Site, request: Request) -> Response:
-    number, filters, queue = page_number(request), _filters(request), await site.read(queries.queue)
+    number, filters, queue = page_number(request), _filters(request), await site.remembered(queries.queue)
     pairs = _chosen(queue, filters)
     number = min(number, (len(pairs) - 1) // PAGE_SIZE + 1) or 1  # The last page shrinks as it is decided.
     shown = pairs[(number - 1) * PAGE_SIZE : number * PAGE_SIZE]
@@ -45,7 +45,7 @@ async def page(site: Site, request: Request) -> Response:
 async def pair_page(site: Site, request: Request) -> Response:
     """Any two bugs `a` and `b`. `at` leads to that place in the queue or, past its end, to the list."""
     filters, arguments = _filters(request), request.args
-    pairs = _chosen(await site.read(queries.queue), filters)
+    pairs = _chosen(await site.remembered(queries.queue), filters)
     if "at" in arguments:
         at = whole_number(arguments["at"], "at")
         passed = filters | {name: arguments.get(name) for name in ("done", "undone")}
