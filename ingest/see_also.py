@@ -12,6 +12,8 @@ from ingest.state import State
 _ADVISORY = re.compile(r"\bRH[SBE]A-\d{4}:\d{4,6}\b")
 _REVERT = re.compile(r"(?:^|[:\]] ?)(?:revert(?:s|ed|ing)?|back(?:ed)? ?out)\b", re.IGNORECASE)
 _PULL_NAME = re.compile(r"[\w./-]+[#!]\d+: ")
+_KEY = re.compile(r"\b[A-Z][A-Z0-9_]*+-\d++(?=(?:,? ?[A-Z][A-Z0-9_]*+-\d++){0,20}:)")
+_CLAIMS_NOTHING = re.compile(r'\bREVERT "|\b(?:WIP|DNM|DO NOT MERGE)\b')
 _OPEN = ("open", "opened", "new", "draft")
 _STATES: dict[str, ChangeState] = {
     **dict.fromkeys(("merged", "submitted", "landed", "resolved"), "merged"),
@@ -57,9 +59,15 @@ class SeeAlso:
         """
         for url, title in self._titles.items():
             claimed = {split_key(key)[1] for key, _ in claimed_bugs(_PULL_NAME.sub("", title, count=1), None)}
+            claimed.update(_keys_before_a_colon(title))
             if not claimed.isdisjoint(own_ids):
                 role: Role = "fix" if state is State.FIXED else "mention"
                 self.changes[url] = replace(self.changes[url], role=role, proposed=state is State.OPEN)
+
+
+def _keys_before_a_colon(title: str) -> list[str]:
+    """OpenShift's bot takes these anywhere in a title, in any case, as in "UPSTREAM: <carry>: KEY: text"."""
+    return _KEY.findall(_CLAIMS_NOTHING.split(title.upper())[0])
 
 
 def distinct_links(links: list[Link], own_key: str) -> list[Link]:

@@ -17,7 +17,8 @@ class Cursor:
     origin: datetime = BEGINNING
     """Bugs that last changed before this time were never asked for."""
     lacking: dict[str, datetime] = field(default_factory=dict)
-    """Since when bugs have been read without a "token", their "private" parts or their "attachments"."""
+    """Since when bugs have been read without a "token", their "private" parts, their "attachments"
+    or the "fields" that an earlier release dropped."""
     unfinished: str = ""
     """Names a run that broke off, so that the same `--full` or `--since` goes on and does not start again."""
     round: int = 1
@@ -48,7 +49,7 @@ class Cursor:
 
     @classmethod
     def _of_format_1(cls, saved: dict[str, Any]) -> "Cursor":
-        lacking = ["attachments"] if saved["with_private"] else ["attachments", "private"]
+        lacking = ["fields", "attachments"] + ["private"] * (not saved["with_private"])
         return cls(
             {"bugs": Place((as_utc(saved["reached"]) or BEGINNING) - OVERLAP)},
             lacking=dict.fromkeys(lacking, BEGINNING),

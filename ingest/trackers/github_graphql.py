@@ -71,13 +71,15 @@ query Pulls($owner: String!, $name: String!, $size: Int!, $after: String, $state
 }"""
 _RECENT_FIELDS = ("duplicateOf", "closedByPullRequestsReferences")
 """Older Enterprise Servers lack these. Each has a line to itself."""
-_SMALLEST_PAGE = 4
+_SMALLEST_PAGE, _LARGEST_PAGE = 4, 100
+_ANSWERS_BEFORE_GROWING = 25
+"""One stretch of heavy issues must not make the rest of a repository cost five times the requests."""
 
 
 class GitHubFeed(GitHubRestFeed):
     """Falls back on REST without a token, and where a server has no GraphQL."""
 
-    _size = 100
+    _size, _answered = _LARGEST_PAGE, 0
     _issues_query = ISSUES
     _count: int | None = None
 
@@ -202,11 +204,16 @@ class GitHubFeed(GitHubRestFeed):
                 "variables": {"owner": owner, "name": name, "size": self._size} | variables,
             }
             try:
-                return self._repository(self.client.ask(self._endpoint or "", body).data)
+                repository = self._repository(self.client.ask(self._endpoint or "", body).data)
             except Overloaded:
                 if self._size <= _SMALLEST_PAGE:
                     raise
-                self._size //= 5
+                self._size, self._answered = self._size // 5, 0
+            else:
+                self._answered += 1
+                if self._answered % _ANSWERS_BEFORE_GROWING == 0:
+                    self._size = min(self._size * 5, _LARGEST_PAGE)
+                return repository
 
     def _repository(self, reply: Any) -> dict[str, Any]:
         """Errors beside an answer are about links to what the token may not see."""

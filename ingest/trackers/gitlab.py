@@ -108,7 +108,9 @@ class GitLabFeed(Feed):
         filters = dict(self.source.filters)
         if labels := [value for name, value in self.source.filters if name == "labels"]:
             filters["labels"] = ",".join(labels)
-        return [*(filters | {"scope": "all", "state": "all", "updated_after": str(iso_time(since))}).items()]
+        # By default a group leaves out its archived projects.
+        filters |= {"scope": "all", "state": "all", "non_archived": "false"}
+        return [*filters.items(), ("updated_after", str(iso_time(since)))]
 
     def _other_reading(self) -> str | None:
         """A path that is no project's may be a subgroup's, or begin with the folder that GitLab is in."""

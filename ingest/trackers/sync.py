@@ -68,6 +68,7 @@ def changes(
     """
     is_first, signed_in = not cursor.places, feed.credentials is not None
     having = {"token": signed_in, "private": include_private and signed_in, "attachments": feed.wants_files}
+    having["fields"] = True
     reader = feed.credentials.fingerprint(feed.source.to_json()) if feed.credentials else "nobody"
     feed.resumed = bool(cursor.unfinished)
     places = cursor.begin(as_utc(since), reader if full else None, having)

@@ -190,9 +190,6 @@ class _SourceSync:
                 sources.mark_pruned(connection, self._name, still_gone)
 
     def _compare_counts(self, feed: Feed) -> None:
-        if self._cursor.inherited and not self._options.full:
-            feed.remarks.append("an earlier release read less of each bug; run `bugkb sync --full` once")
-            return
         if self._options.since and self._options.since > self._cursor.origin:
             return  # The user has left out a stretch of time.
         theirs = None

@@ -115,6 +115,8 @@ def test_the_status_category_tells_a_fixed_issue_in_any_language(
     ("title", "status", "role", "proposed"),
     [
         ("example/widget#12: [release-4.15] GEAR-1: renew early", "Verified", "fix", False),
+        ("example/widget#12: UPSTREAM: <carry>: gear-1, GEAR-3: renew early", "Verified", "fix", False),
+        ('example/widget#12: GEAR-3: Revert "GEAR-1: renew early"', "Verified", "mention", False),
         ("example/widget#12: GEAR-1: renew early", "POST", "mention", True),
         ("example/widget#12: GEAR-2: log what GEAR-1 needs", "Verified", "mention", False),
         ('example/widget#12: Revert "GEAR-1: renew early"', "Verified", "mention", False),

@@ -144,9 +144,10 @@ def test_a_source_of_the_first_release_goes_on_and_can_be_pruned(base):
             file.execute("UPDATE sources SET cursor = ?", (json.dumps(cursor),))
             file.execute("DELETE FROM kb_source_bugs")
         del server.items[2]
+        server.items[1]["extra"] = {"environment": "Widget version 2.4.1"}  # It was there, but not read.
         report = base.sync()
-        assert (report.unchanged, report.problems) == (1, [])
-        assert "--full` once" in report.notes[0]
+        assert (report.updated, report.problems, report.notes) == (1, [], [])
+        assert [field.name for field in base.get("WID-1").fields] == ["Environment"]
         with pytest.raises(SyncError, match="earlier release may have read it with a token"):
             base.sync(prune=True)
         assert base.sync(full=True).gone == [f"{server.host}:WID-2"]

@@ -128,6 +128,17 @@ def test_a_query_that_is_too_heavy_is_asked_in_smaller_pages(base, refusal):
         assert base.sync(server.address).added == 1
 
 
+def test_pages_grow_again_after_a_heavy_stretch(base):
+    with with_token(page_size=1) as server:
+        for number in range(1, 31):
+            server.add(number)
+        replies = [(200, {"errors": [{"message": "Something went wrong, perhaps a timeout"}]})]
+        server.intercept = lambda request: replies and replies.pop()
+        base.sync(server.address)
+    sizes = [request.json["variables"]["size"] for request in server.requests]
+    assert (sizes[:2], sizes[-1]) == ([100, 20], 100)
+
+
 def test_graphql_s_rate_limit_comes_with_status_200(base, waits):
     with with_token() as server:
         server.add(1)

@@ -120,6 +120,15 @@ def test_a_group_gives_each_project_its_own_numbers_and_is_counted_past_the_head
     assert base.get(f"{server.host}/acme/tools/gears:1").title == "Failure 2"
 
 
+def test_a_group_s_archived_projects_are_read_too(base):
+    with with_token() as server:
+        server.add(1)
+        server.add(2, project="acme/tools/gears")
+        server.archived.add("acme/tools/gears")
+        base.sync(f"{server.url}/groups/acme/-/issues")
+    assert numbers(base) == [1, 2]
+
+
 def test_labels_in_the_address_narrow_the_sync(base):
     with with_token() as server:
         server.add(1, labels=["bug", "ui"])

@@ -1,9 +1,10 @@
 """However a sync ends early, running it again gives the base of one that did not."""
 
 import shutil
+import sqlite3
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import count
 
 import httpx
@@ -13,10 +14,6 @@ from kb import KnowledgeBase, SyncError
 from tests.store.making import ERROR, contents
 from tests.trackers.servers import HANG_UP, FakeGitHub, FakeGitLab, FakeJira, at
 from tests.trackers.syncing import FLAVOURS, every_flavour, every_kind, numbers
-
-
-class Killed(Exception):
-    """Nothing catches this, so nothing more is stored."""
 
 
 def fill(server):
@@ -41,53 +38,72 @@ def sync(path, server, **options):
         return base.sync(server.address, **options)
 
 
-def break_at_every_request(tmp_path, monkeypatch, server, failure, **options):
-    """Each run starts from the base in `start.db`."""
-    start, send = tmp_path / "start.db", httpx.Client.send
-    server.requests.clear()
-    sync(shutil.copy(start, tmp_path / "unbroken.db"), server, **options)
-    expected = contents(tmp_path / "unbroken.db")
-    for allowed in range(len(server.requests)):
-        path, sent = shutil.copy(start, tmp_path / f"{allowed}.db"), count()
+def kill_at_every_request(path, server, **options):
+    """Copies what is committed as each request arrives, which is all that a killed process leaves."""
+    copies, numbered = [], count()
 
-        def failing(*arguments, allowed=allowed, sent=sent, **named):
-            if next(sent) >= allowed:
-                raise failure
-            return send(*arguments, **named)
+    def copy(request):
+        copies.append(target := path.with_name(f"killed-{next(numbered)}.db"))
+        with closing(sqlite3.connect(path)) as base, closing(sqlite3.connect(target)) as left:
+            base.backup(left)
 
-        with monkeypatch.context() as patch, suppress(Killed, SyncError):
-            patch.setattr(httpx.Client, "send", failing)
-            sync(path, server, **options)
-        assert next(sent) > allowed
-        report = sync(path, server, **options)
-        assert (contents(path), report.problems, report.notes) == (expected, [], []), allowed
+    server.intercept = copy
+    sync(path, server, **options)
+    server.intercept = lambda request: None
+    expected = contents(path)
+    assert len(copies) > 2
+    for killed in copies:
+        report = sync(killed, server, **options)
+        assert (contents(killed), report.problems, report.notes) == (expected, [], []), killed.name
     return expected
 
 
+def change_after_a_sync(path, server):
+    fill(server)
+    sync(path, server)
+    server.add(5, 400, comments=["note 0", "and more"])
+    server.add(20, 410, comments=["new"])
+
+
 @every_flavour
-def test_a_first_sync_killed_at_any_request(tmp_path, monkeypatch, make_server):
-    KnowledgeBase(tmp_path / "start.db").close()
+def test_a_first_sync_killed_at_any_request(tmp_path, make_server):
     with make_server(page_size=3) as server:
         fill(server)
-        bugs = break_at_every_request(tmp_path, monkeypatch, server, Killed, attachments=True)
-    assert [(len(bug["comments"]), len(bug["signatures"])) for bug, _ in bugs.values()][:2] == [
-        (1, 1),
-        (4, 0),
-    ]
+        bugs = kill_at_every_request(tmp_path / "bugs.db", server, attachments=True)
+    sizes = [(len(bug["comments"]), len(bug["signatures"])) for bug, _ in bugs.values()]
+    assert sizes[:2] == [(1, 1), (4, 0)]
 
 
 @every_kind
-@pytest.mark.parametrize("prune", [False, True])
-def test_a_later_sync_that_loses_its_connection_at_any_request(tmp_path, monkeypatch, make_server, prune):
+def test_a_pruning_sync_killed_at_any_request(tmp_path, make_server):
     with make_server(page_size=3) as server:
-        fill(server)
-        sync(tmp_path / "start.db", server)
-        server.add(5, 400, comments=["note 0", "and more"])
-        server.add(20, 410, comments=["new"])
-        if prune:
-            del server.items[4]
-        bugs = break_at_every_request(tmp_path, monkeypatch, server, httpx.ConnectError("down"), prune=prune)
-    assert len(bugs) == 7 - prune
+        change_after_a_sync(tmp_path / "bugs.db", server)
+        del server.items[4]
+        assert len(kill_at_every_request(tmp_path / "bugs.db", server, prune=True)) == 6
+
+
+@every_kind
+def test_a_later_sync_that_loses_its_connection_at_any_request(tmp_path, monkeypatch, make_server):
+    start, send = tmp_path / "start.db", httpx.Client.send
+    with make_server(page_size=3) as server:
+        change_after_a_sync(start, server)
+        server.requests.clear()
+        sync(shutil.copy(start, tmp_path / "unbroken.db"), server)
+        expected = contents(tmp_path / "unbroken.db")
+        for allowed in range(len(server.requests)):
+            path, sent = shutil.copy(start, tmp_path / f"{allowed}.db"), count()
+
+            def failing(*arguments, allowed=allowed, sent=sent, **named):
+                if next(sent) >= allowed:
+                    raise httpx.ConnectError("down")
+                return send(*arguments, **named)
+
+            with monkeypatch.context() as patch, suppress(SyncError):
+                patch.setattr(httpx.Client, "send", failing)
+                sync(path, server)
+            report = sync(path, server)
+            assert (contents(path), report.problems, report.notes) == (expected, [], []), allowed
+    assert len(expected) == 7
 
 
 def test_a_process_that_is_killed(tmp_path):

@@ -19,7 +19,7 @@ class FakeGitLab(Server):
     def __init__(self, *, counts_up_to=10_000, uploads_api=True, state_events=True, **options):
         super().__init__(**options)
         self.events, self.closers, self.counts_up_to, self.uploads_api = {}, {}, counts_up_to, uploads_api
-        self.state_events = state_events
+        self.state_events, self.archived = state_events, set()
         self.browser_path = "/acme/tools/widget/-/issues"
 
     def add(self, number, minute=0, *, project="acme/tools/widget", **details):
@@ -59,6 +59,8 @@ class FakeGitLab(Server):
                 if projects
                 else _NOT_FOUND
             )
+        if found[1] == "groups" and found[3] == "issues" and request.get("non_archived") != "false":
+            projects = [project for project in projects if project not in self.archived]
         if not found[4]:
             return self.listing(request, projects, statistics=found[3] == "issues_statistics")
         item = self.items.get(int(found[4]))
