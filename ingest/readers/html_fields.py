@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from lxml import etree
 
+from ingest.fields import kind_of
 from ingest.readers.values import Json
 from ingest.readers.xml_stream import Element
 
@@ -40,6 +41,9 @@ _FIELDS = {
         "depends_on": "depends on,dependson",
         "blocks": "blocks,blocked",
         "see_also": "see also,see_also",
+        "cf_release_notes": "doc text,cf_release_notes",
+        "cf_environment": "environment,cf_environment",
+        "cf_crash_signature": "crash signature,cf_crash_signature",
     }.items()
     for name in names.split(",")
 }
@@ -84,6 +88,9 @@ def read_field(label: Element, text: str) -> Json:
     cell = label.getnext()
     if not name or cell is None or cell.tag != "td":
         return {}
+    if kind_of(name):
+        block = next(cell.iter("pre"), None)  # Its line breaks part one heading's text from the next.
+        return {name: _ASIDE.sub("", _visible_text(cell)) if block is None else "".join(block.itertext())}
     chosen = list(_chosen(cell))
     value = " ".join(_ASIDE.sub("", " ".join(chosen) if chosen else _visible_text(cell)).split())
     if name == "status":

@@ -304,3 +304,49 @@ def test_the_real_reports_tell_their_causes(base):
         words in told
         for words in ("not dropped into kubelet", "rtl8139", "not in NO_PROXY", "is not active yet")
     )
+
+
+DOC_TEXT = "Cause: The unit starts too early.\nConsequence: It hangs.\nFix: It waits.\nResult: It boots.\nWorkaround (if any): Restart it twice."
+COPIED_PAGE = f"""Bug 5 - Nodes hang
+Status: CLOSED ERRATA
+Product: Widget
+Component: Gears
+Version: 4.7
+Priority: high
+Severity: high
+Assignee: dev@example.com
+Fixed In Version: Doc Type: Bug Fix
+Doc Text:
+{DOC_TEXT}
+Story Points: ---
+Clone Of: Environment:
+Last Closed: 2030-01-27 22:55:32 UTC Type: Bug
+{{}}
+The nodes hang after a reboot.
+"""
+SAVED_PAGE = f"""<html><head><title>5 &ndash; Nodes hang</title></head><body><table>
+<tr><th id="field_label_bug_status">Status:</th><td>CLOSED ERRATA</td></tr>
+<tr><th id="field_label_cf_release_notes">Doc Text:</th><td><pre class="uneditable_textarea">{DOC_TEXT}</pre></td></tr>
+</table><div class="bz_comment" id="c0"><pre class="bz_comment_text">The nodes hang after a reboot.</pre></div>
+</body></html>"""
+
+
+@pytest.mark.parametrize(
+    ("name", "page"),
+    [
+        ("5.txt", COPIED_PAGE.format("Description dev@example.com 2030-01-26 09:00:00 UTC")),
+        ("5.txt", COPIED_PAGE.format("Description of problem:")),
+        ("5.html", SAVED_PAGE),
+    ],
+    ids=["copied", "copied without comment headers", "saved"],
+)
+def test_a_page_gives_its_doc_text(base, tmp_path, name, page):
+    (tmp_path / name).write_text(page)
+    base.ingest(tmp_path / name)
+    bug = base.get(5)
+    assert (texts(bug.causes), texts(bug.workarounds)) == (
+        ["The unit starts too early."],
+        ["Restart it twice."],
+    )
+    assert bug.description.endswith("The nodes hang after a reboot.")
+    assert "too early" not in bug.description

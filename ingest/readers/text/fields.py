@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, cast
 
 from ingest.dates import parse_time
+from ingest.fields import kind_of, named_fields
 from ingest.keys import make_key
 from ingest.model import Attachment, Change, Link, LinkKind
 from ingest.readers.text.form import Form
@@ -95,6 +96,9 @@ def bug_fields(form: Form, tracker: str) -> dict[str, Any]:
         "changes": changes,
         "advisories": _ADVISORY_ROW.findall("\n".join(form.tables.get("Links", []))),
         "attachments": list(_attachments(form.tables.get("Attachments", []))),
+        "fields": named_fields(
+            (label, "\n".join(lines)) for label, lines in form.texts.items() if kind_of(label)
+        ),
         "complete": frozenset(complete),
     }
 

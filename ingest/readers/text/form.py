@@ -55,6 +55,7 @@ _LEADING = re.compile(
 )
 # A second column may be glued to the first one's value, as in "4.7CC:".
 _INNER = re.compile(rf"({_NAMES}):(?!//)")
+_FREE_TEXT = re.compile(rf"(?i)({_FIELD_LABELS['free_text']})\**:")
 _UNKNOWN_LABEL = re.compile(r"[A-Z][\w ./?()-]{1,45}:(?:\s|$)")
 _TABLE = re.compile(r"(Attachments|Links)(?::|\s+\(Terms of Use\)|$)")
 _FURNITURE = re.compile(
@@ -78,6 +79,8 @@ class Form:
     """Raw values by field name; a label with nothing after it gives an empty string."""
     tables: dict[str, list[str]] = field(default_factory=dict)
     """The rows under "Attachments" and "Links"."""
+    texts: dict[str, list[str]] = field(default_factory=dict)
+    """The lines of each free-text field, such as "Doc Text", by its label."""
 
 
 def count_labels(lines: list[str]) -> int:
@@ -93,6 +96,7 @@ def read_form(lines: list[str], whole: bool, is_page: bool) -> tuple[Form, list[
     form = Form()
     lenient = whole or count_labels(lines[:40]) >= 10
     current, table, used = None, None, 0
+    text: list[str] = []
     for index, raw in enumerate(lines):
         line = _tidy(raw)
         if not line or _FURNITURE.fullmatch(line):
@@ -102,6 +106,7 @@ def read_form(lines: list[str], whole: bool, is_page: bool) -> tuple[Form, list[
             break
         cells = _cells(line)
         if current == "free_text" and cells and cells[0][0] in form.entries.keys() - {"other", "free_text"}:
+            text.append(line)
             continue
         if (heading := _TABLE.match(line)) and lenient:
             table, current = form.tables.setdefault(heading[1], []), None
@@ -112,12 +117,20 @@ def read_form(lines: list[str], whole: bool, is_page: bool) -> tuple[Form, list[
                 # Only a label's first value counts, and only it may run on to the next line.
                 current = name if name not in form.entries or name == "free_text" else None
                 form.entries.setdefault(name, value)
+            values = (value for name, value in cells if name == "free_text")
+            for label, value in zip(_FREE_TEXT.findall(line), values, strict=False):
+                text = form.texts.setdefault(label.title(), [])
+                text.append(value)
         elif table is not None and (whole or (index == used and _is_table_row(line))):
             table.append(line)
             used = index + 1
             continue
         elif current and _continues(current, form.entries[current], line) and (whole or index == used):
             form.entries[current] = f"{form.entries[current]}\n{line}".strip()
+        elif current == "free_text" and (
+            whole or (lenient and count_labels(lines[index + 1 : index + 16]) > 2)
+        ):
+            text.append(line)
         elif whole or (lenient and count_labels(lines[index + 1 : index + 4]) and len(line) < 200):
             current = current if current == "free_text" else None
         elif is_page and form.entries and lines[index - 1].strip() and _is_local_field(line):
