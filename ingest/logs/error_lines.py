@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 from ingest.logs.prefixes import Level
 from ingest.logs.vocabulary import Lazy, entries, words
@@ -126,6 +126,7 @@ def _has_phrase(found: list[str]) -> bool:
     return any(phrase in text for key in keys for phrase in _phrases()[key])
 
 
+@lru_cache(maxsize=8)  # Several rules ask this of each line.
 def exception_in(message: str) -> re.Match[str] | None:
     named = "Exception" in message or "Error" in message or "Throwable" in message or "Failure" in message
     return EXCEPTION.re.search(message) if named else None

@@ -6,7 +6,9 @@ relies on that.
 
 import re
 from collections.abc import Callable, Iterator
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
+
+from ahocorasick_rs import BytesAhoCorasick
 
 from ingest.logs.frames import GENERATED_CLASS
 from ingest.logs.prefixes import MONTH
@@ -386,13 +388,25 @@ WORD_RULES = (
 _FOLD = bytes.maketrans(b"123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ", b"000000000abcdefghijklmnopqrstuvwxyz")
 
 
-def _apply(rules: tuple[Rule, ...], text: str) -> str:
-    folded = text.encode("ascii", "replace").translate(_FOLD).decode()
-    for rule in rules:
+@cache
+def _needs(rules: tuple[Rule, ...]) -> tuple[BytesAhoCorasick, list[int], int]:
+    """What finds the texts that the rules need, the rules of each as bits, and the rules that need none."""
+    bits: dict[str, int] = {}
+    for place, rule in enumerate(rules):
         for needed in rule.needs:
-            if needed in folded:
-                text = rule.pattern.re.sub(rule.replacement, text)
-                break
+            bits[needed] = bits.get(needed, 0) | 1 << place
+    always = bits.pop("", 0)
+    return BytesAhoCorasick([needed.encode() for needed in bits]), list(bits.values()), always
+
+
+def _apply(rules: tuple[Rule, ...], text: str) -> str:
+    finder, bits, due = _needs(rules)
+    folded = text.encode("ascii", "replace").translate(_FOLD)
+    for needed, _, _ in finder.find_matches_as_indexes(folded, overlapping=True):
+        due |= bits[needed]
+    while due:
+        rule = rules[(due & -due).bit_length() - 1]
+        text, due = rule.pattern.re.sub(rule.replacement, text), due & (due - 1)
     return text
 
 

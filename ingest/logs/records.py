@@ -68,9 +68,7 @@ PYTHON_EXCEPTION = Lazy(r"(?:\w++\.)*+(?:[A-Z]\w++|error|timeout|gaierror)(?:: |
 _ESCAPED_TRACE = Lazy(r'(?:\\n|%0A)(?:\\t| {2,8})(?:at [\w$<](?!.*;$)|File \\?"|/\S+\.go:\d)')
 _ESCAPE = Lazy(r'(?:\\++r)?\\++n|(?:%0D)?%0A|\\++t|\\++["\']')
 _TASK = Lazy(r"(?:TASK|RUNNING HANDLER) \[(.{1,300}?)\](?: \*|$)")
-_STOPPING = Lazy(
-    r"(?i)\b(?:rebooting|initiating reboot|shutting down|powering (?:down|off))\b|^Stopp(?:ing|ed) "
-)
+_STOPPING = Lazy(r"(?:rebooting|initiating reboot|shutting down|powering (?:down|off))\b")
 _RUST_PANIC = Lazy(r"thread '[^']{0,200}'(?: \(\d++\))? panicked at (?:'(.*)', )?([^\s:]++):\d++(?::\d++)?:?")
 _RUBY_TYPE = r"[A-Z]\w*+(?:::[A-Z]\w*+)*+"
 _RUBY_ERROR = Lazy(rf"{RUBY_PLACE}: (.*) \(({_RUBY_TYPE})\)$")
@@ -223,11 +221,12 @@ def _read_plain_message(message: str, level: Level, depth: int) -> Iterator[tupl
         if found:
             yield from ((record, "") for record in found)
             return
-    core, announced = core_message(message)
-    if is_error(core, level, announced):
+    could_be_error = level != Level.INFO or exception_in(message)
+    core, announced = core_message(message) if could_be_error else ("", False)
+    if could_be_error and is_error(core, level, announced):
         crash = _CRASH.re.search(message, 0, 200) or _CRASH.re.match(core)
         yield _error(core, Kind.ERROR, announced, bool(crash)), ""
-    elif level and _STOPPING.re.search(message):
+    elif level and (message.startswith(("Stopping ", "Stopped ")) or _STOPPING.re.search(message.lower())):
         yield Record(Kind.STOPPING), ""
     else:
         quotations = [] if level else list(quoted_errors(message))

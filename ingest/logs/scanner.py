@@ -1,6 +1,7 @@
 """Streams the files of a log bundle through the extractor."""
 
 import codecs
+import gc
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Future
@@ -50,6 +51,7 @@ _worker_caches = cache(Caches)
 
 
 def _scan_in_worker(batch: list[Segment]) -> Tally:
+    gc.freeze()  # loky collects garbage every second, and would walk the whole caches each time.
     return _scan(batch, _worker_caches())
 
 

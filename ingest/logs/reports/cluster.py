@@ -24,6 +24,7 @@ _FOUNDATIONS = (
 )
 """Operators that others need, the most needed first."""
 _RESTARTS_OF_A_LOOP = 2
+_SIGNS_OF_A_LOOP = Lazy(r'exitCode"?: ?[1-9]'), Lazy(r'restartCount"?: ?[1-9]'), Lazy(r'ready"?: ?false')
 _NAMES_OF_OWNERS = Lazy(r"(?:-[bcdfghj-np-tv-z2-9]{8,10})?-[bcdfghj-np-tv-z2-9]{5}$")
 
 
@@ -34,11 +35,7 @@ def resource_kind(head: str) -> str | None:
 
 def may_be_failing(pods: str) -> bool:
     """Spares parsing the many pods that are well."""
-    return any(reason in pods for reason in _STUCK) or (
-        "exitCode" in pods
-        and "lastState" in pods
-        and ("ready: false" in pods or '"ready": false' in pods or '"ready":false' in pods)
-    )
+    return any(reason in pods for reason in _STUCK) or all(sign.re.search(pods) for sign in _SIGNS_OF_A_LOOP)
 
 
 def product_of(version: str) -> str:
