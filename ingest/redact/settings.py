@@ -6,7 +6,7 @@ from functools import partial
 
 from ingest.redact import values
 from ingest.redact.names import STEMS, Holds, holds, is_name_end
-from ingest.redact.rule import NEW_LINE, QUOTE, Found, Rule, Span, before, where
+from ingest.redact.rule import MARK, NEW_LINE, QUOTE, Found, Rule, Span, before, where
 
 VALUE = rf"""(?:
       (?:[ubrNE@]|<<|""(?="[^"])|''(?='[^']))?(?P<quote>{QUOTE})(?P<quoted>(?:(?!(?P=quote)|[”’])(?:\\{{1,7}}["']|[^\r\n])){{1,4096}}+)
@@ -242,6 +242,12 @@ RULES = (
     Rule(
         ("/pass", "/ pass", "/pw", "u/p"),
         r"(?i:u/p|/\ ?p[a-z]{1,7}+)(?::|\ is|\ =)\ [\w.@-]{1,60}+\ ?/\ ?(?P<secret>[^\s/]++)(?!\S)",
+        where(values.is_made_up),
+    ),
+    # Earlier rules took a tag, a function's name or a former value for the secret, and left the real one.
+    Rule(
+        (MARK.lower(),),
+        rf"""(?:(?<=assword:\ ){MARK}\ |{MARK}(?:'|"\ [-=]>\ "))(?P<secret>[^\s"',;]++)(?=["'\r\n]|\Z)""",
         where(values.is_made_up),
     ),
     Rule(("sonar.login",), r"sonar\.login\ ?[:=]\ ?(?P<secret>\w{20,}+)"),

@@ -18,12 +18,13 @@ from kb.store.corrections import Corrections, rekey
 from kb.store.database import Connection
 
 _CHUNK_BUGS, _BATCH_BUGS = 128, 2048
+_OF_FREE_TEXT = ("noise", "means", "fix", "not-fix", "cause", "not-cause", "workaround", "not-workaround")
 
 
 def reindex(connection: Connection, progress: Progress | None) -> int:
     """In the caller's one transaction, so that readers never see half an index."""
     repair.reset(connection)
-    for correction in Corrections(connection).of_kind("noise", "means", "fix", "not-fix"):
+    for correction in Corrections(connection).of_kind(*_OF_FREE_TEXT):
         value, signature = (
             redact(correction.value)[0],
             correction.signature and redact(correction.signature)[0],
