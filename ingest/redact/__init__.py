@@ -12,7 +12,7 @@ from typing import Any
 from ahocorasick_rs import AhoCorasick, Implementation
 
 from ingest.model import Bug
-from ingest.redact import commands, databases, keys, kubernetes, settings, vendors, web
+from ingest.redact import commands, databases, keys, kubernetes, settings, vendors, web, wrapping
 from ingest.redact.rule import MARK, Span
 
 RULES_VERSION = 2
@@ -20,7 +20,7 @@ RULES_VERSION = 2
 _RULES = [
     rule for kind in (keys, vendors, settings, commands, web, databases, kubernetes) for rule in kind.RULES
 ]
-_WORDS = sorted({word for rule in _RULES for word in rule.triggers})
+_WORDS = [*dict.fromkeys((*wrapping.TELLING_WORDS, *(word for rule in _RULES for word in rule.triggers)))]
 _RULES_OF = [[place for place, rule in enumerate(_RULES) if word in rule.triggers] for word in _WORDS]
 _TRIGGERS = AhoCorasick(_WORDS, implementation=Implementation.DFA)
 _WINDOW_CHARS = 100_000
@@ -97,9 +97,7 @@ def _storable(text: str) -> str:
 
 
 def _spans(text: str) -> Iterator[Span]:
-    # Every character stays in its place, which `str.lower` does not promise.
-    plain = text.encode("ascii", "replace")
-    for start, end in (*_by_rules(text, plain.lower().decode()), *vendors.tokens(text, plain)):
+    for start, end in _candidates(text):
         # A span never cuts a mark.
         if (cut := text.find(MARK, max(0, start - len(MARK) + 1), start + len(MARK) - 1)) >= 0:
             start = min(start, cut)
@@ -109,12 +107,29 @@ def _spans(text: str) -> Iterator[Span]:
             yield start, end
 
 
-def _by_rules(text: str, folded: str) -> Iterator[Span]:
+def _candidates(text: str) -> Iterator[Span]:
+    text = wrapping.without_markup(text)
+    telling: list[int] = []
+    yield from _by_rules(text, telling)
+    yield from vendors.tokens(text)
+    for first, last in wrapping.surroundings(text, telling):
+        unwrapped = wrapping.Unwrapped(part := text[first:last])
+        if unwrapped.text != part:
+            for start, end in map(unwrapped.in_original, _by_rules(unwrapped.text, [])):
+                yield first + start, first + end
+
+
+def _by_rules(text: str, telling: list[int]) -> Iterator[Span]:
+    """Also notes the places of the telling words."""
+    # Every character stays in its place, which `str.lower` does not promise.
+    folded = text.lower() if text.isascii() else text.encode("ascii", "replace").lower().decode()
     done: dict[int, int] = {}
     for offset in range(0, len(folded), _WINDOW_CHARS):
         window = folded[offset : offset + _WINDOW_CHARS + _RESCAN_CHARS]
         for word, start, _ in _TRIGGERS.find_matches_as_indexes(window, overlapping=True):
             start += offset
+            if word < len(wrapping.TELLING_WORDS):
+                telling.append(start)
             for place in _RULES_OF[word]:
                 rule = _RULES[place]
                 if start >= done.get(place, 0) and (found := rule.pattern.match(text, start)):

@@ -54,6 +54,8 @@ def value_of(found: Found) -> tuple[str, Span]:
 def is_secret(kind: Holds, name: str, value: str) -> bool:
     if kind is Holds.PASSWORD:
         return values.is_password(value)
+    if name.lower() in ("pass", "pw"):
+        return values.is_token(value) or (values.is_made_up(value) and bool(re.search(r"[!@#$%&*].", value)))
     if kind is Holds.TOKEN:
         return values.is_token(value) or (
             name.lower().endswith("pin") and bool(re.fullmatch(r"\d{6,8}", value))
@@ -235,11 +237,6 @@ RULES = (
         where(values.is_made_up),
     ),
     Rule(
-        ("password&gt;", "password\\u003e"),
-        r"\w++(?:&gt;|\\u003e)(?P<secret>[^\s<]{3,200}?)(?:&lt;|\\u003c)/",
-        where(values.is_password),
-    ),
-    Rule(
         ("/pass", "/ pass", "/pw", "u/p"),
         r"(?i:u/p|/\ ?p[a-z]{1,7}+)(?::|\ is|\ =)\ [\w.@-]{1,60}+\ ?/\ ?(?P<secret>[^\s/]++)(?!\S)",
         where(values.is_made_up),
@@ -254,7 +251,7 @@ RULES = (
     Rule(STEMS, _SECOND_FIELD, _second_field),
     Rule(
         ("value=", 'value"', "value:", "value\\"),
-        rf"""(?i:value){QUOTE}?\ ?[:=]\ ?{VALUE}{QUOTE}?(?:,\ ?|\ |(?<=\S)\n\ ++(?=name))
+        rf"""(?i:value){QUOTE}?\ ?[:=]\ ?{VALUE}{QUOTE}?(?:,\ ?|\ |(?<=\S)\r?\n\ ++(?=name))
             {QUOTE}?(?i:name|key){QUOTE}?\ ?[:=]\ ?{QUOTE}?(?P<name>[\w.-]{{2,80}})""",
         _value_first,
     ),

@@ -34,9 +34,9 @@ _NAMES_OF_THINGS = re.compile(
 )
 
 
-def tokens(text: str, plain: bytes) -> Iterator[Span]:
-    """`plain` is the text in ASCII. Digests, numbers and long words are everywhere, and are passed over."""
-    runs, end = plain.translate(_AS_RUNS) + b" ", 0
+def tokens(text: str) -> Iterator[Span]:
+    """Digests, numbers and long words are everywhere, and are passed over."""
+    runs, end = text.encode("ascii", "replace").translate(_AS_RUNS) + b" ", 0
     while (start := runs.find(b"a" * _SHORTEST_RUN, end)) >= 0:
         end = runs.find(b" ", start)
         run = text[start:end]

@@ -137,6 +137,37 @@ def test_every_innocent_line_stays(text):
     assert redact(text) == (text, 0)
 
 
+def each_line(margin):
+    return lambda text: "\n".join(margin + line for line in text.split("\n"))
+
+
+WRAPPERS = {
+    "logger": each_line("2024-03-01 10:00:00,123 INFO [main] org.example.App: "),
+    "journal": each_line("Mar 01 10:00:00 host app[12]: "),
+    "runner": each_line("2024-03-01T10:00:00.1234567Z "),
+    "compose": each_line("db-1  | "),
+    "quotation": each_line("> "),
+    "diff": each_line("+"),
+    "windows": lambda text: text.replace("\n", "\r\n"),
+    "jira": lambda text: f"{{code}}{text}{{code}}",
+    "json": lambda text: json.dumps({"msg": f"read:\n{text}\n"}, ensure_ascii=False),
+}
+
+
+@pytest.mark.parametrize("wrap", WRAPPERS.values(), ids=WRAPPERS)
+def test_the_table_holds_inside_a_wrapper(wrap):
+    found = [leaks(values, redact(wrap(text))[0]) for _, text, values in rows("forms")]
+    assert sum(found) <= 0.03 * len(found)
+    assert sum(redact(wrap(text))[1] > 0 for _, text, _ in rows("innocent")) <= 2
+
+
+def test_a_wrapper_stays_as_it_was():
+    wrap = WRAPPERS["logger"]
+    secret = "kind: Secret\ndata:\n  dsn: {}\ntype: Opaque"
+    assert redact(wrap(secret.format(RANDOM))) == (wrap(secret.format("REDACTED")), 1)
+    assert redact("{code}token=" + RANDOM + "{code}") == ("{code}token=REDACTED{code}", 1)
+
+
 def test_the_table_holds_with_other_values():
     found = [
         leaks(values, redact(text)[0]) for seed in range(1, 9) for _, text, values in rows("forms", seed)
