@@ -82,6 +82,15 @@ def test_errors_fold_into_failures_with_the_root_cause_first(log, expected):
     assert [(f.error, f.line, f.count) for f in failures(named("job.log", log))] == expected
 
 
+@pytest.mark.parametrize("cause", ["ERROR No space left on device", "KeyError: 'id'"])
+def test_a_common_cause_folds_only_into_a_failure_just_before_it(cause):
+    first, far = f"ERROR {CHUNK}\n", "INFO working\n" * 100
+    assert len(failures(named("job.log", first + cause))) == 1
+    assert len(failures(named("job.log", first + far + cause))) == 2
+    assert len(failures(named("job.log", first), named("db.log", cause))) == 2
+    assert len(failures(named("job.log", first + far + "Error: exit status 1"))) == 1
+
+
 def test_a_failure_keeps_its_whole_trace_and_names_what_followed():
     (found,) = failures(named("job.log", JAVA.format(CHUNK) + "INFO stopping\nError: exit status 1\n"))
     assert found.text == JAVA.format(CHUNK).removesuffix("\n\t... 2 more\n")

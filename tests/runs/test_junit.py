@@ -124,6 +124,36 @@ def test_each_dialect_gives_its_failed_tests_and_flakes(report, expected):
     assert not any("only source code" in s.sample or "rejected" in s.sample for s in logs.signatures)
 
 
+@pytest.mark.parametrize(
+    "report",
+    [
+        '<testsuite><testcase name="t">{0}{1}</testcase></testsuite>',
+        '<testsuite><testcase name="t">{0}</testcase><testcase name="t">{1}</testcase></testsuite>',
+        '<testsuite name="t"><testcase name="t">{0}</testcase>{1}</testsuite>',
+        '<testsuite xmlns="http://example.com/junit"><testcase name="t">{0}{1}</testcase></testsuite>',
+    ],
+    ids=["one test", "its teardown", "its suite", "a namespace"],
+)
+def test_a_second_failure_is_not_hidden_by_the_first(report):
+    text = report.format(f'<failure message="Error: {CHUNK}"/>', f'<error message="panic: {LEDGER}"/>')
+    assert [(f.name, f.error) for f in failures(named("j.xml", text))] == [
+        ("t", f"Error: {CHUNK}"),
+        ("t", f"panic: {LEDGER}"),
+    ]
+
+
+def test_a_report_in_latin_1():
+    report = '<?xml version="1.0" encoding="ISO-8859-1"?><testsuite><testcase name="prüft"><failure/></testcase></testsuite>'
+    assert [f.name for f in failures(named("j.xml", report.encode("latin-1")))] == ["prüft"]
+
+
+def test_escaped_colour_codes_in_a_long_report_are_no_damage():
+    output = "&#27;[0m" * 100_000 + "x"
+    report = f'<testsuite><testcase name="t"><system-out>{output}{output}</system-out><failure/></testcase></testsuite>'
+    logs, found = read(named("j.xml", report))
+    assert (len(found), logs.problems) == (1, [])
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_report_saved_on_windows_reads_the_same(encoding):
     saved = SUREFIRE.replace("\n", "\r\n").encode(encoding)

@@ -48,9 +48,9 @@ class Reports:
         return rest
 
     def _take(self, file: str, stream: io.BufferedReader) -> Readable | None:
-        from ingest.files.encoding import decode, detect_encoding
+        from ingest.files.encoding import TextReader, decode, detect_encoding
 
-        path = file.replace("\\", "/")
+        path = file.replace("\\", "/").removesuffix(".gz")
         if bundle := _BUNDLE.re.match(path):
             self._bundles.add(file[: bundle.end(1)])
         if log := _POD_LOG.re.search(path):
@@ -61,11 +61,7 @@ class Reports:
             return stream
         head = decode(start, encoding)
         if is_junit(head):
-            text = io.TextIOWrapper(stream, encoding, "replace")
-            try:
-                self._tests.read(text, file)
-            finally:
-                text.detach()
+            self._tests.read(iter(TextReader(stream).read, ""), file)  # type: ignore[arg-type]
             return None
         if version := _INSTALLER.re.search(head):
             self._installer = self._installer or version[1]

@@ -1,6 +1,7 @@
 """The YAML and JSON files of a bundle. Their shape is never trusted."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -58,5 +59,6 @@ def items_at(value: Any, path: str) -> Iterator[dict[str, Any]]:
 
 def line_of(text: str, value: str) -> int | None:
     """Where a value stands, found by its first words, since a long one is wrapped."""
-    at = text.find(value.partition("\n")[0].partition('"')[0].partition("'")[0][:40])
+    start = value.partition("\n")[0].partition('"')[0].partition("'")[0][:40]
+    at = found.start() if (found := re.search(r"\s+".join(map(re.escape, start.split())), text)) else 0
     return text.count("\n", 0, at) + 1 if at > 0 else None

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from ingest.limits import LINE_CHARS
 from ingest.logs import causes, compare, find_signatures
+from ingest.logs.error_lines import exception_in
 from ingest.logs.model import Kind
 from ingest.logs.prefixes import Level
 from ingest.logs.records import read_line, unwrap
@@ -20,6 +21,19 @@ _GAP, _HEADER_GAP = 4, 30
 """Lines from one frame of a trace to the next, and from its error to the first."""
 _LONGEST_TRACE = 200
 _NEAR = 3
+_AFTERMATH = 20
+_SYSTEM_ERRORS = (
+    *(
+        "no space left",
+        "quota exceeded",
+        "out of memory",
+        "cannot allocate",
+        "too many open files",
+        "oomkilled",
+    ),
+    *("permission denied", "not permitted", "read-only file", "no such file", "not found", "already in use"),
+    *("input/output error", "certificate"),
+)
 _CAUSE_WORDS = 4
 """The shortest inner cause that makes two errors one failure."""
 _COMPARED = 30
@@ -207,18 +221,29 @@ def is_symptom(episode: Episode, apart: Collection[str]) -> bool:
 
 def _without_follow_ons(found: Sequence[Episode], apart: Collection[str]) -> list[Episode]:
     """A symptom goes to the failure that stands just below it, else to the last one before it."""
-    symptoms = {episode for episode in found if is_symptom(episode, apart)}
+    symptoms = {
+        episode
+        for before, episode in zip([None, *found], found, strict=False)
+        if is_symptom(episode, apart)
+        and (not _names_a_cause(episode.root) or (before and _is_above(before, episode, _AFTERMATH)))
+    }
     kept = [episode for episode in found if episode not in symptoms] or list(found[:1])
     last = None
     for episode, following in zip(found, [*found[1:], None], strict=False):
         if episode not in symptoms or episode is kept[0]:
             last = episode
-        elif following and following not in symptoms and _is_just_above(episode, following):
+        elif following and following not in symptoms and _is_above(episode, following, _NEAR):
             following.absorb(episode)
         else:
             (last or kept[0]).absorb(episode)
     return kept
 
 
-def _is_just_above(episode: Episode, following: Episode) -> bool:
-    return episode.root.file == following.root.file and following.first_line - episode.last_line <= _NEAR
+def _names_a_cause(error: Signature) -> bool:
+    """A bare KeyError or a full disk tells no bug from another, yet it is no echo of a distant failure."""
+    text = error.text.lower()
+    return bool(exception_in(error.text)) or any(message in text for message in _SYSTEM_ERRORS)
+
+
+def _is_above(episode: Episode, following: Episode, lines: int) -> bool:
+    return episode.root.file == following.root.file and following.first_line - episode.last_line <= lines

@@ -1,9 +1,10 @@
 """JUnit XML, as Surefire, pytest, Ginkgo, go-junit-report and openshift-tests write it."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, BinaryIO, TextIO, TypeVar
+from itertools import chain
+from typing import Any, BinaryIO, TypeVar
 
 from ingest.errors import InputError
 from ingest.logs.reports.declaring import declared, ended_by
@@ -18,7 +19,7 @@ MOST_FAILED_TESTS = 2000
 OUTPUT_CHARS = 1_000_000
 HEAD_CHARS = 8192
 
-_CHUNK_CHARS = 256 * 1024
+_REFERENCE_CHARS = 10
 _OUTPUT_CHARS_OF_A_TEST = 32_000
 _FAILED, _FLAKED = ("failure", "error"), ("flakyFailure", "flakyError")
 
@@ -62,32 +63,36 @@ class JunitReports:
         self._output: list[str] = []
         self._room = OUTPUT_CHARS
 
-    def read(self, text: TextIO, file: str) -> None:
+    def read(self, chunks: Iterable[str], file: str) -> None:
         """Raises InputError for a damaged report, and keeps what could be read of it."""
-        failed: dict[tuple[str, str], _Test] = {}
+        failed: dict[tuple[str, str], list[_Test]] = {}
         passed: set[tuple[str, str]] = set()
-        for case in _cases(text):
+        for case in _cases(chunks):
             suite = "" if case.getparent() is None else case.getparent().get("name", "")
             key = suite, _name(case, suite)
             self._keep(output := _output(case))
-            result = next(case.iterchildren(*_FAILED), None)
-            retried = next(case.iterchildren(*_FLAKED), None)
-            self._keep(_text(result)[:_OUTPUT_CHARS_OF_A_TEST])
-            if result is None and case.find("skipped") is not None:
+            results = list(case.iterchildren(*_FAILED))
+            if not results and (case.tag != "testcase" or case.find("skipped") is not None):
                 continue
-            if result is None and retried is None and "Attempt #" not in output:
-                if key in failed:
-                    failed[key].passed = True
-                elif suite.startswith("openshift-tests"):  # It writes a flake's two results in any order.
-                    passed.add(key)
-            elif key in failed:
-                failed[key].failure.count += 1
-                failed[key].passed = result is None
-            elif len(self._tests) >= MOST_FAILED_TESTS:
-                self.left_out += result is not None
-            elif failure := _failure(case, key[1], retried if result is None else result, output, file):
-                failed[key] = _Test(failure, result is None or key in passed)
-                self._tests.append(failed[key])
+            # openshift-tests writes a flake's two results in any order.
+            if not results and (suite.startswith("openshift-tests") or key[1].startswith("[sig-")):
+                passed.add(key)
+            for result in results or [next(case.iterchildren(*_FLAKED), None)]:
+                self._keep(_text(result)[:_OUTPUT_CHARS_OF_A_TEST])
+                if len(self._tests) >= MOST_FAILED_TESTS:
+                    self.left_out += bool(results)
+                elif failure := _failure(case, key[1], result, output, file):
+                    self._add(failure, failed.setdefault(key, []))
+            for test in failed.get(key, ()):
+                test.passed = not results or key in passed
+
+    def _add(self, failure: Incident, of_its_test: list[_Test]) -> None:
+        """A test can fail in two ways, as when its teardown does too."""
+        if earlier := next((t for t in of_its_test if t.failure.fingerprint == failure.fingerprint), None):
+            earlier.failure.count += 1
+        else:
+            of_its_test.append(_Test(failure))
+            self._tests.append(of_its_test[-1])
 
     def _keep(self, output: str) -> None:
         if output and self._room > 0:
@@ -105,23 +110,31 @@ class JunitReports:
         return [failure for failure in found if failure.is_telling or failure.name not in parents]
 
 
-def _cases(text: TextIO) -> Iterator[Element]:
+def _cases(chunks: Iterable[str]) -> Iterator[Element]:
+    """The tests, and then their suite, which can have an error of its own."""
     from lxml import etree  # Too slow an import for every lookup.
 
     parser = etree.XMLPullParser(
-        tag="testcase", encoding="utf-8", recover=True, huge_tree=True, resolve_entities=False
+        tag=("{*}testcase", "{*}testsuite"),
+        encoding="utf-8",
+        recover=True,
+        huge_tree=True,
+        resolve_entities=False,
     )
-    while True:
-        # Up to a line's end, so that no character reference is cut in two.
-        if chunk := text.read(_CHUNK_CHARS) + text.readline(_CHUNK_CHARS):
-            parser.feed(_FORBIDDEN.re.sub("\ufffd", chunk).encode(errors="replace"))
-        else:
+    held = ""
+    for chunk in chain(chunks, [""]):
+        text = held + chunk
+        # No character reference may be cut in two.
+        cut = at if chunk and (at := text.find("&", -_REFERENCE_CHARS)) >= 0 else len(text)
+        parser.feed(_FORBIDDEN.re.sub("\ufffd", text[:cut]).encode(errors="replace"))
+        held = text[cut:]
+        if not chunk:
             parser.close()
         for _, case in parser.read_events():
+            for element in case.iter("{*}*") if case.tag.startswith("{") else ():
+                element.tag = etree.QName(element).localname
             yield case
             case.clear()
-        if not chunk:
-            break
     if fault := next(iter(parser.feed_error_log.filter_from_fatals()), None):
         reason = fault.message.strip()[:200]
         raise InputError(f"ill-formed XML on line {fault.line} ({reason}); failed tests may be missing")
