@@ -88,7 +88,7 @@ class Tools:
         answer = self._base.lookup(text, title, [*map(self._allowed, files)], product, component, version)
         return Found(notice=NOTICE, **vars(answer.brief()))
 
-    def show_bug(self, ref: str, page: Page = 1) -> Shown:
+    def show_bug(self, ref: str | int, page: Page = 1) -> Shown:
         """One bug, by its key, address or id: its facts on page 1, and its whole thread page by page."""
         if (bug := self._base.get(ref)) is None:
             raise UnknownBugError(ref)

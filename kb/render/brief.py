@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from ingest.model import Bug, JsonRecord
 from kb.render.markup import printable
-from kb.results import LookupResult, Match
+from kb.results import Failure, LookupResult, Match
 from kb.results.brief import (
     BriefAnswer,
     BriefBug,
@@ -65,7 +65,7 @@ def brief_answer(answer: LookupResult) -> BriefAnswer:
                 bug=failure.bug and clip(failure.bug, room.name),
                 flaky=failure.flaky,
             )
-            for failure in answer.failures[: room.failures]
+            for failure in _chosen(answer.failures, room.failures)
         ]
         matches = [_match(match, room, not rank) for rank, match in enumerate(answer.matches[: room.matches])]
         omitted = {
@@ -123,6 +123,13 @@ def _largest(within: Callable[[_Room], Record], most: int) -> Record:
         if len(json.dumps((record := within(room)).to_dict(), indent=2)) < most:
             break
     return record
+
+
+def _chosen(failures: list[Failure], most: int) -> list[Failure]:
+    """The first few, with a known and an unknown one among them if the run has both."""
+    firsts = {bool(failure.known_bug): at for at, failure in reversed(list(enumerate(failures)))}.values()
+    places = sorted(range(len(failures)), key=lambda at: at not in firsts)
+    return [failures[at] for at in sorted(places[:most])]
 
 
 def _match(match: Match, room: _Room, is_first: bool) -> BriefMatch:

@@ -4,7 +4,7 @@ from dataclasses import replace
 import jsonschema
 import pytest
 
-from kb import Answer, Bug, Comment, FamilyCause, FamilyChange, FamilyWorkaround, Problem, Signature
+from kb import Answer, Bug, Comment, Failure, FamilyCause, FamilyChange, FamilyWorkaround, Problem, Signature
 from kb.render.brief import brief_bug
 from tests.store.making import DATA, ERROR, PULL, export, invented_tracker
 
@@ -61,6 +61,13 @@ def test_the_sizes_hold_for_any_text(base, piece, times):
     assert (
         len(json.dumps(brief_bug(bug, replace(base.family_facts("1"), **facts)).to_dict(), indent=2)) < 8000
     )
+
+
+@pytest.mark.parametrize(("many", "last"), [("known", "new"), ("new", "known")])
+def test_the_one_failure_that_differs_is_not_left_out(base, many, last):
+    failures = [Failure(f"test {n}", ERROR, None, None, 1, verdict, "local:1") for n, verdict in enumerate([many] * 20 + [last])]  # fmt: skip
+    brief = Answer("known", "", [], [], failures=failures).brief()
+    assert [brief.failures[at].name for at in (0, 1, -1)] == ["test 0", "test 1", "test 20"]
 
 
 def closed(schema):

@@ -66,7 +66,7 @@ def test_a_client_starts_the_command_and_looks_a_file_up(filled, logs):
 def test_pages_give_the_whole_thread_once(call, base):
     texts = ["It fails.", *(f"Seen on node {number}. " * 40 for number in range(20)), "very long " * 2000]
     base.add(Bug(id="9", title="Long", description=texts[0], comments=[Comment(text) for text in texts[1:]]))
-    first = call("show_bug", ref="9")
+    first = call("show_bug", ref=9)
     pages = [call("show_bug", ref="9", page=page) for page in range(1, first["pages"] + 1)]
     assert first["bug"]["title"] == "Long"
     assert all(len(json.dumps(page)) < 8000 for page in pages)
