@@ -1,23 +1,19 @@
 """Runs `prepare` over a stream of jobs: in this process for a few, on every core for many."""
 
 import gc
-import os
 import pickle
-import signal
-import threading
-import time
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
+from ingest.processes import CANNOT_START, OBJECTS_PER_COLLECTION, start_workers
 from kb.intake.prepare import Job, Prepared, prepare_all
 
 _JOBS_BEFORE_WORKERS = 400
 _MOST_WORKERS = 4  # The one writer cannot keep up with more.
 _MOST_WAITING_CHUNKS = 24
-_OBJECTS_PER_COLLECTION = 200_000  # The work makes many objects and next to no cycles.
 
 
 class Workers:
@@ -51,12 +47,11 @@ class Workers:
 
     def _hand_over(self, jobs: list[Job]) -> Future[list[Prepared]] | None:
         future = None
-        # No shared memory, a limit on processes, or a daemon process, which may have no children.
-        with suppress(OSError, BrokenExecutor, AssertionError, NotImplementedError):
+        with suppress(*CANNOT_START):
             if self._may_start and self._submitted > _JOBS_BEFORE_WORKERS:
                 self._may_start = False
                 self._until_closed.enter_context(_rare_collections())
-                self._executor = _start()
+                self._executor = start_workers(_MOST_WORKERS)
             if self._executor is not None:
                 future = self._executor.submit(_prepare_pickled, pickle.dumps(jobs, pickle.HIGHEST_PROTOCOL))
         return future
@@ -84,55 +79,11 @@ def _prepare_pickled(jobs: bytes) -> list[Prepared]:
 def _rare_collections() -> Iterator[None]:
     """Of runs that overlap, only the one that raised the caller's threshold puts it back."""
     before = gc.get_threshold()
-    if not 0 < before[0] < _OBJECTS_PER_COLLECTION:
+    if not 0 < before[0] < OBJECTS_PER_COLLECTION:
         yield
         return
-    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
     try:
         yield
     finally:
         gc.set_threshold(*before)
-
-
-def _start() -> Any:
-    import loky  # Unlike multiprocessing, it neither forks threads nor runs the caller's script again.
-
-    count = min(loky.cpu_count(), _MOST_WORKERS)
-    if count < 2:
-        return None
-    executor = loky.ProcessPoolExecutor(
-        count, initializer=_follow, initargs=(os.getpid(),), env={"OPENBLAS_NUM_THREADS": "1"}
-    )
-    with _interrupts_held():
-        executor.submit(int)  # The first task starts the processes.
-    return executor
-
-
-@contextmanager
-def _interrupts_held() -> Iterator[None]:
-    """Processes started within inherit this, so that Ctrl-C cannot catch them while they import."""
-    if os.name != "posix":
-        yield
-        return
-    from multiprocessing import resource_tracker
-
-    resource_tracker.ensure_running()  # Starting it lifts any such hold.
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
-def _follow(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and end when it is killed."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    gc.set_threshold(_OBJECTS_PER_COLLECTION)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if os.name == "posix":
-        threading.Thread(target=watch, daemon=True).start()

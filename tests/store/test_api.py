@@ -120,10 +120,10 @@ def test_a_script_needs_no_main_guard_and_workers_change_no_result(tmp_path, mon
     done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("700\n", "")
 
-    def no_processes():
+    def no_processes(most):
         raise OSError("no shared memory")
 
-    monkeypatch.setattr("kb.intake.workers._start", no_processes)
+    monkeypatch.setattr("kb.intake.workers.start_workers", no_processes)
     with KnowledgeBase(tmp_path / "alone.db") as base:
         thresholds = gc.get_threshold()
         base.ingest(bugs)
