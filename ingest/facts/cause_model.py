@@ -59,6 +59,7 @@ _HINGE = re.compile(r"because|due to|since|caused by|is that|was that")
 _OF_A_FAILURE = re.compile(
     r"(?i)fail|crash|error|exception|not |n.t |npe|wrong|incorrect|broken|hang|leak|race|lock"
 )
+_HOPELESS_WORDS = -0.6
 _COUNTED = ("CODE", "WORKINGS", "SYMPTOM", "DESIGN")
 
 
@@ -117,8 +118,9 @@ def diagnosis(sentence: Sentence) -> str | None:
     return text[: found.end()] if found else None
 
 
-def _words(text: str) -> list[str]:
-    return list(map(_word, _TOKEN.findall(text)))
+@lru_cache(maxsize=1)
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(map(_word, _TOKEN.findall(text)))
 
 
 def _kinds_in(text: str, where: str) -> Iterator[str]:
@@ -126,11 +128,16 @@ def _kinds_in(text: str, where: str) -> Iterator[str]:
 
 
 def probability(sentence: Sentence, thread: Thread) -> float:
-    weights = _weights()
+    """0 where the words alone speak too much against it, which spares working out the other features."""
+    words = _words(sentence.text)
+    if _score({*(word[:5] for word in words), *map(_KINDS.get, words, words)}) < _HOPELESS_WORDS:
+        return 0
     # Every sentence has "^", whose weight is therefore the intercept.
-    return 1 / (
-        1 + math.exp(-math.fsum(map(weights.__getitem__, weights.keys() & features(sentence, thread))))
-    )
+    return 1 / (1 + math.exp(-_score(features(sentence, thread))))
+
+
+def _score(found: set[str]) -> float:
+    return math.fsum(filter(None, map(_weights().get, found)))
 
 
 @lru_cache(maxsize=16384)

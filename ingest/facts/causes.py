@@ -16,24 +16,22 @@ _AS_WELL = 0.6
 _POSSIBLE, _HOPELESS = 0.2, 0.03
 _CREDIT = 0.3
 """What an outright diagnosis in a comment gets beforehand."""
-_MOST, _MOST_CANDIDATES = 3, 60
+_MOST, _MOST_CANDIDATES = 3, 30
 
 _CUES = (
-    "because|cause|causing|due to|reason|culprit|turns out|turned out|race |hence|therefore|thus|, so |is why"
-    "|'s why|leads to|leading to|results in|resulting in|as a result|prevents|assum|expects|ignores|never "
-    "|forgot|forget|incorrectly|wrongly|instead of|rather than|introduced by|introduced in|boils down"
-    "|stems from|comes from|happens when|to do with|since the|an issue with|a bug in|ends up|which means"
-    "|the problem|problem is |problem was |the issue|issue is |issue was |the bug |bug is |bug was "
-    "|a bug with"
-    "|root of|mistake|typo|deadlock|not supported|not implemented|properly|what happens|what's happening"
-    "|what is happening|only happens|occurs when|side effect|side-effect|regression from|limitation|b/c"
-    "|looks like|look like|it seems|seems to be|appears to be|appears that|suggests that|i believe|i suspect"
-    "|my guess|is likely|most likely|complain|not yet |improperly|by design|unfortunately|neglect|related to"
-    "|you need|you are |you're |you have |does not |doesn't |was not |wasn't |currently"
+    "because|cause|causing|due to|reason|culprit|turns out|turned out|race |therefore|thus|is why|'s why"
+    "|leads to|leading to|results in|resulting in|as a result|prevents|assum|expects|ignores|never |forgot"
+    "|forget|incorrectly|wrongly|introduced by|introduced in|boils down|stems from|comes from|happens when"
+    "|to do with|since the|an issue with|a bug in|a bug with|ends up|which means|problem is |problem was "
+    "|problem here|problem seems|issue is |issue was |issue here|issue seems|bug is |bug was |root of|mistake"
+    "|typo|deadlock|not supported|not implemented|what happens|what's happening|what is happening"
+    "|only happens|occurs when|side effect|side-effect|regression from|limitation|b/c|looks like|look like"
+    "|seems to be|appears to be|appears that|suggests that|i suspect|my guess|is likely|most likely|complain"
+    "|not yet |improperly|by design|neglect|you are |was not |wasn't "
 )
+"""Each costs time at ingest, so a word belongs here only if some 4% of its sentences are causes."""
 _FAINT_CUES = (
-    "isn't |is not |didn't |did not |are not |don't |do not |missing|however"
-    "|wrong|since |but |no longer|always |fails to|without "
+    "does not |doesn't |isn't |is not |didn't |did not |are not |missing|however|wrong|since |currently"
 )
 """These are everywhere, so they count only next to a name from the code."""
 _CUE_LISTS = _CUES.split("|"), _FAINT_CUES.split("|")

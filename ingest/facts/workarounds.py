@@ -328,7 +328,20 @@ def _remedies(thread: Thread) -> Iterator[Sentence]:
         text = sentence.text.lower()
         if _RECOVERS.search(text) and not _NOT_LASTING.search(text) and _is_report(sentence, text):
             yield sentence
-    for found in thread.matches(_CURED_BY, "fix", "solve", "resolve", "overc", "got ", "get "):
+    for found in thread.matches(
+        _CURED_BY,
+        "fix",
+        "solve",
+        "resolve",
+        "overc",
+        "got rid",
+        "get rid",
+        "got past",
+        "get past",
+        "got it",
+        "get it",
+        "got this",
+    ):
         sentence = thread.sentence(*found.span())
         by_user = _BY_A_USER.search(sentence.before) and not re.search(r"\bwe\b", sentence.before[-20:])
         if (
@@ -363,7 +376,17 @@ def _remedies(thread: Thread) -> Iterator[Sentence]:
     recoveries = thread.matches(_RECOVERY, "to recover", "resolved", "recovered", "unblock")
     for found in (
         *thread.matches(
-            _MEANWHILE, "in the mean", "for now", "for the time", "until ", "what ", "i ended", "we ended"
+            _MEANWHILE,
+            "in the mean",
+            "for now",
+            "for the time",
+            "until ",
+            "what worked",
+            "what helped",
+            "what fixed",
+            "what solved",
+            "i ended",
+            "we ended",
         ),
         *recoveries,
     ):
