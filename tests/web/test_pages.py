@@ -237,3 +237,17 @@ def test_triage_is_best_first_and_filters_by_product(serve, copy, monkeypatch):
     site = serve(copy)
     pages = [site.page("/-/triage", **query) for query in ({"page": 1}, {"page": 2}, {"product": "Other"})]
     assert [texts(page, "//article//b") for page in pages] == [["90%"], ["60%"], ["60%"]]
+
+
+def test_a_match_says_which_bug_then_why_then_what_to_do_then_the_evidence(serve, copy):
+    with KnowledgeBase(copy) as base:
+        base.mark("cause", 1, "The ledger is written before the superblock.")
+    site = serve(copy)
+    match = site.page("/-/lookup", text=OUR_LINE, version="1.2.1").xpath("//article")[0]
+    assert texts(match, ".//dt | .//figcaption")[:-1] == [
+        *("Outcome", "Seen in", "Family"),
+        *("Cause", "Caused by"),
+        *("Your version", "Fix", "Advisory", "Workaround"),
+        "Your line line 1",
+    ]
+    assert "1.2.1 does not have the fix" in site.get(match.xpath("h2/a/@href")[0]).text

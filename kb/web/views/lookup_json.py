@@ -34,7 +34,7 @@ async def answer(site: Site, request: Request) -> Response:
         return await in_thread(lambda: _respond(site.base, switches | _parsed(body)), slow=is_slow)
     arguments = {name: request.args[name] for name in request.args if name != "db"} | switches
     if "limit" in arguments:
-        arguments["limit"] = whole_number(arguments["limit"], "limit")
+        arguments["limit"] = whole_number(request.args["limit"], "limit")
     return await in_thread(lambda: _respond(site.base, arguments))
 
 
