@@ -214,7 +214,7 @@ class KnowledgeBase:
     ) -> Answer: ...
     @overload
     def lookup(self, *asked: Any, brief: Literal[True], **named: Any) -> BriefAnswer: ...
-    def lookup(
+    def lookup(  # type: ignore[misc]
         self,
         text: str = "",
         title: str = "",

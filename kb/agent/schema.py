@@ -58,7 +58,7 @@ def json_schema(name: str | None = None) -> dict[str, Any]:
         raise kb.InputError(f"no result is named {name!r}; choose from {', '.join(RESULTS)}")
     kinds = {name: RESULTS[name]} if name else RESULTS
     adapter = TypeAdapter[Any](
-        list[reduce(or_, kinds.values())],  # type: ignore[misc]
+        list[reduce(or_, kinds.values())],  # type: ignore[misc, arg-type]
         config=ConfigDict(use_attribute_docstrings=True),
     )
     listed = adapter.json_schema(mode="serialization", schema_generator=_AsPrinted)

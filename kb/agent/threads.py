@@ -143,7 +143,7 @@ class JiraThread(Thread):
         self._client.send("PUT", f"{self._path}/comment/{quote(post.id)}", {"body": text})
         return True
 
-    def _account(self) -> str | None:
+    def _account(self) -> Any:
         return _jira_user(self._client.get("/rest/api/2/myself").data)
 
 

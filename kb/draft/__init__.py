@@ -48,8 +48,8 @@ def compose(
 
     form = given_form(tracker) if tracker else None
     filters = {
-        "tracker": form and form.tracker,
-        "product": product or (form and form.project),
+        "tracker": form.tracker if form else None,
+        "product": product or (form.project if form else None),
         "before": before,
     }
     if not listing.search(connection, filters, 1, 0).total:
