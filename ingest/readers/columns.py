@@ -5,12 +5,15 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
+from ingest.fields import kind_of
 from ingest.readers.values import narrowed
 
 Cells = dict[str, list[Any]]
 """A row's filled cells by column. A column that is present but blank has an empty list."""
 
 JIRA_LINK = re.compile(r"(inward|outward) issue link \((.+)\)")
+FREE_TEXT = "free text:"
+"""Stands before the heading of a column such as Workaround or Doc Text."""
 
 # Each column by its name in Bugzilla's REST, with its other names, the most telling first.
 _SPELLINGS = {
@@ -26,6 +29,7 @@ _SPELLINGS = {
     "cf_fixed_in": "fixedin fixedinversion cffixedin versionfixedin",
     "fix_versions": "fixversions fixversion",
     "status": "status bugstatus state",
+    "status_category": "statuscategory",
     "resolution": "resolution",
     "severity": "severity bugseverity",
     "priority": "priority",
@@ -62,6 +66,8 @@ def _column(heading: str) -> tuple[str, int] | None:
     name = " ".join(narrowed(heading).lower().replace("_", " ").split())
     if JIRA_LINK.fullmatch(name):
         return name, 0
+    if kind_of(field := re.sub(r"(?i)^custom field \((.*)\)$", r"\1", heading.strip())):
+        return FREE_TEXT + field, 0
     letters = "".join(filter(str.isalnum, name.removeprefix("custom field").removesuffix("(utc)")))
     return _COLUMNS.get("number" if name == "#" else letters)
 

@@ -9,11 +9,12 @@ from typing import Any
 from ingest import limits
 from ingest.dates import is_ambiguous, is_day_first, parse_time, stated_order
 from ingest.errors import InputError
+from ingest.fields import kinds_of, named_fields
 from ingest.keys import host_of, split_key
 from ingest.model import Bug, Link, LinkKind, Problem, iso_time
 from ingest.readers import values
 from ingest.readers.bugzilla_json import build_bug
-from ingest.readers.columns import JIRA_LINK, Cells
+from ingest.readers.columns import FREE_TEXT, JIRA_LINK, Cells
 from ingest.readers.jira_json import build_issue
 from ingest.readers.link_cells import named_bugs
 from ingest.readers.located import Located, Note, Reading
@@ -142,6 +143,8 @@ def _read_row(cells: Cells, targets: dict[str, list[str]], day_first: Callable[[
             record[column] = [_attachment(item) for item in items if not str(item).strip().isdigit()]
         elif column in targets:
             record[column] = [] if column in _LINK_KINDS else [split_key(key)[1] for key in targets[column]]
+        elif column.startswith(FREE_TEXT):
+            record[column] = "\n".join(item for item in items if isinstance(item, str))
         elif column in _LISTS:
             record[column] = [part for text in _texts(items, column) for part in text.split(",") if part]
         else:
@@ -170,7 +173,12 @@ def _plain_bug(record: Json) -> Bug:
         fixed = is_fixed(None, values.resolution(record.get("resolution")))
         column = "cf_fixed_in" if fixed else "target_release"
         record[column] = [*values.labels(record.get(column), column), *fix_versions]
-    return build_bug(record)
+    bug, texts = build_bug(record), list(_free_texts(record).items())
+    return replace(bug, fields=named_fields(texts), complete=bug.complete | kinds_of(texts))
+
+
+def _free_texts(record: Json) -> dict[str, str]:
+    return {name.removeprefix(FREE_TEXT): text for name, text in record.items() if name.startswith(FREE_TEXT)}
 
 
 def _jira_issue(record: Json) -> Bug:
@@ -189,7 +197,13 @@ def _jira_issue(record: Json) -> Bug:
         if (link := JIRA_LINK.fullmatch(column))
         for key in keys
     ]
-    bug = build_issue({"key": record["key"], "fields": fields, "names": _JIRA_CUSTOM})
+    if record.get("status_category") == "Done":
+        fields["status"] = {"name": record.get("status"), "statusCategory": {"key": "done"}}
+    texts = _free_texts(record)
+    names = _JIRA_CUSTOM | {name: name for name in texts}
+    # Every Jira counts from 10000, and a table names no host: only the filing time tells two sites apart.
+    number = record["id"] if str(record.get("id")).isdecimal() and record.get("creation_time") else None
+    bug = build_issue({"key": record["key"], "id": number, "fields": fields | texts, "names": names})
     unlisted = {"duplicate_of", "has_duplicate", "clone_of", "has_clone", "blocks", "depends_on"}
     if "target_release" not in record:
         unlisted.add("target_releases")
