@@ -3,8 +3,9 @@
     python benchmarks/runs.py ../shared/corpora/{hadoop,syzbot,titanium,xamarin}
 
 A failure is a bug's log and trace lines. A run has three that are `known` when asked alone, from held bugs
-and their later duplicates, and one from a later bug that nobody linked. It comes in two forms: a JUnit report
-with passing tests that print errors, and one log in which the failures stand among a real log's own errors.
+and their later duplicates, and one from a later bug that nobody linked. It comes as a JUnit report with
+passing tests that print errors, and as a log, short or over 1 MB, in which the failures stand among a real
+log's own errors.
 """
 
 import argparse
@@ -50,6 +51,15 @@ def as_log(failures, noise, chance):
     return "\n".join([*lines, *noise[done:]]), tells
 
 
+def as_long_log(failures, noise, chance):
+    """Too long to be held, so that only its errors are kept."""
+    log, tells = as_log(failures, noise, chance)
+    return log + "\nINFO nothing happened" * 60_000, tells
+
+
+FORMS = as_junit, as_log, as_long_log
+
+
 def measure(base, folder, scorer, count, trace):
     with gzip.open(folder / "bugs.jsonl.gz") as lines:
         bugs = {bug["id"]: bug for bug in map(json.loads, lines)}
@@ -71,7 +81,7 @@ def measure(base, folder, scorer, count, trace):
     for key in [*chance.sample(duplicates, min(2 * count, len(duplicates))), *chance.sample(held, count)]:
         if (alone := base.lookup(failure(key), before=before)).verdict in SURE:
             by_family.setdefault(family[int(alone.matches[0].bug.id)], failure(key))
-    tallies = {form: Counter() for form in (as_junit, as_log)}
+    tallies = {form: Counter() for form in FORMS}
     for unknown in chance.sample(unknowns, min(count, len(unknowns))):
         known = {by_family[found]: found for found in chance.sample(list(by_family), 3)}
         texts = chance.sample([*known, failure(unknown)], 4)
@@ -103,7 +113,7 @@ def main():
     parser.add_argument("--trace", type=argparse.FileType("w"), help="write each miss here")
     arguments = parser.parse_args()
     scorer = runpy.run_path(arguments.corpora[0].parents[1] / "bench" / "score.py")
-    totals = {as_junit: Counter(), as_log: Counter()}
+    totals = {form: Counter() for form in FORMS}
     with tempfile.TemporaryDirectory() as scratch:
         for folder in arguments.corpora:
             with KnowledgeBase(Path(arguments.keep or scratch, f"{folder.name}.db")) as base:

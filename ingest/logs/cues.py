@@ -173,7 +173,8 @@ class _Cues:
         ):
             return []
         ends = list(accumulate(map(add, map(len, shapes), repeat(2))))
-        picked, checks, tried = [], self._checks, set()
+        picked, checks = [], self._checks
+        tried: set[int] = set()
         index = end = 0
         for cue, start, _ in hits:
             if start >= end:

@@ -100,10 +100,10 @@ def _of_pytest(lines: list[str], file: str | None) -> Iterator[Account]:
 
 def _failures(body: list[str], file: str | None, first_line: int) -> Iterator[Incident]:
     headings, section = {}, ""
-    for at, line in enumerate(body):
-        if found := _SECTION.re.fullmatch(line):
+    for at, written in enumerate(body):
+        if found := _SECTION.re.fullmatch(written):
             section = found[1]
-        elif section in ("FAILURES", "ERRORS") and (found := _HEADING.re.fullmatch(line[:1000])):
+        elif section in ("FAILURES", "ERRORS") and (found := _HEADING.re.fullmatch(written[:1000])):
             headings[at] = found[1]
     starts = list(headings)
     for start, end in zip(starts, [*starts[1:], len(body)], strict=False):
