@@ -18,10 +18,11 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from kb import KnowledgeBase
+from kb.agent import DEFAULT_THRESHOLD
 from kb.agent.policy import Policy, as_filed, offers
 from kb.agent.replay import THRESHOLDS
 
-ALIKE = 0.6
+ALIKE = 0.7
 """A cosine of TF-IDF vectors."""
 
 
@@ -85,6 +86,7 @@ def main() -> None:
     parser.add_argument("databases", type=Path)
     parser.add_argument("corpora", type=Path, nargs="+")
     parser.add_argument("--every", type=int, default=1)
+    parser.add_argument("--thresholds", type=float, nargs="+", default=THRESHOLDS, help="from 0.5 on")
     parser.add_argument("--trace", type=Path, help="write each trial here")
     arguments = parser.parse_args()
     groups = {
@@ -97,7 +99,7 @@ def main() -> None:
     for name, asked in groups.items():
         duplicates = sum(trial.is_duplicate for trial in asked)
         print(f"{name}: {duplicates} duplicates in {sum(trial.weight for trial in asked)} bugs")
-        for threshold in THRESHOLDS:
+        for threshold in sorted({*arguments.thresholds, DEFAULT_THRESHOLD}):
             print(f"  {threshold:<5} {figures(asked, threshold)}")
 
 
