@@ -1,6 +1,6 @@
 """A draft's text, in any tracker's markup. It holds only what the asker gave and what the base knows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from kb.render.markup import MARKDOWN, Markup, cut
@@ -32,7 +32,11 @@ def whole(draft: Draft) -> str:
 
 
 def body(draft: Draft, markup: Markup, size: Size) -> str:
-    facts = {"Product": [draft.product], "Version": [draft.version], "Platform": [draft.platform]}
+    facts: dict[str, Sequence[str | None]] = {
+        "Product": [draft.product],
+        "Version": [draft.version],
+        "Platform": [draft.platform],
+    }
     if draft.likely_product and draft.likely_product.lower() != (draft.product or "").lower():
         facts["Likely product"] = [draft.likely_product]
     listed = [
