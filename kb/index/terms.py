@@ -2,10 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
-from itertools import chain, starmap
+from itertools import starmap
 
 import numpy as np
 import Stemmer
@@ -99,27 +98,27 @@ def _places(text: str, words: list[str]) -> Iterator[int]:
 
 def token_terms(token: str) -> list[tuple[str, int]]:
     """A word's terms, each with its sort: the stem, then the parts of an identifier."""
+    terms, parts = _terms_and_parts(token)
+    return terms + [term for part in parts for term in token_terms(part)]
+
+
+def _terms_and_parts(token: str) -> tuple[list[tuple[str, int]], Iterable[str]]:
     if not token.isascii():
-        return _foreign_terms(token)
+        return _foreign_terms(token), ()
     whole = token.lower().strip("_")
     if len(whole) < 2 or len(whole) > _LONGEST_TOKEN or whole in STOP_WORDS:
-        return []
+        return [], ()
     if token.isalpha() and token[1:].islower():
-        return [(_stemmer.stemWord(whole), PLAIN)]
+        return [(_stemmer.stemWord(whole), PLAIN)], ()
     if _ONE_OFF.fullmatch(whole):
-        return []
+        return [], ()
     if whole[0].isdigit() or (whole[0] == "v" and whole[1].isdigit()):
         number = whole.lstrip("v")
         release = ".".join(number.split(".")[:2])
-        return [(term, NUMBER) for term in dict.fromkeys((number, release))]
+        return [(number, NUMBER)] + [(release, NUMBER)] * (release != number), ()
     parts = _PART.findall(token)
     terms = [(_stemmer.stemWord(whole.replace("_", "")), IDENTIFIER if len(parts) > 1 else PLAIN)]
-    if len(parts) > 1 and not _HEXADECIMAL.fullmatch(whole):
-        terms += chain.from_iterable(map(_part_terms, map(str.lower, parts)))
-    return terms
-
-
-_part_terms = lru_cache(maxsize=20_000)(token_terms)
+    return terms, map(str.lower, parts) if len(parts) > 1 and not _HEXADECIMAL.fullmatch(whole) else ()
 
 
 def _foreign_terms(token: str) -> list[tuple[str, int]]:
@@ -150,16 +149,19 @@ class _PackedTerms(dict[bytes, bytes]):
         if len(self) >= _CACHED_TOKENS:
             self.clear()
         text = run.decode()
-        if run.isalnum() or (found := _TOKEN.findall(text)) == [text]:
-            packed = b"".join(starmap(_packed_term, token_terms(text)))
+        parts: Iterable[str]
+        if run.isalnum() or (parts := _TOKEN.findall(text)) == [text]:
+            terms, parts = _terms_and_parts(text)
+            packed = b"".join(starmap(_packed_term, terms))
         else:
-            packed = b"".join(map(self.__getitem__, map(str.encode, found)))
+            packed = b""
+        if parts:
+            packed += b"".join(map(self.__getitem__, map(str.encode, parts)))
         if len(run) <= _LONGEST_TOKEN:
             self[run] = packed
         return packed
 
 
-@lru_cache(maxsize=20_000)
 def _packed_term(term: str, sort: int) -> bytes:
     return (term_hash(term) | sort).to_bytes(8, "little", signed=True)
 

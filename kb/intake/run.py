@@ -228,6 +228,7 @@ class Run:
 
     def _flush(self) -> None:
         self._submit()
+        self._commit()  # While the workers still have work.
         self._collect(self._workers.drain())
         self._commit()
 

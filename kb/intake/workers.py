@@ -30,9 +30,13 @@ class Workers:
         """Take these jobs on, and give what has been finished meanwhile."""
         self._submitted += len(jobs)
         self._waiting.append((jobs, self._hand_over(jobs)))
+        if self._may_start and self._submitted > _JOBS_BEFORE_WORKERS:
+            self._start()
         while self._waiting:
             future = self._waiting[0][1]
-            if future and not future.done() and len(self._waiting) <= _MOST_WAITING_CHUNKS:
+            # The first jobs wait to see if workers start, since the rules take long to load here too.
+            is_pending = not future.done() if future else self._may_start
+            if is_pending and len(self._waiting) <= _MOST_WAITING_CHUNKS:
                 break
             yield from self._oldest()
 
@@ -45,13 +49,16 @@ class Workers:
         if self._executor is not None:
             self._executor.shutdown(kill_workers=bool(self._waiting))
 
+    def _start(self) -> None:
+        self._may_start = False
+        self._until_closed.enter_context(_rare_collections())
+        with suppress(*CANNOT_START):
+            self._executor = start_workers(_MOST_WORKERS)
+        self._waiting = deque((jobs, self._hand_over(jobs)) for jobs, _ in self._waiting)
+
     def _hand_over(self, jobs: list[Job]) -> Future[list[Prepared]] | None:
         future = None
         with suppress(*CANNOT_START):
-            if self._may_start and self._submitted > _JOBS_BEFORE_WORKERS:
-                self._may_start = False
-                self._until_closed.enter_context(_rare_collections())
-                self._executor = start_workers(_MOST_WORKERS)
             if self._executor is not None:
                 future = self._executor.submit(_prepare_pickled, pickle.dumps(jobs, pickle.HIGHEST_PROTOCOL))
         return future
