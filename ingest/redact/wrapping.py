@@ -10,7 +10,8 @@ TELLING_WORDS = ("passw", "passphrase", "requirepass", "secret", "token:", "toke
 """Only the text around these, in lower case, is worth a second look."""
 
 _BEFORE_CHARS, _AFTER_CHARS = 1000, 1500
-_MARKUP = re.compile(r"\{(?:code|noformat|quote)(?::[^{}\n]{0,80})?\}|<(?:/?pre|/?p|br ?/?)>")
+# Apart, since a pattern that starts with one character is sought far faster.
+_MARKUP = re.compile(r"\{(?:code|noformat|quote)(?::[^{}\n]{0,80})?\}"), re.compile(r"<(?:/?pre|/?p|br ?/?)>")
 _TIME = r"\[?(?:[A-Z][a-z]{2}\ [\ \d]\d\ |[IWEF]\d{4}\ |[-/\d]{5,10}[T\ ])?\d\d:\d\d:\d\d[-+.,:\dZ]*+\]?"
 _AFTER_TIME = r"""\ \S++\ [^\s:\[]++\[\d++\]: | \ ++\d++\ \S+?\] | \ (?:INFO|DEBUG|TRACE|WARN\w*|ERROR)\b:?
     | \ \[[^\]\n]{1,80}+\] | \ std(?:out|err)\ [FP] | \ ++\w++(?:\.\w++){2,}+(?::|\ -)(?=\ )"""
@@ -23,7 +24,9 @@ _WRAPPING = rf"""(?mx)
 
 def without_markup(text: str) -> str:
     """Jira's and HTML's tags as line breaks, so that none passes for part of a value. Places stay."""
-    return _MARKUP.sub(lambda tag: "\n" * len(tag[0]), text)
+    for pattern in _MARKUP:
+        text = pattern.sub(lambda tag: "\n" * len(tag[0]), text)
+    return text
 
 
 def surroundings(text: str, places: list[int]) -> list[Span]:
