@@ -22,7 +22,9 @@ _LINES_APART = 100
 
 
 def pack(names: Sequence[str], records: Sequence[Record], answer: LookupResult) -> str:
-    ranks = {(failure.kind, failure.name): rank for rank, failure in enumerate(answer.failures)}
+    ranks: dict[tuple[str, str], int] = {
+        (failure.kind, failure.name): rank for rank, failure in enumerate(answer.failures)
+    }
     rows = [
         record._replace(file=redacted(record.file or ""), name=redacted(record.name))
         for record in sorted(in_order(records), key=lambda record: ranks.get((record.kind, record.name), -1))
