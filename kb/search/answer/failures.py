@@ -18,6 +18,7 @@ _SURENESS: dict[Verdict, int] = {"known": 3, "regression": 3, "related": 2, "gen
 _SURE, _RELATED = _SURENESS["known"], _SURENESS["related"]
 _LONGEST_REPORT_LINES = 400
 _MATCHES_OF_A_FAILURE = 3
+_LIKELY_BY_NAME = 0.25
 
 
 def answer_run(
@@ -88,7 +89,15 @@ def ask_alone(view: View, incident: Incident, hints: Hints, corrections: Correct
     if incident.kind == "error" or _SURENESS[found.verdict] == _SURE:
         return found
     named = replace(request, title=incident.name)
-    return max(found, answer(view, named, corrections, _MATCHES_OF_A_FAILURE), key=_strength)
+    found = max(found, answer(view, named, corrections, _MATCHES_OF_A_FAILURE), key=_strength)
+    if incident.is_telling or _SURENESS[found.verdict] >= _RELATED:
+        return found
+    # A stock error makes any answer generic. The name alone points to a bug, but proves nothing.
+    by_name = answer(view, read_request("", incident.name, hints), corrections, _MATCHES_OF_A_FAILURE)
+    if not (lead := lead_of(by_name)) or lead.confidence < _LIKELY_BY_NAME:
+        return found
+    reason = f"Only its name leads to bug {lead.bug.id}; read it before filing."
+    return replace(by_name, verdict="related", reason=reason, matches=[replace(lead, verdict="related")])
 
 
 def _strength(found: LookupResult) -> tuple[int, float]:
