@@ -1,12 +1,13 @@
 """Reproduce the shipped weights from the duplicate links within each corpus's bugs.jsonl.gz.
 
-    python benchmarks/fit_weights.py ../shared/corpora/{hadoop,titanium,xamarin}
+    python benchmarks/fit_weights.py ../shared/corpora/{hadoop,titanium,xamarin,syzbot}
 
-Leave a corpus out, and score on it, to check that a change carries over to an unseen tracker.
+verdicts.py scores weights on a corpus that they were fitted without.
 """
 
 import argparse
 import json
+import pickle
 import re
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
@@ -14,53 +15,60 @@ from pathlib import Path
 
 from kb import KnowledgeBase
 from kb.index.view import Index
-from kb.learning import replay
-from kb.learning.fitting import calibrated, fit_weights
-from kb.search.rank.model import DEFAULTS_FILE, Model
+from kb.learning.fitting import Trials, fit_odds, fit_ranker
+from kb.learning.replay import Replay
+from kb.search.judge.odds import ODDS_FILE
+from kb.search.rank.model import RANKERS_FILE
 from kb.search.read.query import KINDS
 from kb.store.database import Database
 
-MOST_DUPLICATES, FRESH = 5000, 1000
-STIFFNESS = {"report": 0.5, "title": 0.5, "text": 0.5, "log": 2.0}
+MOST_DUPLICATES, MOST_FRESH = 1500, 500
+STIFFNESS = {"report": 3, "title": 3, "text": 3, "log": 5, "error": 5}
 
 
-def examples_of(corpus, db):
-    """The examples of the duplicates, and those of the fresh bugs."""
+def prepare(corpus, folder):
+    """Writes the corpus's database and its training examples, unless they are there."""
+    db, kept = folder / f"{corpus.name}.db", folder / f"{corpus.name}.examples"
     if not db.exists():
         with KnowledgeBase(db) as base:
             base.ingest(corpus / "bugs.jsonl.gz")
-    with Database(db, read_only=True, create=False).reading() as connection:
-        duplicates = replay.duplicates(connection, MOST_DUPLICATES)
+    if not kept.exists():
+        with Database(db, read_only=True, create=False).reading() as connection:
+            kept.write_bytes(pickle.dumps(Replay(connection, Index()).lessons(MOST_DUPLICATES, MOST_FRESH)))
+    return kept
+
+
+def examples_of(corpora, folder):
+    with ProcessPoolExecutor() as pool:
         return [
-            [
-                example
-                for asked in replay.replay(connection, Index(), ids)
-                for example in replay.examples(*asked, KINDS)
-            ]
-            for ids in (duplicates, replay.fresh(connection, duplicates, FRESH))
+            pickle.loads(kept.read_bytes()) for kept in pool.map(prepare, corpora, [folder] * len(corpora))
         ]
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+def fit(trackers):
+    """The rankers and the odds. Few duplicates hold a log, so each kind starts from weights for all kinds."""
+    found = [example for examples in trackers for example in examples if example.right.any()]
+    pooled = fit_ranker(found[::3], None, 1)
+    rankers = {k: fit_ranker([e for e in found if e.kind == k], pooled, STIFFNESS[k]) for k in KINDS}
+    return rankers, fit_odds(Trials(rankers, trackers), None, 1)
+
+
+def arguments(description):
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("corpora", type=Path, nargs="+")
-    parser.add_argument("--databases", type=Path, help="keep CORPUS.db in this folder, and reuse it")
-    parser.add_argument("--out", type=Path, default=DEFAULTS_FILE)
-    args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor() as pool:
-        databases = [(args.databases or Path(scratch)) / f"{corpus.name}.db" for corpus in args.corpora]
-        found = list(pool.map(examples_of, args.corpora, databases))
-    models = {}
-    for kind in KINDS:
-        duplicates, fresh = (
-            [e for corpus in found for e in corpus[side] if e.kind == kind] for side in (0, 1)
-        )
-        # Few duplicates hold a log, so those weights start from the ones for any text.
-        weights = fit_weights(duplicates, models["text"] if kind == "log" else None, STIFFNESS[kind])
-        models[kind] = calibrated(Model(weights, {}, 1.0), duplicates, fresh)
-        print(f"{kind}: {len(duplicates)} duplicates, {len(fresh)} fresh, known from {models[kind].known}")
-    text = json.dumps({kind: vars(model) for kind, model in models.items()}, indent=1)
-    args.out.write_text(re.sub(r"\[\s+(\S+)\s+(\S+)\s+\]", r"[\1 \2]", text) + "\n")
+    parser.add_argument(
+        "--keep", type=Path, help="keep databases and examples in this folder, and reuse them"
+    )
+    return parser
+
+
+def main():
+    args = arguments(__doc__).parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        rankers, odds = fit(examples_of(args.corpora, args.keep or Path(scratch)))
+    text = json.dumps({kind: ranker.weights for kind, ranker in rankers.items()}, indent=1)
+    RANKERS_FILE.write_text(re.sub(r"\[\s+(\S+)\s+(\S+)\s+\]", r"[\1 \2]", text) + "\n")
+    ODDS_FILE.write_text(json.dumps(odds.weights, indent=1) + "\n")
 
 
 if __name__ == "__main__":

@@ -301,7 +301,8 @@ class KnowledgeBase:
         explain: bool = False,
     ) -> Answer:
         """Look up a stored bug's own report, leaving that bug out."""
-        from kb.search.answer import answer, as_request
+        from kb.search.answer import answer
+        from kb.search.read.request import as_request
 
         with self._database.reading() as connection:
             bug_id = _row_id(connection, ref)

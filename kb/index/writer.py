@@ -7,9 +7,10 @@ from sqlite3 import Connection
 import numpy as np
 
 from kb.index import documents, format_1, postings, vocabulary
-from kb.index.arrays import CREATED, FAMILY, FREQUENCY
+from kb.index.arrays import CREATED, FAMILY, FREQUENCY, VECTOR_LENGTH
 from kb.index.document import Document
 from kb.index.packing import Integers as Integers
+from kb.index.vectors import Vectors
 from kb.store import reading
 from kb.store.sql import IN_LIST, as_list, get_setting, set_setting
 
@@ -21,18 +22,18 @@ class IndexWriter:
 
     def __init__(self, connection: Connection, *, cleared: bool = False) -> None:
         self._connection = connection
-        self._generation = get_setting(connection, "generation", 0) + 1
-        set_setting(connection, "generation", self._generation)
+        self.generation = get_setting(connection, "generation", 0) + 1
+        set_setting(connection, "generation", self.generation)
         if format_1.is_in_use(connection):
             if not cleared:
                 self._convert()
             for table in format_1.TABLES:
                 connection.execute(f"DROP TABLE {table}")
         if cleared:
-            for table in ("kb_vocabulary", "kb_holders", "kb_packed", "kb_arrays"):
+            for table in ("kb_vocabulary", "kb_holders", "kb_packed", "kb_arrays", "kb_vectors"):
                 connection.execute(f"DELETE FROM {table}")
             set_setting(connection, "terms", 0)
-            set_setting(connection, "rebuilt", self._generation)
+            set_setting(connection, "rebuilt", self.generation)
 
     def put(self, made: Mapping[int, Document]) -> None:
         """Add or replace bugs. A new one is a family of its own until `set_families`."""
@@ -41,8 +42,11 @@ class IndexWriter:
         added = documents.assemble(ids, [*made.values()], partial(vocabulary.register, self._connection))
         self._store(added)
         self._count(added, 1)
-        CREATED.write(self._connection, self._generation, ids, np.array([d.created for d in made.values()]))
-        FAMILY.write(self._connection, self._generation, ids, ids)
+        CREATED.write(self._connection, self.generation, ids, np.array([d.created for d in made.values()]))
+        FAMILY.write(self._connection, self.generation, ids, ids)
+        if made and (vectors := Vectors.read(self._connection)):
+            stored = documents.read(self._connection, [*made])
+            VECTOR_LENGTH.write(self._connection, self.generation, stored.ids, vectors.lengths(stored.words))
 
     def remove(self, bug_ids: Collection[int]) -> None:
         old = documents.read(self._connection, [*bug_ids])
@@ -51,12 +55,12 @@ class IndexWriter:
         postings.remove(self._connection, old)
         self._count(old, -1)
         for array in (FAMILY, CREATED):
-            array.write(self._connection, self._generation, old.ids, np.zeros_like(old.ids))
+            array.write(self._connection, self.generation, old.ids, np.zeros_like(old.ids))
         self._connection.execute(f"DELETE FROM kb_packed WHERE bug_id {IN_LIST}", (as_list(bug_ids),))
 
     def set_families(self, families: Mapping[int, int]) -> None:
         ids, numbers = np.fromiter(families, np.int64), np.fromiter(families.values(), np.int64)
-        FAMILY.write(self._connection, self._generation, ids, numbers)
+        FAMILY.write(self._connection, self.generation, ids, numbers)
 
     def drop_unused_terms(self) -> None:
         vocabulary.keep_only(self._connection, FREQUENCY.read(self._connection) > 0)
@@ -67,7 +71,7 @@ class IndexWriter:
 
     def _count(self, changed: documents.Documents, sign: int) -> None:
         places, counts = np.unique(changed.counted()[1], return_counts=True)
-        FREQUENCY.write(self._connection, self._generation, places, sign * counts, add=True)
+        FREQUENCY.write(self._connection, self.generation, places, sign * counts, add=True)
 
     def _convert(self) -> None:
         """Terms keep their ids, so the arrays stand as they are and no text is read again."""

@@ -11,6 +11,7 @@ from ingest.keys import LOCAL, make_key
 from ingest.model import Bug, Change, Problem, Skipped, Supplement
 from ingest.readers.located import Located, Note, Reading
 from ingest.redact import redact_bug
+from kb.index import vector_upkeep
 from kb.intake import admission, arrivals
 from kb.intake.commit import brief, commit
 from kb.intake.prepare import Job, Origin, Prepared
@@ -61,6 +62,8 @@ class Run:
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
         self._workers.close()
         if kind is None:
+            with self._database.writing() as connection:
+                vector_upkeep.refresh(connection)
             self._database.checkpoint()
 
     def take(self, records: Iterable[Reading]) -> None:

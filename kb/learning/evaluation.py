@@ -6,15 +6,15 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from ingest.errors import InputError
+from kb.index.packing import Integers
 from kb.index.view import Index, View
 from kb.learning import replay
 from kb.results import Evaluation, Progress, Scores
-from kb.search.answer import answer, as_request
+from kb.search.answer import answer
 from kb.search.retrieve.shortlist import best
 from kb.store import search_queries
 from kb.store.corrections import Corrections
 from kb.store.database import Connection, Database
-from kb.store.family_facts import load_families
 
 _DEPTH = 10
 _MISSED = _DEPTH + 1
@@ -35,17 +35,24 @@ def evaluate(database: Database, index: Index, limit: int, progress: Progress | 
                 "nothing to replay: no dated bug is linked as a duplicate of an earlier one that is held"
             )
         asked = duplicates + replay.fresh(connection, duplicates, limit)
-        peer, corrections = _Tfidf(connection), Corrections(connection)
-        ours, theirs = [], []
-        for done, (bug_id, bug, view) in enumerate(replay.replay(connection, index, asked), 1):
-            kin = load_families(connection, [bug_id])[bug_id].keys
-            found = answer(view, as_request(bug), corrections, _DEPTH)
-            rank = next((n for n, m in enumerate(found.matches, 1) if m.bug.key in kin), _MISSED)
+        peer, corrections, past = (
+            _Tfidf(connection),
+            Corrections(connection),
+            replay.Replay(connection, index),
+        )
+        trials = {}
+        for done, bug_id in enumerate(past.oldest_first(asked), 1):
+            request, view = past.asked(bug_id)
+            kin = np.flatnonzero(past.family == past.family[bug_id])
+            keys = set(search_queries.keys(connection, kin.tolist()).values())
+            found = answer(view, request, corrections, _DEPTH)
+            rank = next((n for n, match in enumerate(found.matches, 1) if match.bug.key in keys), _MISSED)
             confidence = found.matches[0].confidence if found.matches else 0.0
-            ours.append(_Trial(rank, confidence, found.verdict in ("known", "regression")))
-            theirs.append(peer.trial(bug_id, view))
+            sure = found.verdict in ("known", "regression")
+            trials[bug_id] = _Trial(rank, confidence, sure), peer.trial(bug_id, view, kin)
             if progress:
                 progress(done, len(asked))
+    ours, theirs = ([trials[bug_id][side] for bug_id in asked] for side in (0, 1))
     count = len(duplicates)
     return Evaluation(count, len(asked) - count, _scores(ours, count), _scores(theirs, count))
 
@@ -63,13 +70,13 @@ class _Tfidf:
             raise InputError("nothing to replay: the bugs hold no words") from None
         self._by_term = self._by_bug.T.tocsr()
 
-    def trial(self, bug_id: int, view: View) -> _Trial:
+    def trial(self, bug_id: int, view: View, kin: Integers) -> _Trial:
         row = self._by_bug[int(np.searchsorted(self._ids, bug_id))]
         scores = (row @ self._by_term).toarray()[0] * view.visible[self._ids]
         top = best(scores, 10 * _DEPTH)
         families = list(dict.fromkeys(view.family[self._ids[top[np.argsort(-scores[top])]]].tolist()))
-        own = int(view.family[bug_id])
-        return _Trial(families.index(own) + 1 if own in families else _MISSED, float(scores.max()), None)
+        rank = next((n for n, family in enumerate(families, 1) if family in view.family[kin]), _MISSED)
+        return _Trial(rank, float(scores.max()), None)
 
 
 def _scores(trials: list[_Trial], duplicates: int) -> Scores:

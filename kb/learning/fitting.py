@@ -1,33 +1,47 @@
-"""The ranker's weights by a softmax loss for each query, and its confidence by logistic regression."""
+"""Fits the rankers, by a softmax loss for each query, and the odds, by logistic regression."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import minimize
-from sklearn.linear_model import LogisticRegression
+from scipy.special import expit
 
 from kb.index.view import Floats
 from kb.learning.replay import Example
-from kb.search.rank.features import HISTORY
-from kb.search.rank.model import Model, by_family, expand
-from kb.search.rank.signals import signals
-
-FALSE_ALARMS = 0.008
-"""The share of fresh bugs that the `known` threshold lets through."""
+from kb.search.judge.odds import Odds
+from kb.search.judge.signals import signals
+from kb.search.rank.model import Ranker, Rankers, by_family, expand
 
 _MOST_ROUNDS = 150
+_ROOT_OF_PLENTY = 20
+_RIVALS, _BYSTANDERS = 120, 25
 
 
-def fit_weights(examples: Sequence[Example], start: Model | None, stiffness: float) -> dict[str, list[float]]:
+def _rows(example: Example, names: list[str]) -> tuple[Floats, np.ndarray, Floats]:
+    """The right bugs, their likeliest rivals and a sample of the rest, with what each counts."""
+    features = example.features
+    rough = features["gist_of_best"] + features["whole_of_best"] - features["age"] + 9 * example.right
+    order = np.argsort(-rough, kind="stable")
+    near, far = np.split(order, [_RIVALS + example.right.sum()])
+    step = len(far) // _BYSTANDERS + 1
+    kept = np.concatenate((near, far[::step]))
+    rows = expand(np.column_stack([features[name][kept] for name in names]).astype(np.float32))
+    return (
+        rows - rows.mean(axis=0),
+        example.right[kept],
+        np.where(np.arange(len(kept)) < len(near), 1.0, step),
+    )
+
+
+def fit_ranker(examples: Sequence[Example], start: Ranker | None, stiffness: float) -> Ranker:
     """`stiffness` pulls the weights towards those of `start`, or towards zero."""
-    usable = [e if n % 2 else _without_history(e) for n, e in enumerate(examples) if e.right.any()]
+    usable = [example for example in examples if example.right.any()]
     names = list(usable[0].features)
-    sizes = np.array([len(example.right) for example in usable])
+    parts = [_rows(example, names) for example in usable]
+    rows, right, counts = map(np.concatenate, zip(*parts, strict=True))
+    sizes = np.array([len(part[1]) for part in parts])
     starts = np.cumsum(sizes) - sizes
-    rows = expand(np.column_stack([np.concatenate([e.features[name] for e in usable]) for name in names]))
-    rows -= np.repeat(np.add.reduceat(rows, starts) / sizes[:, None].astype(rows.dtype), sizes, axis=0)
-    right = np.concatenate([example.right for example in usable])
     prior = np.array(
         [start.weights.get(name, (0, 0)) if start else (0, 0) for name in names], float
     ).T.ravel()
@@ -38,7 +52,7 @@ def fit_weights(examples: Sequence[Example], start: Model | None, stiffness: flo
     def loss(point: Floats) -> tuple[float, Floats]:
         change = whiten @ point
         scores = (rows @ (prior + change).astype(rows.dtype)).astype(float)
-        odds = np.exp(scores - np.repeat(np.maximum.reduceat(scores, starts), sizes)) + 1e-300
+        odds = counts * np.exp(scores - np.repeat(np.maximum.reduceat(scores, starts), sizes)) + 1e-300
         total, of_right = np.add.reduceat(odds, starts), np.add.reduceat(odds * right, starts)
         slopes = odds / np.repeat(total, sizes) - odds * right / np.repeat(of_right, sizes)
         value = np.log(total / of_right).sum() + stiffness / 2 * change @ change
@@ -48,38 +62,50 @@ def fit_weights(examples: Sequence[Example], start: Model | None, stiffness: flo
     options = {"maxiter": _MOST_ROUNDS, "ftol": 1e-7}
     found = minimize(loss, np.zeros(len(prior)), jac=True, method="L-BFGS-B", options=options)
     pairs = (prior + whiten @ found.x).reshape(2, -1).T.round(3)
-    return {name: pair for name, pair in zip(names, pairs.tolist(), strict=True) if any(pair)}
+    return Ranker(dict(zip(names, pairs.tolist(), strict=True)))
 
 
-def _without_history(example: Example) -> Example:
-    """Half of the examples go without, so that the weights also serve a base that has none."""
-    return replace(
-        example, features=example.features | {name: example.features[name] * 0 for name in HISTORY}
-    )
-
-
-def reciprocal_rank(model: Model, example: Example) -> float:
-    places, _ = by_family(model.scores(example.features), example.families)
+def reciprocal_rank(ranker: Ranker, example: Example) -> float:
+    places, _ = by_family(ranker.scores(example.features), example.families)
     return 1 / (int(example.right[places].argmax()) + 1) if example.right.any() else 0.0
 
 
-def calibrated(model: Model, duplicates: Sequence[Example], fresh: Sequence[Example]) -> Model:
-    """A confidence is the chance of being right where half of all lookups have an earlier twin."""
-    examples = [e if n % 2 else _without_history(e) for n, e in enumerate((*duplicates, *fresh))]
-    table = [signals(e.features, model.scores(e.features), e.families) for e in examples]
-    hits = [reciprocal_rank(model, example) == 1 for example in examples]
-    weights = [1.0] * len(duplicates) + [len(duplicates) / len(fresh)] * len(fresh)
-    regression = LogisticRegression(C=0.15, max_iter=1000).fit(
-        [list(row.values()) for row in table], hits, weights
-    )
-    fitted = dict(zip(table[0], regression.coef_[0].tolist(), strict=True))
-    fitted["bias"] += float(regression.intercept_[0])
-    model = replace(
-        model, calibration={name: round(value, 3) for name, value in fitted.items() if round(value, 3)}
-    )
-    return replace(model, known=known_threshold(model, fresh))
+class Trials:
+    """The two best families of each example: their signals, and whether they are right."""
+
+    def __init__(self, rankers: Rankers, trackers: Sequence[Sequence[Example]]) -> None:
+        rows, right, counts = [], [], []
+        for examples in trackers:
+            sizes = Counter((example.kind, example.is_duplicate) for example in examples)
+            for e in examples:
+                scores = rankers[e.kind].scores(e.features)
+                places, found = signals(e.kind, e.features, e.leading_weight, scores, e.families, 2)
+                self.names = list(found)
+                rows.append(np.column_stack(list(found.values())))
+                right.append(e.right[places])
+                # Duplicates and fresh bugs weigh the same, and a large tracker little more than a small one.
+                fewer = min(sizes[e.kind, True], sizes[e.kind, False])
+                counts += [min(fewer, _ROOT_OF_PLENTY * fewer**0.5) / sizes[e.kind, e.is_duplicate]] * len(
+                    places
+                )
+        self.rows, self.right, self.counts = np.vstack(rows), np.concatenate(right), np.array(counts)
+
+    def weights(self, odds: Odds | None) -> Floats:
+        return np.array([odds.weights[name] if odds else 0.0 for name in self.names])
+
+    def loss(self, weights: Floats) -> tuple[float, Floats]:
+        """The log loss, and its gradient."""
+        logits = self.rows @ weights
+        value = float(self.counts @ (np.logaddexp(0, logits) - self.right * logits))
+        return value, (self.counts * (expit(logits) - self.right)) @ self.rows
 
 
-def known_threshold(model: Model, fresh: Sequence[Example]) -> float:
-    levels = [model.confidence(signals(e.features, model.scores(e.features), e.families)) for e in fresh]
-    return round(float(np.quantile(levels, 1 - FALSE_ALARMS)), 3)
+def fit_odds(trials: Trials, start: Odds | None, stiffness: float) -> Odds:
+    prior = trials.weights(start)
+
+    def loss(change: Floats) -> tuple[float, Floats]:
+        value, gradient = trials.loss(prior + change)
+        return value + stiffness / 2 * change @ change, gradient + stiffness * change
+
+    found = minimize(loss, np.zeros(len(prior)), jac=True, method="BFGS")
+    return Odds(dict(zip(trials.names, (prior + found.x).round(3).tolist(), strict=True)))

@@ -1,47 +1,41 @@
-"""Refits the ranker to the user's own duplicates, and keeps what wins on the most recent of them."""
-
-from dataclasses import replace
+"""Refits the weights to the user's own duplicates, and keeps what wins on the most recent of them."""
 
 import numpy as np
 
 from kb.index.view import Index
 from kb.learning import replay
-from kb.learning.fitting import fit_weights, known_threshold, reciprocal_rank
+from kb.learning.fitting import Trials, fit_odds, fit_ranker, reciprocal_rank
+from kb.learning.replay import Example
 from kb.results import Progress, TrainReport
-from kb.search.rank.model import TRAINED, Model, defaults
+from kb.search.judge.odds import TRAINED_ODDS, Odds, shipped_odds
+from kb.search.rank.model import TRAINED, Ranker, Rankers, shipped_rankers
 from kb.search.read.query import KINDS, Kind
-from kb.store.database import Database
+from kb.store.database import Connection, Database
 from kb.store.sql import set_setting
 
 LEAST_DUPLICATES = 40
 
 _MOST_DUPLICATES, _MOST_FRESH = 2000, 500
 _HELD_OUT_SHARE = 0.25
-_STIFFNESS = 1.0
+_RANKER_STIFFNESS, _ODDS_STIFFNESS = 2.0, 10.0
 
 
 def train(database: Database, index: Index, progress: Progress | None) -> TrainReport:
     database.require_writable()
-    found: dict[Kind, list[replay.Example]] = {kind: [] for kind in KINDS}
     with database.reading() as connection:
         duplicates = replay.duplicates(connection, _MOST_DUPLICATES)
         if len(duplicates) < LEAST_DUPLICATES:
             reason = f"Training needs {LEAST_DUPLICATES} dated duplicates; there are {len(duplicates)}."
             return TrainReport(False, reason, len(duplicates))
-        asked = duplicates + replay.fresh(connection, duplicates, _MOST_FRESH)
-        for done, replayed in enumerate(replay.replay(connection, index, asked), 1):
-            for example in replay.examples(*replayed, KINDS):
-                found[example.kind].append(example)
-            if progress:
-                progress(done, len(asked))
-    earlier = set(duplicates[: int(len(duplicates) * (1 - _HELD_OUT_SHARE))])
-    recent = set(duplicates) - earlier
-    trials = {
-        kind: trial for kind in KINDS if (trial := _trial(defaults()[kind], found[kind], earlier, recent))
-    }
-    kept = {kind: model for kind, (model, before, after) in trials.items() if after > before}
+        examples = replay.Replay(connection, index).lessons(_MOST_DUPLICATES, _MOST_FRESH, progress)
+    held_out = set(duplicates[int(len(duplicates) * (1 - _HELD_OUT_SHARE)) :])
+    cut = next((n for n, example in enumerate(examples) if example.bug_id in held_out), len(examples))
+    earlier, recent = examples[:cut], examples[cut:]
+    trials = {kind: trial for kind in KINDS if (trial := _try_ranker(kind, earlier, recent))}
+    kept = {kind: ranker for kind, (ranker, before, after) in trials.items() if after > before}
+    odds = _try_odds(shipped_rankers() | kept, earlier, recent) if trials else None
     with database.writing() as connection:
-        set_setting(connection, TRAINED, {kind: vars(model) for kind, model in kept.items()})
+        store(connection, kept, odds)
     database.checkpoint()
     _, before, after = next(iter(trials.values()), (None, None, None))
     reason = (
@@ -49,24 +43,33 @@ def train(database: Database, index: Index, progress: Progress | None) -> TrainR
         if kept
         else "The fit does not beat the shipped weights on the most recent duplicates, so those are used."
     )
-    return TrainReport(bool(kept), reason, len(duplicates), len(recent), before, after)
+    reason += " The confidence is refitted to this base." if odds else ""
+    return TrainReport(bool(kept), reason, len(duplicates), len(held_out), before, after)
 
 
-def _trial(
-    default: Model, examples: list[replay.Example], earlier: set[int], recent: set[int]
-) -> tuple[Model, float, float] | None:
-    """The refitted model, and the mean reciprocal rank of the default and of it."""
-    taught = [example for example in examples if example.bug_id in earlier and example.right.any()]
-    held_out = [example for example in examples if example.bug_id in recent]
-    fresh = [
-        example for example in examples if example.bug_id not in earlier and example.bug_id not in recent
-    ]
+def store(connection: Connection, rankers: Rankers, odds: Odds | None) -> None:
+    set_setting(connection, TRAINED, {kind: vars(ranker) for kind, ranker in rankers.items()})
+    set_setting(connection, TRAINED_ODDS, odds.weights if odds else {})
+
+
+def _try_ranker(
+    kind: Kind, earlier: list[Example], recent: list[Example]
+) -> tuple[Ranker, float, float] | None:
+    """The refitted ranker, and the mean reciprocal rank of the shipped one and of it."""
+    taught = [example for example in earlier if example.kind == kind and example.right.any()]
+    held_out = [example for example in recent if example.kind == kind and example.is_duplicate]
     if len(taught) < LEAST_DUPLICATES // 2 or not held_out:
         return None
-    model = replace(default, weights=fit_weights(taught, default, _STIFFNESS))
-    if fresh:
-        model = replace(model, known=max(default.known, known_threshold(model, fresh)))
+    shipped = shipped_rankers()[kind]
+    fitted = fit_ranker(taught, shipped, _RANKER_STIFFNESS)
     before, after = (
-        round(float(np.mean([reciprocal_rank(m, e) for e in held_out])), 4) for m in (default, model)
+        round(float(np.mean([reciprocal_rank(r, e) for e in held_out])), 4) for r in (shipped, fitted)
     )
-    return model, before, after
+    return fitted, before, after
+
+
+def _try_odds(rankers: Rankers, earlier: list[Example], recent: list[Example]) -> Odds | None:
+    fitted = fit_odds(Trials(rankers, [earlier]), shipped_odds(), _ODDS_STIFFNESS)
+    held_out = Trials(rankers, [recent])
+    before, after = (held_out.loss(held_out.weights(odds))[0] for odds in (shipped_odds(), fitted))
+    return fitted if after < before else None

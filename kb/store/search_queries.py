@@ -73,3 +73,18 @@ def reports(connection: Connection) -> Iterator[tuple[int, str]]:
     return connection.execute(
         "SELECT id, coalesce(title, '') || char(10) || coalesce(description, '') FROM bugs ORDER BY id"
     )
+
+
+def linking_times(connection: Connection) -> Iterator[tuple[int, int]]:
+    """When each duplicate joined its family: at its closing or, if that is not known, at its filing."""
+    return connection.execute(
+        "SELECT id, unixepoch(coalesce(closed, created)) FROM bugs"
+        " WHERE master != key AND created IS NOT NULL"
+    )
+
+
+def with_signatures(connection: Connection, among: Sequence[int]) -> list[int]:
+    """Those of these bugs whose description holds an error."""
+    query = f"SELECT bug_id FROM bug_signatures WHERE bug_id {IN_LIST} AND comment = 0"
+    found = set(column(connection, query, as_list(among)))
+    return [bug_id for bug_id in among if bug_id in found]

@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from ingest.errors import InputError
 from ingest.keys import UNNUMBERED
 from ingest.redact import redact
+from kb.index import vector_upkeep
 from kb.index.writer import IndexWriter
 from kb.intake import commit, rules
 from kb.intake.admission import storage_key
@@ -47,6 +48,7 @@ def reindex(connection: Connection, progress: Progress | None) -> int:
                 batch = []
                 if progress:
                     progress(done, len(keys))
+    vector_upkeep.refresh(connection)
     repair.drop_traces(connection, cleaned)
     rules.record(connection, everything_reworked=True)
     return len(keys)

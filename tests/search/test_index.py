@@ -11,6 +11,7 @@ from kb.index.terms import token_terms, tokens
 from kb.search.rank.ranking import compare_with_shortlist
 from kb.search.read.query import Hints, Query
 from kb.search.retrieve.query_terms import TITLE_WEIGHT
+from kb.search.retrieve.seen_errors import SeenErrors
 
 WORDS = [
     "lease",
@@ -83,9 +84,8 @@ def test_adds_and_updates_answer_as_a_rebuilt_index_and_as_scikit_learn(writes, 
         bugs = list(base.bugs())
         oracle = TfidfVectorizer(analyzer=terms_of, sublinear_tf=True)
         with base._database.reading() as connection:
-            comparison = compare_with_shortlist(
-                Query("report", title, text, [], Hints()), base._index.view(connection)
-            )
+            view, query = base._index.view(connection), Query("report", title, text, [], Hints())
+            comparison = compare_with_shortlist(query, view, SeenErrors(view, []))
             cosines = comparison and comparison.features["tfidf"]
         if comparison:
             documents = [f"{bug.title} " * TITLE_WEIGHT + bug.description for bug in bugs]

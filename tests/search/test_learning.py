@@ -8,7 +8,7 @@ import pytest
 
 from kb import Bug, InputError, KnowledgeBase
 from kb.learning import replay
-from kb.search.rank.model import defaults
+from kb.search.rank.model import shipped_rankers
 from kb.search.read.query import KINDS
 
 
@@ -74,7 +74,7 @@ def test_too_few_duplicates_are_named_as_the_cause(base_of):
 
 
 def test_weights_are_shipped_for_every_kind_of_query():
-    assert defaults().keys() == set(KINDS)
+    assert shipped_rankers().keys() == set(KINDS)
 
 
 def test_marks_decide_what_training_sees(base_of):
@@ -85,12 +85,12 @@ def test_marks_decide_what_training_sees(base_of):
 
     def taught():
         with base._database.reading() as connection:
-            asked = replay.replay(connection, base._index, replay.duplicates(connection, 10))
-            return {example.kind for each in asked for example in replay.examples(*each, KINDS)}
+            lessons = replay.Replay(connection, base._index).lessons(10, 0)
+            return {example.kind for example in lessons if example.is_duplicate}
 
     assert taught() == set()
     base.mark("duplicate", 2, 1)
-    assert taught() == set(KINDS)
+    assert taught() == {"title", "report", "error"}
     base.mark("noise", noise)
     assert taught() == {"title"}
     base.mark("not-duplicate", 2, 1)

@@ -97,7 +97,7 @@ def test_a_symptom_of_unrelated_bugs_is_generic(base_of):
 
 def test_a_stock_symptom_is_not_known_even_if_one_bug_shows_it(base_of):
     answer = base_of(bug(1, TIMEOUT)).lookup(TIMEOUT)
-    assert (answer.verdict, ids(answer)[0]) == ("related", "1")
+    assert (answer.verdict, ids(answer)[0]) == ("generic", "1")
 
 
 def test_duplicates_and_clones_do_not_make_an_error_common(base_of):

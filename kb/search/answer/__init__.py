@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 
-from ingest.model import Bug
 from kb.index.view import View
 from kb.results import LookupResult, Match, QueryError
 from kb.search.answer.explain import explanation
 from kb.search.answer.reasons import conclude
 from kb.search.judge import evidence, judge
-from kb.search.judge.case import Case
-from kb.search.rank.model import models
-from kb.search.rank.ranking import Candidate, compare_with_shortlist, rank
+from kb.search.judge.case import Candidate, Case
+from kb.search.judge.odds import odds
+from kb.search.judge.rules import STOCK
+from kb.search.rank.model import rankers
+from kb.search.rank.ranking import compare_with_shortlist
 from kb.search.read.noise import without_noise
-from kb.search.read.query import Hints
-from kb.search.read.request import Request, read_request
+from kb.search.read.request import Request
 from kb.search.retrieve.queries import queries_of
+from kb.search.retrieve.seen_errors import SeenErrors
 from kb.store.corrections import Corrections
 from kb.store.family_facts import release_label
 
@@ -24,7 +25,7 @@ MOST_ERRORS = 200
 def answer(
     view: View, request: Request, corrections: Corrections, limit: int, explain: bool = False
 ) -> LookupResult:
-    case = judged(view, request, corrections, limit)
+    case = judged(view, request, corrections, limit, explain)
     matches = [_match(case, candidate) for candidate in case.candidates]
     verdict, reason = conclude(matches, case)
     problems = [*request.files.problems, *request.baseline.problems]
@@ -32,24 +33,21 @@ def answer(
     return LookupResult(verdict, reason, matches, _errors(case, matches), problems, explanation=explained)
 
 
-def judged(view: View, request: Request, corrections: Corrections, limit: int) -> Case:
-    request, fitted = without_noise(request, corrections), models(view.connection)
-    queries = queries_of(view, request)
-    comparisons = filter(None, (compare_with_shortlist(query, view) for query in queries))
-    case = Case(view, request, fitted, queries, [rank(c, fitted[c.terms.query.kind]) for c in comparisons])
-    judge(case, corrections, limit)
+def judged(view: View, request: Request, corrections: Corrections, limit: int, explain: bool = False) -> Case:
+    request = without_noise(request, corrections)
+    queries, errors = queries_of(view, request), SeenErrors(view, request.signatures)
+    comparisons = [found for query in queries if (found := compare_with_shortlist(query, view, errors))]
+    weights = rankers(view.connection), odds(view.connection)
+    case = Case(
+        view, request, corrections, *weights, errors, queries, comparisons, fired=[] if explain else None
+    )
+    judge(case, limit)
     return case
-
-
-def as_request(bug: Bug, version: str | None = None) -> Request:
-    """What its reporter would have asked."""
-    hints = Hints(bug.product, next(iter(bug.components), None), version or next(iter(bug.versions), None))
-    return read_request(bug.description or "", bug.title or "", hints)
 
 
 def _match(case: Case, candidate: Candidate) -> Match:
     family, version = case.families[candidate.bug_id], case.request.hints.version
-    shown = family.for_release(candidate.bug_id, version)
+    shown = candidate.bug_id if candidate.is_named else family.for_release(candidate.bug_id, version)
     bug = family.members[shown]
     return Match(
         bug=bug,
@@ -65,8 +63,18 @@ def _errors(case: Case, matches: Sequence[Match]) -> list[QueryError]:
     """Those that name a bug, then those that match nothing, then the symptoms."""
     keys = {found.family: match.bug.key for found, match in zip(case.candidates, matches, strict=True)}
     errors = []
-    for seen in case.errors:
+    for seen in case.errors.all:
         shown_by = next((key for family, key in keys.items() if family in seen.families), None)
-        counts = [len(seen.families), *(map(len, seen.cause_families.values()) if seen.is_generic else ())]
+        # What stands as a match's evidence is not also what to put in a new report.
+        cited = (m for m in matches if m.verdict != "new" and _cites(m, seen.signature.sample))
+        shown_by = shown_by or next((match.bug.key for match in cited), None)
+        counts = [
+            len(seen.families),
+            *(map(len, seen.cause_families.values()) if seen.telling < STOCK else ()),
+        ]
         errors.append(QueryError(**vars(seen.signature), bug=shown_by, families=max(counts)))
     return sorted(errors, key=lambda error: (error.families > 1, error.bug is None))[:MOST_ERRORS]
+
+
+def _cites(match: Match, sample: str) -> bool:
+    return any(item.kind in ("signature", "line") and item.query.strip() in sample for item in match.evidence)

@@ -5,9 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from kb.results.explanation import Contribution, Explanation, MatchReasons, QueryReading, Source
-from kb.search.judge.case import Case
+from kb.search.judge.case import Candidate, Case
 from kb.search.rank.features import Comparison
-from kb.search.rank.ranking import Candidate
 from kb.search.read.query import Query
 from kb.store import search_queries
 
@@ -15,11 +14,11 @@ _SHOWN = 8
 
 
 def explanation(case: Case) -> Explanation:
-    compared = {id(r.comparison.terms.query): r.comparison for r in case.rankings}
+    compared = {id(each.terms.query): each for each in case.comparisons}
     return Explanation(
         [_reading(query, compared.get(id(query))) for query in case.queries],
         [_reasons(case, candidate) for candidate in case.candidates],
-        case.fired,
+        case.fired or [],
     )
 
 
@@ -40,13 +39,13 @@ def _reading(query: Query, comparison: Comparison | None) -> QueryReading:
 
 def _reasons(case: Case, candidate: Candidate) -> MatchReasons:
     ranking, confidence = [], []
-    if comparison := candidate.comparison:
-        model, features = case.models[comparison.terms.query.kind], comparison.features
-        scores = {name: model.scores({name: features[name]}) for name in model.weights}
-        lifts = {name: each[candidate.place] - each.mean() for name, each in scores.items()}
+    if standing := candidate.standing:
+        ranker, features = case.rankers[standing.comparison.terms.query.kind], standing.comparison.features
+        scores = {name: ranker.scores({name: features[name]}) for name in ranker.weights}
+        lifts = {name: each[standing.place] - each.mean() for name, each in scores.items()}
         ranking = _largest(lifts, {name: candidate.feature(name) for name in lifts})
-        signals = next(r.signals for r in case.rankings if r.comparison is comparison)
-        confidence = _largest({name: w * signals[name] for name, w in model.calibration.items()}, signals)
+        signals = {name: values[standing.row] for name, values in standing.signals.items()}
+        confidence = _largest({name: w * signals[name] for name, w in case.odds.weights.items()}, signals)
     return MatchReasons(case.bug(candidate).key, ranking, confidence)
 
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from kb.results import Match, Verdict
 from kb.search.judge.case import Case
-from kb.search.judge.seen_errors import SeenError
+from kb.search.judge.rules import SYMPTOM
+from kb.search.retrieve.seen_errors import SeenError
 
 _QUOTED_CHARS = 90
 
@@ -13,17 +14,19 @@ def conclude(matches: Sequence[Match], case: Case) -> tuple[Verdict, str]:
     sure = [match for match in matches if match.verdict in ("known", "regression")]
     if sure:
         return sure[0].verdict, _of_known(sure, case.request.hints.version)
+    if case.candidates and case.candidates[0].is_named:
+        return "related", f"This is the id or address of {_name(matches[0])} ({matches[0].outcome})."
     if related := next((match for match in matches if match.verdict == "related"), None):
+        how = "is close" if related.confidence >= SYMPTOM else "may be it"
         return (
             "related",
-            f"No sure match, but {_name(related)} is close ({related.outcome}); read it before filing.",
+            f"No sure match, but {_name(related)} {how} ({related.outcome}); read it before filing.",
         )
-    generic = [seen for seen in case.errors if seen.is_generic]
-    if generic and (case.about_errors or any(match.verdict == "generic" for match in matches)):
-        return "generic", _of_generic(generic[0], case)
+    if any(match.verdict == "generic" for match in matches):
+        return "generic", _of_generic(case.errors.all[0])
     if not case.view.count:
         return "new", "There are no bugs to compare with."
-    if case.is_log and not case.errors:
+    if case.is_log and not case.errors.all:
         return "new", "No error stands in this input, so there is no failure to match."
     return "new", "Nothing known is close to this."
 
@@ -40,15 +43,15 @@ def _of_known(sure: Sequence[Match], version: str | None) -> str:
     return f"{reason}."
 
 
-def _of_generic(seen: SeenError, case: Case) -> str:
-    symptom = max(seen.widespread_causes, key=lambda c: len(seen.cause_families[c]), default=None)
-    count = len(seen.cause_families[symptom]) if symptom else len(seen.families)
-    reason = f'{count} unrelated bugs show "{_short(symptom or seen.signature.text)}"'
-    if any(not other.is_generic for other in case.errors):
-        return f"{reason}, and none shows the other errors here, which would tell them apart."
+def _of_generic(seen: SeenError) -> str:
+    symptom, families = max(seen.cause_families.items(), key=lambda cause: len(cause[1]))
+    if len(families) > 1:
+        reason = f'{len(families)} unrelated bugs show "{_short(symptom)}"; to tell them apart'
+    else:
+        reason = f'"{_short(seen.signature.text)}" has many causes; to tell which is yours'
     return (
-        f"{reason}; to tell them apart, add the errors that come before it in the log of the component"
-        " that failed, or give the whole log bundle."
+        f"{reason}, add the errors that come before it in the log of the component that failed,"
+        " or give the whole log bundle."
     )
 
 

@@ -4,13 +4,9 @@ from collections.abc import Iterator
 
 from kb.index.view import Index
 from kb.results import Progress
-from kb.search.answer import as_request
-from kb.search.judge import apply_rules
-from kb.search.judge.case import Case
+from kb.search.answer import judged
 from kb.search.judge.evidence import of_words
-from kb.search.rank.model import Models, models
-from kb.search.rank.ranking import compare_with_shortlist, rank
-from kb.search.read.query import whole_query
+from kb.search.read.request import as_request
 from kb.store import reading, search_queries
 from kb.store.corrections import Corrections
 from kb.store.database import Connection, Database
@@ -30,7 +26,7 @@ def triage(database: Database, index: Index, progress: Progress | None) -> int:
     for start in range(0, len(open_ids), _BATCH_BUGS):
         with database.reading() as connection:
             batch = open_ids[start : start + _BATCH_BUGS]
-            for keys, found in _pairs(connection, index, models(connection), batch, still_open):
+            for keys, found in _pairs(connection, index, batch, still_open):
                 pairs[keys] = max(found, pairs.get(keys, found))
         if progress:
             progress(start + len(batch), len(open_ids))
@@ -41,24 +37,19 @@ def triage(database: Database, index: Index, progress: Progress | None) -> int:
 
 
 def _pairs(
-    connection: Connection, index: Index, fitted: Models, bug_ids: list[int], open_ids: set[int]
+    connection: Connection, index: Index, bug_ids: list[int], open_ids: set[int]
 ) -> Iterator[tuple[tuple[str, str], tuple[float, str]]]:
     """The keys of a bug and of its earlier twin, with the confidence and the reason."""
     marks = Corrections(connection)
     apart = marks.apart | marks.skipped
     for bug_id, bug in reading.load(connection, bug_ids, comments=False).items():
-        asked = as_request(bug)
         view = index.view(connection, exclude=bug_id, now=bug.created)
-        query = whole_query(asked.title, asked.text, asked.signatures, asked.hints)
-        if not (comparison := compare_with_shortlist(query, view)):
-            continue
-        ranking = rank(comparison, fitted[query.kind])
-        apply_rules(Case(view, asked, fitted, [query], [ranking]), "ranking")
-        for candidate in ranking.candidates(2):
+        case = judged(view, as_request(bug), marks, 2)
+        for candidate in case.candidates:
             linked = candidate.family == view.family[bug_id]
             if linked or candidate.confidence < PROBABLE or candidate.bug_id not in open_ids:
                 continue
-            other = reading.load(connection, [candidate.bug_id], comments=False)[candidate.bug_id]
+            other = case.bug(candidate)
             if frozenset((bug.key, other.key)) not in apart:
                 why = "; ".join(
                     "alike titles" if evidence.kind == "title" else f"shared terms: {evidence.query}"

@@ -1,47 +1,57 @@
 """Stage 4: how sure to be of each family."""
 
-from kb.results import Verdict
+from collections.abc import Iterator
+
+import numpy as np
+
 from kb.results.explanation import FiredRule
-from kb.search.judge.case import Case
+from kb.search.judge.case import Candidate, Case, Standing
 from kb.search.judge.rules import RULES
-from kb.search.judge.seen_errors import find_errors
-from kb.search.rank.ranking import Candidate
+from kb.search.judge.signals import signals
+from kb.search.rank.features import Comparison, timeless_features
 from kb.store import search_queries
-from kb.store.corrections import Corrections
 from kb.store.family_facts import load_families
 
 _JUDGED = 10
-"""The rules look at this many families, so that `limit` does not change the first."""
+"""The rules look at this many families at least, so that `limit` does not change the first."""
 
 
-def judge(case: Case, corrections: Corrections, limit: int) -> None:
+def judge(case: Case, limit: int) -> None:
     """Fill the case's candidates, best first, each with its confidence and verdict."""
-    apply_rules(case, "ranking")
+    count = max(limit, _JUDGED)
+    case.candidates = [found for each in case.comparisons for found in _candidates(case, each, count)]
+    _apply_rules(case, "order")
     best: dict[int, Candidate] = {}
-    for ranking in case.rankings:
-        for candidate in ranking.candidates(max(limit, _JUDGED)):
-            if candidate.family not in best or candidate.confidence > best[candidate.family].confidence:
-                best[candidate.family] = candidate
-    case.candidates = list(best.values())
-    leaders = [c.bug_id for c in sorted(case.candidates, key=lambda c: -c.confidence)[:_JUDGED]]
-    comparisons = [ranking.comparison for ranking in case.rankings]
-    case.errors = find_errors(case.view, case.request.signatures, comparisons, leaders, corrections)
-    apply_rules(case, "order")
-    case.candidates = sorted(case.candidates, key=lambda c: (not c.leads, -c.confidence))[:limit]
+    for candidate in sorted(case.candidates, key=lambda c: (not c.leads, -c.confidence)):
+        best.setdefault(candidate.family, candidate)
+    case.candidates = list(best.values())[:limit]
     ids = [candidate.bug_id for candidate in case.candidates]
+    case.errors.compare_with(ids)
     case.families = load_families(case.view.connection, ids, case.view.visible.item)
-    apply_rules(case, "verdict")
+    _apply_rules(case, "verdict")
 
 
-def apply_rules(case: Case, stage: str) -> None:
-    def state() -> list[tuple[int, float, Verdict]]:
-        held = case.candidates or [c for ranking in case.rankings for c in ranking.candidates(1)]
-        return [(c.bug_id, round(float(c.confidence), 4), c.verdict) for c in held]
+def _candidates(case: Case, comparison: Comparison, count: int) -> Iterator[Candidate]:
+    kind, families = comparison.terms.query.kind, case.view.family[comparison.ids]
+    features = comparison.features | timeless_features(comparison)
+    scores = case.rankers[kind].scores(features)
+    places, found = signals(kind, features, comparison.leading_weight, scores, families, count)
+    # The ranker has the better view of the order.
+    chances = np.minimum.accumulate(case.odds.chances(found))
+    for row, (place, chance) in enumerate(zip(places.tolist(), chances.tolist(), strict=True)):
+        standing = Standing(comparison, place, found, row)
+        yield Candidate(int(comparison.ids[place]), int(families[place]), chance, standing)
 
+
+def _apply_rules(case: Case, stage: str) -> None:
     for rule in (rule for rule in RULES if rule.stage == stage):
-        before = state()
+        before = {id(c): (round(c.confidence, 4), c.verdict, c.leads) for c in case.candidates}
         rule.apply(case)
-        for bug_id, confidence, verdict in (now for now in state() if now not in before):
-            _, was, said = next((old for old in before if old[0] == bug_id), (0, 0.0, "new"))
-            key = search_queries.keys(case.view.connection, [bug_id])[bug_id]
-            case.fired.append(FiredRule(rule.name, rule.reason, key, was, confidence, said, verdict))
+        if case.fired is None:
+            continue
+        for candidate in case.candidates:
+            was, said, led = before.get(id(candidate), (0.0, "new", False))
+            now, verdict = round(candidate.confidence, 4), candidate.verdict
+            if (was, said, led) != (now, verdict, candidate.leads):
+                key = search_queries.keys(case.view.connection, [candidate.bug_id])[candidate.bug_id]
+                case.fired.append(FiredRule(rule.name, rule.reason, key, was, now, said, verdict))

@@ -1,5 +1,6 @@
 """Why a bug matches: what the query says, beside what the bug says."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from rapidfuzz import fuzz, process
@@ -7,23 +8,26 @@ from rapidfuzz import fuzz, process
 from ingest.logs import compare, mask
 from ingest.model import Bug
 from kb.results import Evidence
-from kb.search.judge.case import Case
-from kb.search.judge.seen_errors import Lookalike, SeenError
-from kb.search.rank.ranking import Candidate
+from kb.search.judge.case import Candidate, Case
 from kb.search.read.lines import Line, distinct_lines
 from kb.search.read.query import Hints
+from kb.search.retrieve.seen_errors import Lookalike, SeenError
+
+ALIKE_TITLE = 0.3
 
 _MOST_ERRORS, _MOST_TERMS = 3, 8
-_ALIKE_ERROR, _ALIKE_LINE, _ALIKE_TITLE = 0.7, 70, 0.3
+_ALIKE_ERROR, _ALIKE_LINE = 0.7, 70
 _LINE_CHARS, _COMPARED_LINES, _COMPARED_CHARS = 300, 60, 20_000
 _SHORTEST_LINE = 25
+_CONFLICT = 0.3
+_TITLE_WORD = re.compile(r"\w+(?:\.\d+)*")
 
 
 def of(case: Case, candidate: Candidate) -> list[Evidence]:
     bug, members = case.bug(candidate), case.families[candidate.bug_id].members
     keys = {bug_id: member.key for bug_id, member in members.items()}
     lines = candidate.query.lines if candidate.query else ()
-    found = list(of_errors(candidate.family, case.errors, keys)) or of_lines(lines, bug)
+    found = list(of_errors(candidate.family, case.errors.all, keys)) or of_lines(lines, bug)
     return [*found, *of_words(candidate, bug), *of_fields(case.request.hints, bug)]
 
 
@@ -33,7 +37,7 @@ def of_errors(family: int, errors: Sequence[SeenError], keys: dict[int, str]) ->
     for error in errors:
         if close := [other for other in error.lookalikes if other.family == family and _is_close(other)]:
             found.append((error, max(close, key=lambda other: (other.likeness.same, other.likeness.score))))
-    found.sort(key=lambda pair: (not pair[1].likeness.same, pair[0].is_generic, -pair[1].likeness.score))
+    found.sort(key=lambda pair: (not pair[1].likeness.same, -pair[0].telling, -pair[1].likeness.score))
     for error, other in found[:_MOST_ERRORS]:
         own, key, alike = error.signature, keys[other.bug_id], round(other.likeness.score, 3)
         yield Evidence("signature", own.sample, other.sample, own.file, own.line, key, other.comment, alike)
@@ -60,13 +64,14 @@ def of_lines(lines: Sequence[Line], bug: Bug) -> list[Evidence]:
 
 
 def of_words(candidate: Candidate, bug: Bug) -> Iterator[Evidence]:
-    if not candidate.comparison:
+    if not candidate.standing:
         return
-    title, alike = candidate.comparison.terms.query.title, candidate.feature("title_title")
-    if title and bug.title and alike >= _ALIKE_TITLE:
+    comparison = candidate.standing.comparison
+    title, alike = comparison.terms.query.title, candidate.feature("title_title")
+    if title and bug.title and alike >= ALIKE_TITLE:
         yield Evidence("title", title, bug.title, key=bug.key, similarity=round(alike, 3))
-    shared = candidate.comparison.telling_words(candidate.place, 2 * _MOST_TERMS)
-    spelled = candidate.comparison.terms.spelled
+    shared = comparison.telling_words(candidate.standing.place, 2 * _MOST_TERMS)
+    spelled = comparison.terms.spelled
     written = list(dict.fromkeys(spelled[word] for word in shared if word in spelled))
     # Two digits are mostly a piece of a time or an address.
     telling = [word for word in written if len(word) > 2 or not word.isdigit()] or written
@@ -85,6 +90,19 @@ def of_fields(hints: Hints, bug: Bug) -> Iterator[Evidence]:
                 yield Evidence("field", f"{name}: {asked}", f"{name}: {value}", key=bug.key)
 
 
-def differs_in_meaning(evidence: Evidence) -> bool:
-    """Whether two texts that look alike differ in a word or code that tells failures apart."""
-    return evidence.kind in ("line", "title") and compare(mask(evidence.query), mask(evidence.bug)).conflict
+def contradicts(case: Case, candidate: Candidate) -> bool:
+    """Whether an error, a line or the title looks like the bug's, but for what tells failures apart."""
+    query, bug = candidate.query, case.bug(candidate)
+    if candidate.feature("conflicting_error") > _CONFLICT or _is_sequel(case.request.title, bug.title or ""):
+        return True
+    if not query or candidate.feature("same_error"):
+        return False
+    lines = query.lines or distinct_lines([(None, query.text[:_COMPARED_CHARS])])
+    return any(compare(mask(pair.query), mask(pair.bug)).conflict for pair in of_lines(lines, bug))
+
+
+def _is_sequel(title: str, other: str) -> bool:
+    """The same title with another number: "Update to 3.5" after 3.4, or "Crash in sync (2)"."""
+    ours, theirs = (set(_TITLE_WORD.findall(text.casefold())) for text in (title, other))
+    differing = ours ^ theirs
+    return bool(differing and ours & theirs) and all(word[0].isdigit() for word in differing)

@@ -1,187 +1,194 @@
 """Every rule that changes a confidence or a verdict, in the order in which they apply."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from ingest.logs import Likeness
 from ingest.logs.vocabulary import NO_HEADER
+from kb.errors import AmbiguousBugError
 from kb.search.judge import evidence
-from kb.search.judge.case import Case
-from kb.search.judge.seen_errors import Lookalike, SeenError
-from kb.search.rank.ranking import Candidate
-from kb.search.read.lines import distinct_lines
+from kb.search.judge.case import Candidate, Case
+from kb.search.rank.features import is_stale
+from kb.search.read.query import Kind
+from kb.search.read.request import identity
+from kb.store import identity as references
 
-RELATED, EVEN = 0.25, 0.5
+KNOWN: dict[Kind, float] = {"report": 0.7, "text": 0.7, "log": 0.7, "title": 0.63, "error": 0.58}
+RELATED = 0.085
+"""Both are confidences."""
 
-_SIMILARITIES = ("tfidf", "title_title", "title_body", "fuzzy_error", "causes", "top_frames", "pairs_covered")
+SYMPTOM, DOUBTFUL, LIKELY, CERTAIN = 0.25, 0.5, 0.75, 0.99
+"""The confidences at which rules leave a family."""
+
+TELLING, STOCK = 0.5, 0.3
+"""How much an error says."""
+
+ENOUGH_RIVALS = 150
+SAME_GIST = 0.85
+COPY = 0.97
+SOME_LIKENESS = 0.15
+
+_LIKENESSES = ("same_error", "same_cause", "frames_from_top", "error_quoted", "reworded_error")
 
 
 @dataclass(frozen=True)
 class Rule:
     name: str
-    stage: Literal["ranking", "order", "verdict"]
+    stage: Literal["order", "verdict"]
     apply: Callable[[Case], None]
     reason: str
 
 
 def _few_bugs(case: Case) -> None:
-    for ranking in case.rankings:
-        similarity = min(max(ranking.signals[name] for name in _SIMILARITIES) / 0.5, 1.0)
-        doubt = 1 - min(len(ranking.comparison.ids) / 200, 1.0)
-        ranking.confidences = ranking.confidences * float(0.96 * similarity) ** (3 * doubt)
-
-
-def _same_words(case: Case) -> None:
-    for ranking in case.rankings:
-        found = ranking.signals
-        is_copy = found["same_title"] and found["whole"] >= 0.97 and found["body_body"]
-        floor = 0.9 if is_copy else float(np.interp(found["gist"], (0.45, 0.9), (0.0, EVEN)))
-        ranking.confidences = max(ranking.confidences[0], floor) * ranking.unscaled
-
-
-def _recurring_title(case: Case) -> None:
-    for ranking in case.rankings:
-        titled = ranking.comparison.ids[ranking.comparison.features["same_title"] > 0]
-        if len(set(case.view.family[titled])) > 1:
-            ranking.confidences = ranking.confidences * EVEN
-
-
-def _word_for_word(case: Case) -> None:
-    for ranking in case.rankings:
-        compared, families = ranking.comparison, case.view.family[ranking.comparison.ids]
-        titled, quoting = compared.features["same_title"] > 0, compared.features["pairs_covered"] > 1 - 1e-6
-        quotable = len(compared.terms.profile.pairs) >= 3 and not titled.any()
-        chosen = np.flatnonzero(quoting if quotable and len(set(families[quoting])) == 1 else titled)
-        if compared.terms.query.kind != "report" and len(chosen):
-            place_of, sure = {families[place]: place for place in chosen[::-1]}, ranking.confidences
-            is_chosen = np.isin(families[ranking.places], list(place_of))
-            sure = np.where(is_chosen, np.maximum(sure, EVEN + sure / 100), sure * EVEN)
-            order = np.argsort(-sure, kind="stable")
-            ranking.places = np.array([place_of.get(families[at], at) for at in ranking.places[order]])
-            ranking.confidences = sure[order]
+    ceiling = 1.0
+    for c in case.candidates:
+        if c.standing and (rivals := len(c.standing.comparison.ids) / ENOUGH_RIVALS) < 1:
+            by_words = max(c.feature("gist"), c.feature("body_body") ** 2) / SAME_GIST
+            by_errors = max(c.feature("same_error") / TELLING, 0.6 * max(map(c.feature, _LIKENESSES)))
+            own = rivals**2 + 0.95 * min(max(by_words, by_errors), 1) ** 3 * c.standing.share
+            ceiling = c.confidence = min(c.confidence, own, ceiling if c.standing.row else 1)
 
 
 def _lesser_passage(case: Case) -> None:
-    for ranking in case.rankings:
-        ranking.confidences = ranking.confidences * ranking.comparison.terms.query.weight
+    for candidate in case.candidates:
+        candidate.confidence *= candidate.query.weight if candidate.query else 1
 
 
-def _log_without_errors(case: Case) -> None:
-    for candidate in case.candidates if case.is_log and not case.errors else ():
-        candidate.confidence *= 0.2
+def _word_for_word(case: Case) -> None:
+    for compared in case.comparisons:
+        features, kind = compared.features, compared.terms.query.kind
+        chosen, floor = features["same_title"] > 0, DOUBTFUL
+        if kind == "report":
+            chosen &= (features["whole"] >= COPY) & (features["body_body"] > 0)
+            floor = LIKELY
+        elif not chosen.any() and len(compared.terms.profile.pairs) >= 3 and not case.errors.all:
+            chosen = features["pairs_covered"] > 1 - 1e-6
+        found = [compared.ids[place] for place in np.flatnonzero(chosen)]
+        if len(families := set(case.view.family[found].tolist())) == 1 or (families and kind == "title"):
+            for candidate in [case.candidate(int(bug_id)) for bug_id in found[-3:]]:
+                candidate.leads = True
+                candidate.confidence = max(candidate.confidence, floor / len(families))
+
+
+def _same_error(case: Case) -> None:
+    if len(case.errors.all) == 1 and case.about_errors and (error := case.errors.all[0]).telling >= TELLING:
+        for candidate in case.candidates:
+            candidate.leads |= candidate.family in error.families
 
 
 def _only_holder(case: Case) -> None:
-    held: dict[int, list[tuple[SeenError, Lookalike]]] = {}
-    for error in case.errors:
-        if (holder := error.only_holder) and not error.is_generic:
-            held.setdefault(holder.family, []).append((error, holder))
-    alone = case.about_errors and len(case.errors) == 1
-    for family, errors in held.items():
-        if not (candidate := next((c for c in case.candidates if c.family == family), None)):
-            case.candidates.append(candidate := Candidate(errors[0][1].bug_id, family, 0.0))
-        # A trace without an exception is most often an idle thread in a dump.
-        telling = [
-            (e, holder)
-            for e, holder in errors
-            if e.is_telling and (alone or not e.signature.text.startswith(NO_HEADER))
-        ]
-        if not telling or alone:
-            suffice = bool(telling)
-        elif not case.about_errors and all(e.signature.file is None for e, _ in telling):
-            suffice = candidate.confidence >= 0.6
-        else:
-            suffice = candidate.confidence >= 0.3 or len(telling) > 1 or telling[0][1].among <= 4
-        marked = any(error.marked is not None for error, _ in errors)
-        if marked or suffice or alone or (telling and case.about_errors):
-            floor = 0.99 if marked else 0.8 if suffice else 0.3
-            candidate.confidence = floor + (1 - floor) * candidate.confidence
-            candidate.verdict = "known" if marked or suffice else "new"
-            candidate.leads = marked or suffice or alone
+    for c in case.candidates if case.about_errors and is_stale(case.view) else ():
+        is_first = c.standing and c.standing.row == 0
+        if is_first and c.feature("only_holder") >= TELLING and c.feature("errors_explained") >= 0.5:
+            c.confidence = max(c.confidence, LIKELY)
+
+
+def _named(case: Case) -> None:
+    text = f"{case.request.title} {case.request.text}".strip()
+    if 0 < len(text.split()) <= 2 and (bug_id := _visible_bug(case, text)):
+        candidate = case.candidate(bug_id)
+        candidate.bug_id, candidate.standing, candidate.is_named = bug_id, None, True
+        _put_first(case, candidate, DOUBTFUL)
+
+
+def _marked(case: Case) -> None:
+    meanings = {identity(text): key for text, key in case.corrections.meanings.items() if text}
+    for error in case.errors.all if meanings else ():
+        if (key := meanings.get(identity(error.signature.text))) and (bug_id := _visible_bug(case, key)):
+            candidate = case.candidate(bug_id)
+            candidate.verdict = "known"
+            _put_first(case, candidate, CERTAIN)
+
+
+def _visible_bug(case: Case, reference: str) -> int | None:
+    with suppress(AmbiguousBugError):
+        found = references.find(case.view.connection, reference, case.corrections)
+        return found[0] if found and case.view.visible[found[0]] else None
+    return None
+
+
+def _put_first(case: Case, candidate: Candidate, confidence: float) -> None:
+    for other in case.candidates:
+        other.leads = other.verdict == "known"
+    candidate.leads, candidate.confidence = True, confidence
 
 
 def _undecided(case: Case) -> list[Candidate]:
-    return [c for c in case.candidates if c.verdict == "new" and (case.errors or not case.is_log)]
+    return [c for c in case.candidates if c.verdict == "new" and not c.is_named]
 
 
-def _only_symptoms(case: Case) -> bool:
-    return case.about_errors and all(error.is_generic for error in case.errors)
+def _found_by_errors(case: Case) -> list[Candidate]:
+    """Those for which the request's errors have to speak, as it says nothing else that fits them."""
+    undecided = _undecided(case) if case.about_errors and case.errors.all else []
+    return [c for c in undecided if case.is_log or c.feature("title_title") < evidence.ALIKE_TITLE]
 
 
-def _confident(case: Case) -> None:
-    for first in case.candidates[:1]:
-        query = first.query
-        if first.verdict != "new" or not query or query.kind == "log" or _only_symptoms(case):
-            continue
-        if query.kind == "title":
-            says_the_same = first.feature("title_title") >= 0.8
-        else:
-            has_rivals = first.comparison is not None and len(first.comparison.ids) >= 100
-            says_the_same = has_rivals or max(map(first.feature, ("gist", "body_body"))) >= 0.6
-        if first.confidence < case.models[query.kind].known or not says_the_same:
-            continue
-        alike = [likeness for _, likeness in case.likenesses(first)]
-        conflict = any(each.conflict for each in alike) and not any(each.same for each in alike)
-        lines = evidence.of_lines(distinct_lines([(None, query.text[:20_000])]), case.bug(first))
-        if not conflict and not any(map(evidence.differs_in_meaning, (*evidence.of(case, first), *lines))):
-            first.verdict = "known"
+def _no_failure(case: Case) -> None:
+    for candidate in _undecided(case) if case.is_log and not case.errors.all else ():
+        candidate.confidence *= RELATED
 
 
-def _is_close(error: SeenError, likeness: Likeness) -> bool:
-    """The same error, the same in other words, or one with the same cause."""
-    families = len(error.cause_families.get(likeness.shared, ()))
-    by_cause = error.is_generic if families > 1 else families == 1 and len(likeness.shared.split()) > 2
-    return likeness.same or likeness.score >= 0.75 or by_cause
-
-
-def _close(case: Case) -> None:
-    for candidate in _undecided(case):
-        close = [error for error, likeness in case.likenesses(candidate) if _is_close(error, likeness)]
-        likely, symptom = candidate.confidence >= RELATED, any(error.is_generic for error in close)
-        if _only_symptoms(case):
-            candidate.verdict = "generic" if close or likely else "new"
-        elif any(error.is_telling and not error.is_generic for error in close):
-            candidate.verdict = "related"
-        elif symptom and (case.about_errors or not likely):
-            candidate.verdict = "generic"
-        elif likely:
-            candidate.verdict = "related"
+def _only_stock(case: Case) -> None:
+    if all(error.telling < STOCK for error in case.errors.all):
+        for candidate in _found_by_errors(case):
+            if candidate.confidence >= RELATED or case.lookalikes(candidate):
+                candidate.verdict, candidate.confidence = "generic", min(candidate.confidence, SYMPTOM)
 
 
 def _unproven(case: Case) -> None:
-    ceiling = 1.0
-    for candidate in case.candidates:
-        shows_one = any(candidate.family in error.families for error in case.errors)
-        unproven = candidate.verdict != "known" and case.about_errors and not shows_one
-        most = RELATED if candidate.verdict == "generic" else EVEN if unproven else 1.0
-        ceiling = candidate.confidence = min(ceiling, candidate.confidence, most)
+    for candidate in _found_by_errors(case):
+        lacking = candidate.feature("more_telling_error") > 0 and candidate.feature("same_error") < STOCK
+        # A trace without an exception is most often an idle thread in a dump.
+        idle = [e.signature.text.startswith(NO_HEADER) for e, _ in case.lookalikes(candidate)]
+        lacking |= bool(idle) and all(idle) and len(case.errors.all) > len(idle)
+        if lacking or max(map(candidate.feature, _LIKENESSES)) < SOME_LIKENESS:
+            candidate.confidence = min(candidate.confidence, DOUBTFUL)
+
+
+def _contradiction(case: Case) -> None:
+    for candidate in _undecided(case):
+        if candidate.confidence > DOUBTFUL and evidence.contradicts(case, candidate):
+            candidate.confidence = DOUBTFUL
+
+
+def _known(case: Case) -> None:
+    for c in _undecided(case):
+        is_best = c is case.candidates[0] or (c.standing and c.standing.row == 0)
+        if is_best and c.confidence >= KNOWN[(c.query or case.queries[0]).kind]:
+            c.verdict = "known"
+
+
+def _related(case: Case) -> None:
+    for c in (c for c in case.candidates if c.verdict == "new"):
+        shares = max(c.feature("same_error"), c.feature("same_cause")) >= TELLING
+        if shares or c.confidence >= RELATED:
+            c.verdict = "related"
 
 
 def _regression(case: Case) -> None:
-    for candidate in case.candidates:
-        if candidate.verdict == "known" and case.families[candidate.bug_id].has_fix(
-            case.request.hints.version
-        ):
-            candidate.verdict = "regression"
+    for c in case.candidates:
+        if c.verdict == "known" and case.families[c.bug_id].has_fix(case.request.hints.version):
+            c.verdict = "regression"
 
 
 RULES = (
+    Rule("few-bugs", "order", _few_bugs, "Among a few bugs one always stands out, however little it shares."),
+    Rule("word-for-word", "order", _word_for_word, "The bug that has the query word for word goes first."),
+    Rule("lesser-passage", "order", _lesser_passage, "A passage counts by how well some bug fits it."),
+    Rule("same-error", "order", _same_error, "The bugs that show the one telling error go first."),
     Rule(
-        "few-bugs", "ranking", _few_bugs, "Among a few bugs one always stands out, however little it shares."
+        "only-holder", "order", _only_holder, "Where dates say nothing, a telling error names its one family."
     ),
-    Rule("same-words", "ranking", _same_words, "Whoever has a bug's words wants to read it, however old."),
-    Rule("recurring-title", "ranking", _recurring_title, "A title of unrelated bugs is a chore, or vague."),
-    Rule("word-for-word", "ranking", _word_for_word, "The bug that has the query word for word goes first."),
-    Rule("lesser-passage", "ranking", _lesser_passage, "A passage counts by how well some bug fits it."),
-    Rule("log-without-errors", "order", _log_without_errors, "Such a log holds no failure to match."),
-    Rule("only-holder", "order", _only_holder, "An error that one family shows, or is marked for, names it."),
-    Rule(
-        "confident", "verdict", _confident, "Fresh reports seldom get this far, and nothing contradicts it."
-    ),
-    Rule("close", "verdict", _close, "A likely family, or one with a like error, is worth reading."),
-    Rule("unproven", "verdict", _unproven, "A symptom, or no shared error at all, is no proof."),
+    Rule("named", "order", _named, "The query is this bug's id or address, which may be chance."),
+    Rule("marked", "order", _marked, "A person has said that this error means this bug."),
+    Rule("no-failure", "verdict", _no_failure, "A log without errors holds no failure to match."),
+    Rule("only-stock", "verdict", _only_stock, "A line that any failure prints names no bug."),
+    Rule("unproven", "verdict", _unproven, "The bug shows nothing like the telling error."),
+    Rule("contradiction", "verdict", _contradiction, "Texts that look alike differ in a code or a number."),
+    Rule("known", "verdict", _known, "Fresh reports seldom get this far."),
+    Rule("related", "verdict", _related, "A possible family, or one with the same error, is worth reading."),
     Rule("regression", "verdict", _regression, "The asker's release holds the fix."),
 )

@@ -1,4 +1,4 @@
-"""The fitted numbers: how features become a score, and the best score a confidence."""
+"""The fitted weights by which features become a score."""
 
 import json
 import logging
@@ -16,33 +16,26 @@ from kb.search.read.query import Kind
 from kb.store.database import Connection
 from kb.store.sql import get_setting
 
-DEFAULTS_FILE = Path(__file__).with_name("weights.json")
+RANKERS_FILE = Path(__file__).with_name("weights.json")
 TRAINED = "ranker"
-"""The setting in which `train` keeps the models that it has fitted, by kind."""
+"""The setting in which `train` keeps the rankers that it has fitted, by kind."""
 _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Model:
+class Ranker:
     weights: dict[str, list[float]]
     """By feature: the weight of its value, and of that value's square root."""
-    calibration: dict[str, float]
-    """A logistic regression on the best family's signals."""
-    known: float
-    """The confidence that fresh reports seldom reach."""
 
     def scores(self, features: Features) -> Floats:
         names = [name for name in self.weights if name in features]
         weights = np.array([self.weights[name] for name in names])
-        scores: Floats = expand(np.column_stack([features[name] for name in names])) @ weights.T.ravel()
+        values = np.array([features[name] for name in names], float).T
+        scores: Floats = expand(values) @ weights.T.ravel()
         return scores
 
-    def confidence(self, signals: dict[str, float]) -> float:
-        logit = sum(weight * signals.get(name, 0.0) for name, weight in self.calibration.items())
-        return float(1 / (1 + np.exp(-logit)))
 
-
-Models = dict[Kind, Model]
+Rankers = dict[Kind, Ranker]
 
 
 def expand(values: Floats) -> Floats:
@@ -50,21 +43,21 @@ def expand(values: Floats) -> Floats:
 
 
 @cache
-def defaults() -> Models:
-    return {kind: Model(**fitted) for kind, fitted in json.loads(DEFAULTS_FILE.read_text()).items()}
+def shipped_rankers() -> Rankers:
+    return {kind: Ranker(weights) for kind, weights in json.loads(RANKERS_FILE.read_text()).items()}
 
 
-def models(connection: Connection) -> Models:
+def rankers(connection: Connection) -> Rankers:
     if is_outdated(connection):
         _log.warning("the stored ranker fits other features, so the shipped one is used; run `bugkb train`")
-        return defaults()
-    return defaults() | {kind: Model(**m) for kind, m in get_setting(connection, TRAINED, {}).items()}
+        return shipped_rankers()
+    return shipped_rankers() | {kind: Ranker(**r) for kind, r in get_setting(connection, TRAINED, {}).items()}
 
 
 def is_outdated(connection: Connection) -> bool:
     """Whether `train` fitted the stored ranker to other features than today's."""
-    known = {name for model in defaults().values() for name in model.weights}
-    return any(m["weights"].keys() - known for m in get_setting(connection, TRAINED, {}).values())
+    stored = get_setting(connection, TRAINED, {}).items()
+    return any(r["weights"].keys() != shipped_rankers()[kind].weights.keys() for kind, r in stored)
 
 
 def by_family(scores: Floats, families: NDArray[np.integer]) -> tuple[Integers, Floats]:

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from ingest.logs import split_prose
+from ingest.logs import messages, split_prose
 from ingest.model import Signature
 from kb.index.terms import STOP_WORDS
 from kb.search.read.lines import Line
 
-Kind = Literal["report", "title", "text", "log"]
-"""Each has its own weights. `text` is prose without a title."""
+Kind = Literal["report", "title", "text", "log", "error"]
+"""Each is ranked by its own weights. `text` is prose without a title, and `error` one line that holds one."""
 
-KINDS: tuple[Kind, ...] = ("report", "title", "text", "log")
+KINDS: tuple[Kind, ...] = ("report", "title", "text", "log", "error")
 
 _MOST_PROSE_IN_LOG = 0.3
 _LEAST_SMALL_WORDS = 0.1
@@ -41,13 +41,21 @@ class Query:
 
 def whole_query(title: str, text: str, signatures: Sequence[Signature], hints: Hints) -> Query:
     """A title and a text as one query, of the kind that they look like."""
-    if title:
-        return Query("report" if text.strip() else "title", title, text, signatures, hints)
-    if written_chars(text, signatures) < _MOST_PROSE_IN_LOG * len(text.strip()):
+    if title and text.strip():
+        return Query("report", title, text, signatures, hints)
+    line = title or text.strip()
+    if "\n" not in line and signatures:
+        return Query("error", _message(line, signatures), "", signatures, hints)
+    if not title and written_chars(text, signatures) < _MOST_PROSE_IN_LOG * len(line):
         return Query("log", "", text, signatures, hints)
-    if "\n" not in text.strip() and len(text) <= LONGEST_TITLE:
-        return Query("title", text.strip(), "", signatures, hints)
+    if title or ("\n" not in line and len(line) <= LONGEST_TITLE):
+        return Query("title", line, "", signatures, hints)
     return Query("text", "", text, signatures, hints)
+
+
+def _message(line: str, signatures: Sequence[Signature]) -> str:
+    """Without the log's prefix."""
+    return "\n".join(message for _, message in messages(line)) or line
 
 
 def written_chars(text: str, signatures: Sequence[Signature]) -> int:

@@ -8,7 +8,7 @@ from ingest import limits
 from ingest.errors import InputError, LimitError
 from ingest.logs import Scanner, causes, find_signatures, merge_signatures
 from ingest.logs.reports import as_files
-from ingest.model import Signature
+from ingest.model import Bug, Signature
 from kb.results import File, Progress
 from kb.search.read.logs import HELD_BYTES, Logs, cleaned, read_logs, redacted
 from kb.search.read.query import Hints
@@ -52,7 +52,8 @@ def read_request(
         text = cleaned(text[:HELD_BYTES].rpartition("\n")[0] or text[:HELD_BYTES])
     else:
         text = cleaned(text)
-        found = find_signatures(text)
+        # An error is the same whichever box it was pasted into.
+        found = find_signatures(text if text.strip() else title)
     signatures = merge_signatures([*found, *logs.signatures])
     return Request(title, text, hints, signatures, logs, read_logs(baseline, None))
 
@@ -60,3 +61,9 @@ def read_request(
 def identity(signature_text: str) -> str:
     """Equal for signatures that differ only in case, quotes and punctuation."""
     return causes(signature_text)[0]
+
+
+def as_request(bug: Bug, version: str | None = None) -> Request:
+    """What its reporter would have asked."""
+    hints = Hints(bug.product, next(iter(bug.components), None), version or next(iter(bug.versions), None))
+    return read_request(bug.description or "", bug.title or "", hints)

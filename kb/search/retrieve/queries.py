@@ -25,9 +25,15 @@ def queries_of(view: View, request: Request) -> list[Query]:
     queries = []
     if (whole.title or whole.text.strip()) and not (whole.kind == "log" and len(lines) > _LONG_REPORT):
         queries.append(replace(whole, lines=lines))
+    if whole.kind == "report" and len(signatures) == 1 and "\n" not in text.strip():
+        # A title does not make a pasted error say less.
+        queries.append(whole_query("", text, signatures, request.hints))
     for passage in passages(view, lines, request.signatures) if is_long else ():
         places = {(line.file, line.number) for line in passage.lines}
         within = [s for s in request.signatures if (s.file, s.line) in places]
         text = "\n".join(line.text for line in passage.lines)
-        queries.append(Query("log", "", text, within, request.hints, passage.lines, passage.weight))
+        query = Query("log", "", text, within, request.hints)
+        if len(passage.lines) == 1 and within:
+            query = whole_query("", text, within, request.hints)
+        queries.append(replace(query, lines=passage.lines, weight=passage.weight))
     return queries

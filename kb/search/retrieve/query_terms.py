@@ -35,6 +35,7 @@ class Terms:
         words = self.profile.words
         ids = view.terms(np.concatenate((words, thread_terms(words), np.fromiter(traits, np.int64))))
         self.words, self.thread, self.traits = np.split(ids, (len(words), 2 * len(words)))
+        self.trait_places = {trait: place for place, trait in enumerate(traits)}
         self.trait_kinds = np.fromiter(traits.values(), np.int64)
         self.idf, self.importance = view.idf_and_importance(self.words)
         counts = self.profile.counts.astype(np.intp)

@@ -11,7 +11,7 @@ from kb.index.view import Floats, View
 from kb.index.writer import Integers
 from kb.search.retrieve.query_terms import Terms
 
-_BEST, _BEST_RECENT, _BEST_BY_TRAITS = 50, 280, 20
+_BEST, _BEST_RECENT, _BEST_BY_TRAITS = 40, 200, 20
 _MOST_POSTINGS = 3_000_000
 """Past this the commonest words, which weigh least, are left to the exact comparison."""
 _THREAD_WORDS = 12
@@ -25,7 +25,6 @@ class Shortlist:
     closed: Floats
     words: Column
     pairs: Column
-    grams: Column
     traits: Column
     thread: Column
     documents: StoredDocuments
@@ -50,7 +49,8 @@ def affordable(view: View, terms: Integers, budget: int = _MOST_POSTINGS) -> Int
     return order[: max(int(np.searchsorted(np.cumsum(frequency[order]), budget)), 1)]
 
 
-def shortlist(terms: Terms) -> Shortlist | None:
+def shortlist(terms: Terms, holders: list[int]) -> Shortlist | None:
+    """`holders` show an error of the query."""
     view = terms.view
     used = affordable(view, terms.words)
     scores = view.scores(terms.words[used], _retrieval_weights(terms)[used])
@@ -62,11 +62,13 @@ def shortlist(terms: Terms) -> Shortlist | None:
     ):
         chosen = best(found, count)
         sources[name] = chosen, found[chosen]
+    showing = np.unique(np.array(holders, np.int64))[-_BEST:]
+    sources["the same error"] = showing, scores[showing]
     ids = np.unique(np.concatenate([chosen for chosen, _ in sources.values()]))
     if not len(ids):
         return None
     held = view.documents(ids.tolist())
-    columns = held.words, held.pairs, held.grams, held.traits, held.thread
+    columns = held.words, held.pairs, held.traits, held.thread
     return Shortlist(ids, scores[ids], held.closed, *columns, held, sources)
 
 

@@ -6,7 +6,7 @@ from functools import cache, partial
 from typing import Any
 
 from kb.store.format import Migration
-from kb.store.migrations import facts, format_1, packed_index, runs, site, sync
+from kb.store.migrations import facts, format_1, packed_index, runs, site, sync, vectors
 from kb.store.sql import column
 
 MIGRATIONS = [
@@ -16,6 +16,7 @@ MIGRATIONS = [
     sync.MIGRATION,
     facts.MIGRATION,
     site.MIGRATION,
+    vectors.MIGRATION,
 ]
 FORMAT_VERSION = max(migration.format for migration in MIGRATIONS)
 

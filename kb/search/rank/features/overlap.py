@@ -10,6 +10,7 @@ from kb.index.document import ERROR_CHARS, KIND_BITS
 from kb.index.view import Floats
 from kb.index.writer import Integers
 from kb.search.retrieve.query_terms import Terms
+from kb.search.retrieve.seen_errors import SeenErrors
 from kb.search.retrieve.shortlist import Column, Shortlist
 
 Features = dict[str, Floats]
@@ -36,7 +37,8 @@ def shared(column: Column, wanted: NDArray[np.integer]) -> tuple[Integers, Integ
 
 
 class Overlap:
-    def __init__(self, terms: Terms, shortlist: Shortlist) -> None:
+    def __init__(self, terms: Terms, shortlist: Shortlist, errors: SeenErrors) -> None:
+        self.errors = errors
         self.terms, self.shortlist, self.view = terms, shortlist, terms.view
         self.ids = shortlist.ids
         self.words = shared(shortlist.words, terms.words)
@@ -60,6 +62,17 @@ class Overlap:
         places, which = shared(column, wanted)
         known = self.known_by_then(column, places)
         return column.owners[places[known]], which[known]
+
+    @cached_property
+    def places(self) -> dict[int, int]:
+        return {bug_id: place for place, bug_id in enumerate(self.ids.tolist())}
+
+    @cached_property
+    def title_words(self) -> tuple[Integers, Integers]:
+        """The query's words in the bugs' titles: places in the shortlist, and among those words."""
+        column, (places, which) = self.shortlist.words, self.words
+        titled = column.values[places, 1].astype(np.uint8) > 0
+        return column.owners[places[titled]], which[titled]
 
     @cached_property
     def traits(self) -> tuple[Integers, Integers]:

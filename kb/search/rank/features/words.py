@@ -1,4 +1,4 @@
-"""Features of the words, of neighbouring words, and of the title's letters."""
+"""Features of the words, of their topic, and of neighbouring words."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from kb.index.document import SUBLINEAR
 from kb.index.profile import FLAGS, LEADS, LOG, PROSE, TITLE
 from kb.index.terms import IDENTIFIER, NUMBER
+from kb.index.vectors import counts_of
 from kb.index.view import Floats
 from kb.index.writer import Integers
 from kb.search.rank.features.overlap import TINY, Features, Overlap, shared
@@ -51,8 +52,7 @@ def _vectors(
 def word_features(overlap: Overlap) -> Features:
     column, terms, (places, words) = overlap.shortlist.words, overlap.terms, overlap.words
     owners, ids = column.owners[places], column.values[:, 0].astype(np.intp)
-    counts = np.ascontiguousarray(column.values[:, 1]).view(np.uint8).reshape(-1, 4)
-    theirs = _vectors(counts, *overlap.view.idf_and_importance(ids))
+    theirs = _vectors(counts_of(column), *overlap.view.idf_and_importance(ids))
     ours = _vectors(terms.profile.counts, terms.idf, terms.importance)
     left, right = ours.take(words, axis=1), theirs.take(places, axis=1)
     norms = np.sqrt(_by_owner(np.square(theirs, out=theirs), column.sizes)) + TINY
@@ -82,25 +82,47 @@ def word_features(overlap: Overlap) -> Features:
         "rarest_word": overlap.max(owners, importance) / overlap.top_idf,
         "rarest_title_word": overlap.max(owners, importance * in_titles) / overlap.top_idf,
         "rarest_lead_word": overlap.max(owners, np.minimum(left[_LEAD], right[_LEAD])) / overlap.top_idf,
+        "shared_weight": np.log1p(overlap.sum(owners, np.square(importance / overlap.top_idf))),
+        "shared_title_weight": np.log1p(
+            overlap.sum(
+                owners, np.square(importance / overlap.top_idf) * (right[_TITLE] > 0) * (left[_LEAD] > 0)
+            )
+        ),
+        "rarest_unshared": _rarest_unshared(overlap, ours[_LEAD]) / overlap.top_idf,
         "length": np.log1p(column.sizes) / 7,
         "length_gap": np.abs(np.log((column.sizes + 5) / (len(terms.words) + 5))) / 4,
     }
 
 
-def sequence_features(overlap: Overlap) -> Features:
-    found, ours = {}, overlap.terms.profile
-    for name, column, wanted in (
-        ("pairs", overlap.shortlist.pairs, ours.pairs),
-        ("title_grams", overlap.shortlist.grams, ours.grams),
-    ):
-        places, which = shared(column, wanted)
-        owners, scale = column.owners[places], np.sqrt(len(wanted) * column.sizes) + TINY
-        holders, count = np.bincount(which)[which], overlap.sum(owners)
-        found[name] = count / scale
-        found[f"rare_{name}"] = overlap.sum(owners, 1 / np.sqrt(holders)) / scale
-        found[f"rare_{name}_count"] = np.log1p(overlap.sum(owners, 1 / holders)) / 5
-        found[f"{name}_covered"] = count / (len(wanted) + TINY)
-    return found
+def _rarest_unshared(overlap: Overlap, leading: NDArray[np.float32]) -> Floats:
+    """The weightiest of the query's opening words that the bug lacks."""
+    (places, words), chosen = overlap.words, np.flatnonzero(leading)
+    lacking = np.tile(leading[chosen], (len(overlap.ids), 1))
+    leads = leading[words] > 0
+    lacking[overlap.shortlist.words.owners[places[leads]], np.searchsorted(chosen, words[leads])] = 0
+    return np.asarray(lacking.max(axis=1, initial=0), float)
+
+
+def topic_feature(overlap: Overlap, by_words: Floats) -> Floats:
+    """The cosine of the learned vectors. A small base has none, and goes by the words themselves."""
+    view, terms, words = overlap.view, overlap.terms, overlap.shortlist.words
+    if not view.vectors:
+        return np.sqrt(by_words)
+    lengths = view.vectors.lengths(words) if view.vector_length is None else view.vector_length[overlap.ids]
+    return (view.vectors.products(terms.words, terms.profile.counts, words) / lengths).clip(min=0)
+
+
+def pair_features(overlap: Overlap) -> Features:
+    column, wanted = overlap.shortlist.pairs, overlap.terms.profile.pairs
+    places, which = shared(column, wanted)
+    owners, scale = column.owners[places], np.sqrt(len(wanted) * column.sizes) + TINY
+    holders, count = np.bincount(which)[which], overlap.sum(owners)
+    return {
+        "pairs": count / scale,
+        "rare_pairs": overlap.sum(owners, 1 / np.sqrt(holders)) / scale,
+        "rare_pairs_count": np.log1p(overlap.sum(owners, 1 / holders)) / 5,
+        "pairs_covered": count / (len(wanted) + TINY),
+    }
 
 
 def _by_owner(rows: NDArray[np.floating], sizes: Integers) -> Floats:
