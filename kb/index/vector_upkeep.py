@@ -26,7 +26,7 @@ def fit(view: View) -> Vectors | None:
 
 def refresh(connection: Connection) -> None:
     """Fit the vectors again if the base has outgrown them."""
-    if is_due(Vectors.read(connection), np.count_nonzero(FAMILY.read(connection))):
+    if is_due(Vectors.read(connection), int(np.count_nonzero(FAMILY.read(connection)))):
         install(connection, fit(Index().view(connection)))
 
 

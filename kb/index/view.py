@@ -48,7 +48,9 @@ class Snapshot:
         self.created: Floats = CREATED.read(connection, earlier.created if earlier else None, since)
         self.family: NDArray[np.int32] = FAMILY.read(connection, earlier.family if earlier else None, since)
         self.vectors = Vectors.read(connection)
-        self.vector_length = VECTOR_LENGTH.read(connection, earlier.vector_length if earlier else None, since)
+        self.vector_length: Floats = VECTOR_LENGTH.read(
+            connection, earlier.vector_length if earlier else None, since
+        )
         self.held = self.family > 0
         self.count = int(self.held.sum())
         self.timeline = np.sort(self.created[self.held & ~np.isnan(self.created)])

@@ -220,3 +220,65 @@ def test_a_title_on_the_same_subject_is_not_known_among_few_bugs(base_of):
         "Service catalog fails to start",
     ):
         assert base.lookup(title=title).verdict in ("related", "new")
+
+
+@pytest.mark.parametrize(
+    "stock",
+    [
+        "collect2: error: ld returned 1 exit status",
+        "E: Sub-process /usr/bin/dpkg returned an error code (1)",
+        "error: subprocess-exited-with-error",
+        "error: could not compile `ledger` due to 2 previous errors",
+        "npm ERR! code ELIFECYCLE",
+        "FAILURE: Build failed with an exception.",
+        "ledger.service: Failed with result 'exit-code'.",
+        "SyntaxError: invalid syntax",
+        "docker: invalid reference format.",
+    ],
+)
+def test_a_tools_stock_line_is_never_enough(base_of, stock):
+    base = base_of(bug(1, f"{LEASE}\n{stock}"), bystanders=False)
+    for text in (stock, f"ERROR thumbnail cache rejected a palette without colours\n{stock}"):
+        assert base.lookup(text).verdict != "known"
+
+
+@pytest.mark.parametrize("asked", ["{}", "ERROR netplugin: {}", "I see {}, any idea?"])
+def test_an_error_that_stands_only_in_a_title_is_not_new(base_of, asked):
+    base = base_of(
+        bug(1, "It happens after each reboot.", "Node is not ready: no overlay manifest in the plugin folder")
+    )
+    answer = base.lookup(asked.format("no overlay manifest in the plugin folder"))
+    assert (answer.verdict != "new", ids(answer)[0]) == (True, "1")
+
+
+def test_the_unlinked_bugs_of_a_telling_error_come_first(base_of):
+    talk = bug(
+        9, "The arbiter cannot renew a lease or quorum token for a ledger volume.", "Lease was revoked"
+    )
+    answer = base_of(talk, *(bug(n, LEASE) for n in range(4))).lookup(LEASE)
+    assert sorted(ids(answer)[:4]) == ["0", "1", "2", "3"]
+    assert {match.verdict for match in answer.matches[:4]} == {"related"}
+
+
+def test_it_does_not_matter_how_an_error_is_typed(base_of):
+    base, error = (
+        base_of(bug(1, LEASE)),
+        "Error: cannot renew lease for volume ledger: quorum token was revoked by the arbiter",
+    )
+    answers = [base.lookup(error), base.lookup(title=error), base.lookup(f"{error} any idea?")]
+    assert [(answer.verdict, ids(answer)[0]) for answer in answers] == [("known", "1")] * 3
+
+
+@pytest.mark.parametrize("asked", ["404", "#404", "bug 404", "https://bugs.example.com/show_bug.cgi?id=404"])
+def test_an_id_or_address_lists_its_bug_first_as_related(base_of, asked):
+    named = Bug(tracker="bugs.example.com", id=404, title="Lease is lost")
+    answer = base_of(named, bug(2, "The server answers 404.", "404")).lookup(asked)
+    assert (answer.verdict, ids(answer)[0]) == ("related", "404")
+
+
+def test_no_error_is_both_matched_and_unmatched(base_of):
+    base = base_of(
+        bug(1, "error: syncing volumes: renewing the lease: quorum token was revoked by the arbiter")
+    )
+    answer = base.lookup("error: reconcile gave up: quorum token was revoked by the arbiter")
+    assert (answer.matches[0].evidence[0].kind, answer.unmatched_errors) == ("signature", [])

@@ -17,7 +17,7 @@ from kb.search.read.request import identity
 from kb.store import identity as references
 
 KNOWN: dict[Kind, float] = {"report": 0.7, "text": 0.7, "log": 0.7, "title": 0.63, "error": 0.58}
-RELATED = 0.085
+RELATED = 0.08
 """Both are confidences."""
 
 SYMPTOM, DOUBTFUL, LIKELY, CERTAIN = 0.25, 0.5, 0.75, 0.99
@@ -91,6 +91,8 @@ def _named(case: Case) -> None:
     if 0 < len(text.split()) <= 2 and (bug_id := _visible_bug(case, text)):
         candidate = case.candidate(bug_id)
         candidate.bug_id, candidate.standing, candidate.is_named = bug_id, None, True
+        for other in case.candidates:
+            other.confidence = min(other.confidence, DOUBTFUL)
         _put_first(case, candidate, DOUBTFUL)
 
 
