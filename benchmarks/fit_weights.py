@@ -26,12 +26,17 @@ MOST_DUPLICATES, MOST_FRESH = 1500, 500
 STIFFNESS = {"report": 3, "title": 3, "text": 3, "log": 5, "error": 5}
 
 
-def prepare(corpus, folder):
-    """Writes the corpus's database and its training examples, unless they are there."""
-    db, kept = folder / f"{corpus.name}.db", folder / f"{corpus.name}.examples"
+def database_of(corpus, folder):
+    db = folder / f"{corpus.name}.db"
     if not db.exists():
         with KnowledgeBase(db) as base:
             base.ingest(corpus / "bugs.jsonl.gz")
+    return db
+
+
+def prepare(corpus, folder):
+    """Writes the corpus's training examples, unless they are there."""
+    db, kept = database_of(corpus, folder), folder / f"{corpus.name}.examples"
     if not kept.exists():
         with Database(db, read_only=True, create=False).reading() as connection:
             kept.write_bytes(pickle.dumps(Replay(connection, Index()).lessons(MOST_DUPLICATES, MOST_FRESH)))
