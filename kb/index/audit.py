@@ -7,9 +7,10 @@ from sqlite3 import Connection
 import numpy as np
 
 from kb.index import documents, format_1, postings, vocabulary
-from kb.index.arrays import CREATED, FAMILY, FREQUENCY
+from kb.index.arrays import CREATED, FAMILY, FREQUENCY, VECTOR_LENGTH
 from kb.index.document import documents_of
 from kb.index.packing import joined
+from kb.index.vectors import Vectors
 from kb.results import Progress
 from kb.store import reading
 from kb.store.sql import IN_LIST, as_list, column
@@ -37,14 +38,18 @@ def index_faults(connection: Connection, progress: Progress | None, *, recompute
 
 def _content_faults(connection: Connection, ids: list[int], progress: Progress | None) -> Iterator[str]:
     frequency, created = FREQUENCY.read(connection), CREATED.read(connection)
+    vectors, lengths = Vectors.read(connection), VECTOR_LENGTH.read(connection)
     stale = expected_postings = 0
     for start in range(0, len(ids), _BATCH_BUGS):
         bugs = reading.load(connection, ids[start : start + _BATCH_BUGS], noise=True)
         part, made = np.fromiter(bugs, np.int64), documents_of([*bugs.values()])
         expected = documents.assemble(part, made, partial(vocabulary.term_ids, connection))
         stored = {*connection.execute(f"SELECT * FROM kb_packed WHERE bug_id {IN_LIST}", (as_list(bugs),))}
-        for row, doc in zip(expected.rows(), made, strict=True):
-            stale += row not in stored or not np.array_equal(doc.created, created[row[0]], equal_nan=True)
+        differs = np.array([row not in stored for row in expected.rows()])
+        differs |= ~np.isclose([doc.created for doc in made], created[part], 0, 0, equal_nan=True)
+        if vectors:
+            differs |= ~np.isclose(vectors.lengths(expected.words), lengths[part], 1e-3, 1e-5)
+        stale += int(differs.sum())
         np.subtract.at(frequency, expected.counted()[1], 1)
         expected_postings += _checksum(*postings.of(expected))
         if progress:

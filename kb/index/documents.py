@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from sqlite3 import Connection
 from typing import Any
 
@@ -12,9 +11,8 @@ from numpy.typing import NDArray
 from kb.index import packing
 from kb.index.document import ERROR_CHARS, KIND_BITS, Document
 from kb.index.packing import Column, Integers, Numbers
-from kb.index.profile import title_grams
 from kb.index.terms import Hashes
-from kb.store.sql import IN_LIST, as_list, column
+from kb.store.sql import IN_LIST, as_list
 
 _FUZZY_ERRORS = 30
 
@@ -59,12 +57,6 @@ class StoredDocuments(Documents):
     """Also what the bugs' own tables give, which the index need not hold a second time."""
 
     connection: Connection
-
-    @cached_property
-    def grams(self) -> Column:
-        query = f"SELECT coalesce(title, '') FROM bugs WHERE id {IN_LIST} ORDER BY id"
-        titles = column(self.connection, query, as_list(self.ids.tolist()))
-        return title_grams(titles + [""] * (len(self.ids) - len(titles)))
 
     def errors(self, cutoff: float) -> tuple[Integers, list[str]]:
         """For fuzzy matching: the errors that were known before the cutoff, and whose each is."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,6 @@ LEADS = 4
 PAIR_BITS = 20
 """Two reports of usual length then seem to share a pair by chance once in sixty times."""
 
-_NOT_ALPHANUMERIC = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 _LEAD_TERMS = 30
 _PAIR_TERMS = 700
 _TEXT_CHARS = 200_000
@@ -56,11 +55,6 @@ class Profile:
     counts: NDArray[np.uint8]
     pairs: NDArray[np.uint32]
     """Hashes of neighbouring words, distinct and sorted."""
-    title: str
-
-    @cached_property
-    def grams(self) -> NDArray[np.uint32]:
-        return title_grams([self.title]).values
 
 
 def profile(title: str, text: str) -> Profile:
@@ -75,14 +69,14 @@ def profiles(titles: Sequence[str], texts: Sequence[str]) -> list[Profile]:
         (packed_terms(title), packed_terms(prose), packed_terms(_each_line_once(log), templated=False))
         for title, (prose, log) in zip(titles, parts, strict=True)
     ]
-    return [*map(_counted, titles, fields)]
+    return [*map(_counted, fields)]
 
 
 def _each_line_once(log: str) -> str:
     return "\n".join(dict.fromkeys(log.splitlines()))
 
 
-def _counted(title: str, fields: Sequence[bytes]) -> Profile:
+def _counted(fields: Sequence[bytes]) -> Profile:
     terms, sorts = unpacked(b"".join(fields))
     title_end = len(fields[TITLE]) // 8
     prose_end = title_end + len(fields[PROSE]) // 8
@@ -96,7 +90,7 @@ def _counted(title: str, fields: Sequence[bytes]) -> Profile:
     counts[flags] = sorts
     counts[flags[: title_end + _LEAD_TERMS]] |= LEADS
     opening = np.concatenate((terms[: min(prose_end, _PAIR_TERMS)], terms[prose_end:][:_PAIR_TERMS]))
-    return Profile(words, counts.reshape(-1, 4), _distinct(word_pairs(opening)), title)
+    return Profile(words, counts.reshape(-1, 4), _distinct(word_pairs(opening)))
 
 
 def run_starts(ordered: NDArray[Any]) -> NDArray[np.bool_]:
@@ -116,22 +110,6 @@ def _distinct(values: NDArray[Any]) -> NDArray[Any]:
 
 def word_pairs(terms: Hashes) -> NDArray[np.uint32]:
     return ((terms[:-1] * 31 + terms[1:]) >> 16).astype(np.uint32) % np.uint32(2**PAIR_BITS)
-
-
-def title_grams(titles: Sequence[str]) -> Column:
-    """Each title's distinct runs of four bytes, which survive typing errors and compounds."""
-    letters = [
-        title.encode().lower().translate(None, _NOT_ALPHANUMERIC)
-        if title.isascii()
-        else "".join(filter(str.isalnum, title.casefold())).encode()
-        for title in (title[:_TITLE_CHARS] for title in titles)
-    ]
-    data = b"\0".join(letters) + b"\0\0\0"
-    is_letter = np.frombuffer(data, "u1") > 0
-    is_whole = is_letter[:-3] & is_letter[1:-2] & is_letter[2:-1] & is_letter[3:]
-    windows = np.ndarray((len(data) - 3,), "<u4", data, strides=(1,))[is_whole]
-    sizes = (np.fromiter(map(len, letters), np.int64) - 3).clip(min=0)
-    return distinct_within(Column(windows * np.uint32(2654435761), sizes))  # Spreads them evenly.
 
 
 def distinct_within(numbers: Column) -> Column:

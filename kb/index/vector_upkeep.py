@@ -24,9 +24,13 @@ def fit(view: View) -> Vectors | None:
     return vector_fitting.fit(view)
 
 
+def are_outgrown(connection: Connection) -> bool:
+    return is_due(Vectors.read(connection), int(np.count_nonzero(FAMILY.read(connection))))
+
+
 def refresh(connection: Connection) -> None:
     """Fit the vectors again if the base has outgrown them."""
-    if is_due(Vectors.read(connection), int(np.count_nonzero(FAMILY.read(connection)))):
+    if are_outgrown(connection):
         install(connection, fit(Index().view(connection)))
 
 

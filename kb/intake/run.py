@@ -62,8 +62,11 @@ class Run:
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
         self._workers.close()
         if kind is None:
-            with self._database.writing() as connection:
-                vector_upkeep.refresh(connection)
+            with self._database.reading() as connection:
+                are_due = vector_upkeep.are_outgrown(connection)
+            if are_due:
+                with self._database.writing() as connection:
+                    vector_upkeep.refresh(connection)
             self._database.checkpoint()
 
     def take(self, records: Iterable[Reading]) -> None:

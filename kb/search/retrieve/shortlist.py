@@ -36,7 +36,8 @@ def best(scores: Floats, count: int) -> Integers:
     """The bugs with the highest positive scores, in no order."""
     # A sample's high mark discards most of a million scores before the partition.
     sample = scores[::16]
-    floor = np.partition(sample, -count)[-count] if len(sample) > 4 * count else 0.0
+    sample = sample[sample > 0]  # Partition is slow among ties.
+    floor = np.partition(sample, -count)[-count] if len(sample) > count else 0.0
     found = np.flatnonzero(scores >= floor if floor else scores > 0)
     return found[np.argpartition(scores[found], -count)[-count:]] if len(found) > count else found
 
@@ -94,4 +95,7 @@ def _trait_scores(terms: Terms) -> Floats:
     weights = np.concatenate(
         (1 / np.sqrt(view.frequency[traits]), _THREAD_SHARE * terms.thread_idf[talked] / 10)
     )
-    return view.scores(np.concatenate((traits, terms.thread[talked])), weights) * view.recency**0.1
+    scores = view.scores(np.concatenate((traits, terms.thread[talked])), weights)
+    found = np.flatnonzero(scores > 0)
+    scores[found] *= view.recency[found] ** 0.1
+    return scores

@@ -21,21 +21,23 @@ def trait_features(overlap: Overlap) -> Features:
     (owners, which), kinds, column = overlap.traits, overlap.terms.trait_kinds, overlap.shortlist.traits
     rarity = overlap.view.idf_of_count(overlap.terms.trait_families) / overlap.top_idf
     known = overlap.known_by_then(column, slice(None))
-    has_kind = np.zeros((len(overlap.ids), _KIND_MASK + 1), bool)
-    has_kind[column.owners[known], column.values[known, 1] & _KIND_MASK] = True
+    # A row for each kind, and a column for each bug.
+    has_kind, rarest, shares = np.zeros((3, _KIND_MASK + 1, len(overlap.ids)))
+    has_kind[column.values[known, 1] & _KIND_MASK, column.owners[known]] = 1
+    cells, rare = kinds[which] * len(overlap.ids) + owners, rarity[which].astype(float)
+    np.maximum.at(rarest.ravel(), cells, rare)
+    np.add.at(shares.ravel(), cells, rare**2)
+    shares /= np.bincount(kinds, rarity**2, len(shares))[:, None] + TINY
+    others = has_kind * (rarest == 0) * (np.bincount(kinds, minlength=len(shares)) > 0)[:, None]
     found = {}
     for kind in Trait:
-        of_kind = kinds[which] == kind
         name = _OF_ERRORS.get(kind, kind.name.lower())
-        rarest = overlap.max(owners[of_kind], rarity[which[of_kind]])
         if kind in _OF_ERRORS:
-            total = (rarity[kinds == kind] ** 2).sum() + TINY
-            found[name] = overlap.sum(owners[of_kind], rarity[which[of_kind]] ** 2) / total
-            found[f"rarest_of_{name}"] = rarest**2
+            found[name], found[f"rarest_of_{name}"] = shares[kind], rarest[kind] ** 2
         else:
-            found[f"same_{name}"] = rarest
+            found[f"same_{name}"] = rarest[kind]
         if kind != Trait.TITLE:
-            found[f"other_{name}"] = ((kinds == kind).any() & has_kind[:, kind] & (rarest == 0)) * 1.0
+            found[f"other_{name}"] = others[kind]
     return found
 
 
