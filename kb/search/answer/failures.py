@@ -1,5 +1,6 @@
 """A verdict for each failure of a run: the one that it gets when it is asked alone."""
 
+import heapq
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -18,6 +19,8 @@ _SURENESS: dict[Verdict, int] = {"known": 3, "regression": 3, "related": 2, "gen
 _SURE, _RELATED = _SURENESS["known"], _SURENESS["related"]
 _LONGEST_REPORT_LINES = 400
 _MATCHES_OF_A_FAILURE = 3
+_ASIDE_WEIGHT = 3
+"""In the order of unsure matches: a whole dump is better evidence than a piece of it, or a routine error."""
 _LIKELY_BY_NAME = 0.25
 
 
@@ -180,17 +183,23 @@ def _merged(
         for incident, found, counts in zip(incidents, alone, counted, strict=True)
         if counts and (match := lead_of(found))
     ]
+    weighted = [[(_ASIDE_WEIGHT * m.confidence, m) for m in found.matches] for found in asides]
+    weighted += [[(m.confidence, m) for m in matches] for matches in (whole.matches, *([m] for m in leads))]
+    # Each answer keeps its own order, which is not always that of its confidences.
+    ordered = [match for _, match in heapq.merge(*weighted, key=lambda pair: -pair[0])]
+    sure = sorted((m for m in ordered if _SURENESS[m.verdict] == _SURE), key=lambda m: -m.confidence)
     by_family: dict[str, Match] = {}
-    for match in sorted([*(m for found in (*asides, whole) for m in found.matches), *leads], key=_rank):
+    for match in (*sure, *ordered):
         by_family.setdefault(min(match.family, default=match.bug.key), match)
     matches = list(by_family.values())[:limit]
     if not (matches and (leads or asides)):
         return whole
-    if _SURENESS[matches[0].verdict] < _RELATED:
-        return replace(whole, matches=matches)
-    # Each reason speaks of its answer's first match.
+    first = max(matches, key=lambda match: _SURENESS[match.verdict])
+    if _SURENESS[first.verdict] < _RELATED:
+        return whole if whole.verdict == "related" else replace(whole, matches=matches)
+    # Each reason speaks of its answer's lead.
     parts = (*asides, *alone)
-    reason = next((found.reason for found in (whole, *parts) if _leads(found, matches[0])), whole.reason)
+    reason = next((found.reason for found in (whole, *parts) if _leads(found, first)), whole.reason)
     shown_by = {error.text: error.bug for found in parts for error in found.errors if error.bug}
     listed = {match.bug.key for match in matches}
     errors = [
@@ -199,16 +208,12 @@ def _merged(
         else error
         for error in whole.errors
     ]
-    return replace(whole, verdict=matches[0].verdict, reason=reason, matches=matches, errors=errors)
+    return replace(whole, verdict=first.verdict, reason=reason, matches=matches, errors=errors)
 
 
 def _leads(found: LookupResult, match: Match) -> bool:
     lead = lead_of(found)
     return lead is not None and (lead.bug.key, lead.verdict) == (match.bug.key, match.verdict)
-
-
-def _rank(match: Match) -> tuple[int, float]:
-    return -max(_SURENESS[match.verdict], _RELATED - 1), -match.confidence
 
 
 def _placed(match: Match, incident: Incident) -> Match:
