@@ -9,7 +9,7 @@ from kb.index.vectors import Vectors
 from kb.index.view import Index, View
 from kb.index.writer import IndexWriter
 
-LEAST_BUGS, GROWTH = 2000, 1.25
+LEAST_BUGS, GROWTH = 5000, 1.25
 
 _BUGS_AT_ONCE = 2000
 
@@ -35,9 +35,10 @@ def refresh(connection: Connection) -> None:
 
 
 def install(connection: Connection, vectors: Vectors | None) -> None:
+    generation = IndexWriter(connection).generation
+    connection.execute("DELETE FROM kb_vectors")
     if not vectors:
         return
-    generation = IndexWriter(connection).generation
     view = Index().view(connection)
     vectors.write(connection)
     ids = np.flatnonzero(view.visible)

@@ -54,7 +54,6 @@ class Vectors:
         return cls(row[0], terms, scales, packed.reshape(len(terms), -1))
 
     def write(self, connection: Connection) -> None:
-        connection.execute("DELETE FROM kb_vectors")
         blobs = (part.tobytes() for part in (self.terms, self.scales, self.packed))
         connection.execute("INSERT INTO kb_vectors VALUES (?, ?, ?, ?)", (self.bugs, *blobs))
 

@@ -15,32 +15,21 @@ from kb.search.rank.model import Ranker, Rankers, by_family, expand
 
 _MOST_ROUNDS = 150
 _ROOT_OF_PLENTY = 20
-_RIVALS, _BYSTANDERS = 120, 25
 
 
-def _rows(example: Example, names: list[str]) -> tuple[Floats, np.ndarray, Floats]:
-    """The right bugs, their likeliest rivals and a sample of the rest, with what each counts."""
-    features = example.features
-    rough = features["gist_of_best"] + features["whole_of_best"] - features["age"] + 9 * example.right
-    order = np.argsort(-rough, kind="stable")
-    near, far = np.split(order, [_RIVALS + example.right.sum()])
-    step = len(far) // _BYSTANDERS + 1
-    kept = np.concatenate((near, far[::step]))
-    rows = expand(np.column_stack([features[name][kept] for name in names]).astype(np.float32))
-    return (
-        rows - rows.mean(axis=0),
-        example.right[kept],
-        np.where(np.arange(len(kept)) < len(near), 1.0, step),
-    )
+def _rows(example: Example, names: list[str]) -> Floats:
+    rows = expand(np.column_stack([example.features[name] for name in names]).astype(np.float32))
+    rows -= rows.mean(axis=0)
+    return rows
 
 
 def fit_ranker(examples: Sequence[Example], start: Ranker | None, stiffness: float) -> Ranker:
     """`stiffness` pulls the weights towards those of `start`, or towards zero."""
     usable = [example for example in examples if example.right.any()]
     names = list(usable[0].features)
-    parts = [_rows(example, names) for example in usable]
-    rows, right, counts = map(np.concatenate, zip(*parts, strict=True))
-    sizes = np.array([len(part[1]) for part in parts])
+    rows = np.concatenate([_rows(example, names) for example in usable])
+    right = np.concatenate([example.right for example in usable])
+    sizes = np.array([len(example.right) for example in usable])
     starts = np.cumsum(sizes) - sizes
     prior = np.array(
         [start.weights.get(name, (0, 0)) if start else (0, 0) for name in names], float
@@ -52,7 +41,7 @@ def fit_ranker(examples: Sequence[Example], start: Ranker | None, stiffness: flo
     def loss(point: Floats) -> tuple[float, Floats]:
         change = whiten @ point
         scores = (rows @ (prior + change).astype(rows.dtype)).astype(float)
-        odds = counts * np.exp(scores - np.repeat(np.maximum.reduceat(scores, starts), sizes)) + 1e-300
+        odds = np.exp(scores - np.repeat(np.maximum.reduceat(scores, starts), sizes)) + 1e-300
         total, of_right = np.add.reduceat(odds, starts), np.add.reduceat(odds * right, starts)
         slopes = odds / np.repeat(total, sizes) - odds * right / np.repeat(of_right, sizes)
         value = np.log(total / of_right).sum() + stiffness / 2 * change @ change

@@ -93,7 +93,7 @@ EXAMPLES = {
     "only-holder": (lambda ask, _: ask(0.3, LEASE, before=None), ("1", "known", 0.75)),
     "named": (lambda ask, _: ask(0.9, "#2"), ("2", "related", 0.5)),
     "marked": (marked, ("2", "known", 0.99)),
-    "no-failure": (lambda ask, _: ask(0.8, HEALTHY), ("3", "new", 0.064)),
+    "no-failure": (lambda ask, _: ask(0.8, HEALTHY), ("3", "new", 0.088)),
     "only-stock": (lambda ask, _: ask(0.9, TIMEOUT, features={"gist": 1}), ("3", "generic", 0.25)),
     "unproven": (lambda ask, _: ask(0.9, "ERROR ledger is lost: the tenant has no palette"), ("1", "related", 0.5)),
     "contradiction": (lambda ask, _: ask(0.9, "The ledger too.", title=TITLE[:-1] + "5"), ("2", "related", 0.5)),
@@ -132,22 +132,20 @@ def ranked(features):
 
 
 @pytest.mark.parametrize(
-    ("query", "threshold"),
+    ("query", "related"),
     [
-        (REPORT, 0.7),
-        ({"text": "The ledger editor hangs when I drag.\nIt is the minimap, over a folded region."}, 0.7),
-        ({"text": f"2024-06-01 10:00:00 INFO ledger starts\n2024-06-01 10:00:01 {LEASE}"}, 0.7),
-        ({"title": REPORT["title"]}, 0.63),
-        ({"text": LEASE}, 0.58),
+        (REPORT, 0.11),
+        ({"text": "The ledger editor hangs when I drag.\nIt is the minimap, over a folded region."}, 0.11),
+        ({"text": f"2024-06-01 10:00:00 INFO ledger starts\n2024-06-01 10:00:01 {LEASE}"}, 0.11),
+        ({"title": REPORT["title"]}, 0.095),
+        ({"text": LEASE}, 0.095),
     ],
     ids=["report", "text", "log", "title", "error"],
 )
-def test_known_starts_at_its_kinds_threshold(ask, query, threshold):
-    assert [ask(chance, **query)[1] for chance in (threshold - 0.002, threshold)] == ["related", "known"]
-
-
-def test_related_starts_at_its_threshold(ask):
-    assert [ask(chance, **REPORT)[1] for chance in (0.078, 0.08)] == ["new", "related"]
+def test_related_and_known_start_at_their_thresholds(ask, query, related):
+    weak = {"same_error": 0.4, "same_cause": 0.4}
+    verdicts = [ask(chance, **query, features=weak)[1] for chance in (related - 0.002, related, 0.738, 0.74)]
+    assert verdicts == ["new", "related", "related", "known"]
 
 
 @pytest.mark.parametrize(("telling", "verdict"), [(0.29, "generic"), (0.3, "known")])

@@ -16,9 +16,9 @@ from kb.search.read.query import Kind
 from kb.search.read.request import identity
 from kb.store import identity as references
 
-KNOWN: dict[Kind, float] = {"report": 0.7, "text": 0.7, "log": 0.7, "title": 0.63, "error": 0.58}
-RELATED = 0.08
-"""Both are confidences."""
+KNOWN = 0.74
+RELATED: dict[Kind, float] = {"report": 0.11, "text": 0.11, "log": 0.11, "title": 0.095, "error": 0.095}
+"""Both are confidences. One line gives less to go on, so its right answers get lower ones."""
 
 SYMPTOM, DOUBTFUL, LIKELY, CERTAIN = 0.25, 0.5, 0.75, 0.99
 """The confidences at which rules leave a family."""
@@ -122,6 +122,10 @@ def _undecided(case: Case) -> list[Candidate]:
     return [c for c in case.candidates if c.verdict == "new" and not c.is_named]
 
 
+def _least_related(case: Case) -> float:
+    return RELATED[case.queries[0].kind]
+
+
 def _found_by_errors(case: Case) -> list[Candidate]:
     """Those for which the request's errors have to speak, as it says nothing else that fits them."""
     undecided = _undecided(case) if case.about_errors and case.errors.all else []
@@ -130,13 +134,13 @@ def _found_by_errors(case: Case) -> list[Candidate]:
 
 def _no_failure(case: Case) -> None:
     for candidate in _undecided(case) if case.is_log and not case.errors.all else ():
-        candidate.confidence *= RELATED
+        candidate.confidence *= _least_related(case)
 
 
 def _only_stock(case: Case) -> None:
     if all(error.telling < STOCK for error in case.errors.all):
         for candidate in _found_by_errors(case):
-            if candidate.confidence >= RELATED or case.lookalikes(candidate):
+            if candidate.confidence >= _least_related(case) or case.lookalikes(candidate):
                 candidate.verdict, candidate.confidence = "generic", min(candidate.confidence, SYMPTOM)
 
 
@@ -159,14 +163,14 @@ def _contradiction(case: Case) -> None:
 def _known(case: Case) -> None:
     for c in _undecided(case):
         is_best = c is case.candidates[0] or (c.standing and c.standing.row == 0)
-        if is_best and c.confidence >= KNOWN[(c.query or case.queries[0]).kind]:
+        if is_best and c.confidence >= KNOWN:
             c.verdict = "known"
 
 
 def _related(case: Case) -> None:
     for c in (c for c in case.candidates if c.verdict == "new"):
         shares = max(c.feature("same_error"), c.feature("same_cause")) >= TELLING
-        if shares or c.confidence >= RELATED:
+        if shares or c.confidence >= _least_related(case):
             c.verdict = "related"
 
 

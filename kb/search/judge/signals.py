@@ -15,7 +15,15 @@ from kb.search.read.query import KINDS, Kind
 LOG_SHARE_SCALE = 3
 
 _WIDEST_LEAD = 12.0
-_ABSOLUTE = ("rare_pairs_count", "closed_for", "fuzzy_error", "errors_explained")
+_ABSOLUTE = (
+    "rare_pairs_count",
+    "closed_for",
+    "fuzzy_error",
+    "errors_explained",
+    "bug_title_covered",
+    "title_body",
+    "family_size",
+)
 _OWN_IN_REPORTS = ("log_share", "lead_over_tenth")
 
 
