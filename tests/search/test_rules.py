@@ -155,13 +155,21 @@ def test_a_stock_line_ends_at_its_threshold(ask, telling, verdict):
 
 @pytest.mark.parametrize(("telling", "stale", "live"), [(0.49, "new", "new"), (0.5, "known", "related")])
 def test_a_telling_error_starts_at_its_threshold(ask, telling, stale, live):
-    pinned = {"telling": telling, "features": {"same_cause": 0}}
+    pinned = {"telling": telling, "features": {"same_cause": 0, "same_rare_cause": 0}}
     assert [ask(0.01, LEASE, before=before, **pinned)[1] for before in (None, LIVE)] == [stale, live]
 
 
 @pytest.mark.parametrize(("explained", "verdict"), [(0.49, "related"), (0.5, "known")])
 def test_the_only_holder_must_explain_half_of_the_errors(ask, explained, verdict):
-    assert ask(0.3, LEASE, before=None, features={"errors_explained": explained})[1] == verdict
+    assert (
+        ask(0.3, LEASE, before=None, features={"errors_explained": explained, "same_rare_cause": 0})[1]
+        == verdict
+    )
+
+
+def test_the_only_holder_is_found_under_a_callers_prefix(ask):
+    wrapped = LEASE.replace("ERROR", "ERROR reconcile failed: keeping volumes:")
+    assert ask(0.3, wrapped, before=None) == ("1", "known", 0.75)
 
 
 @pytest.mark.parametrize(("likeness", "verdict"), [(0.14, "related"), (0.15, "known")])

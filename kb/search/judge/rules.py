@@ -81,8 +81,9 @@ def _same_error(case: Case) -> None:
 
 def _only_holder(case: Case) -> None:
     for c in case.candidates if case.about_errors and is_stale(case.view) else ():
-        is_first = c.standing and c.standing.row == 0
-        if is_first and c.feature("only_holder") >= TELLING and c.feature("errors_explained") >= 0.5:
+        whole = c.feature("only_holder") >= TELLING and c.feature("errors_explained") >= 0.5
+        wrapped = c.feature("same_rare_cause") >= TELLING and len(case.errors.all) == 1
+        if (whole or wrapped) and c.standing and c.standing.row == 0:
             c.confidence = max(c.confidence, LIKELY)
 
 
