@@ -88,7 +88,8 @@ def ask_alone(view: View, incident: Incident, hints: Hints, corrections: Correct
     request = read_request(incident.text, "", hints)
     if not {signature.text for signature in signatures} <= {found.text for found in request.signatures}:
         request = replace(request, signatures=signatures)  # Of a streamed log, only a sample is at hand.
-    found = answer(view, request, corrections, _MATCHES_OF_A_FAILURE)
+    has_parts = incident.kind != "error" and len(signatures) > 1
+    found = (answer_run if has_parts else answer)(view, request, corrections, _MATCHES_OF_A_FAILURE)
     if incident.kind == "error" or _SURENESS[found.verdict] == _SURE:
         return found
     named = replace(request, title=incident.name)
@@ -144,12 +145,14 @@ def _with_whole(incident: Incident, alone: LookupResult, whole: LookupResult) ->
 def _with_aside(
     incidents: Sequence[Incident], alone: Sequence[LookupResult], aside: AskedAside
 ) -> list[LookupResult]:
-    """The bug that an aside is known as goes to its failures that show it, or else to its only failure."""
+    """An aside's bug goes to its failures that show it or point to it, or to its only failure."""
     within = [at for at, incident in enumerate(incidents) if aside.holds(incident)]
     found = list(alone)
+    bug = lead.bug.key if (lead := lead_of(aside.found)) else None
     for at in within:
         found[at] = _with_whole(incidents[at], alone[at], aside.found)
-        if len(within) == 1 and _SURENESS[found[at].verdict] < _SURENESS[aside.found.verdict]:
+        is_its = len(within) == 1 or ((own := lead_of(alone[at])) is not None and own.bug.key == bug)
+        if is_its and _SURENESS[found[at].verdict] < _SURENESS[aside.found.verdict]:
             found[at] = aside.found
     return found
 
