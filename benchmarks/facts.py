@@ -1,9 +1,8 @@
 """Precision and recall of the facts found in threads, against the model-labelled samples in labels/.
 
     python benchmarks/facts.py ../shared/corpora [--half develop] [--misses KIND]
-    python benchmarks/facts.py ../shared/corpora --fit
 
-`--fit` refits the weights of the cause classifier. It never reads the `report` half.
+Causes also have a `fresh` sample, which `--half fresh` scores.
 """
 
 import argparse
@@ -12,12 +11,11 @@ import gzip
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from ingest.facts import add_facts, cause_model, causes
-from ingest.facts.thread import Thread
+from ingest.facts import add_facts
 from ingest.model import Bug
 from ingest.readers.bugzilla_json import read_bug
 from ingest.references import change_id
@@ -35,7 +33,12 @@ class Span(NamedTuple):
 
 
 def rows(name: str) -> list[dict[str, str]]:
-    with (LABELS / f"{name}.tsv").open(encoding="utf-8") as file:
+    (path,) = LABELS.glob(f"{name}.tsv*")
+    with (
+        gzip.open(path, "rt", encoding="utf-8")
+        if path.suffix == ".gz"
+        else path.open(encoding="utf-8") as file
+    ):
         return list(csv.DictReader(file, delimiter="\t"))
 
 
@@ -43,9 +46,9 @@ def spans(text: str) -> list[Span]:
     return [Span(*map(int, found)) for found in re.findall(r"(\d+):(\d+)-(\d+)", text)]
 
 
-def load(corpora: Path) -> Bugs:
+def load(corpora: Path, labels: Iterable[str]) -> Bugs:
     """The labelled bugs, without the tracker's own duplicate link. Offsets count in the corpus's raw text."""
-    wanted = {(row["corpus"], row["bug"]) for name in (*KINDS, "cause-sentences") for row in rows(name)}
+    wanted = {(row["corpus"], row["bug"]) for name in labels for row in rows(name)}
     bugs = {}
     for corpus in {corpus for corpus, _ in wanted}:
         with gzip.open(corpora / corpus / "bugs.jsonl.gz", "rt", encoding="utf-8") as lines:
@@ -110,46 +113,15 @@ def score(kind: str, bugs: Bugs, half: str, show_misses: bool) -> str:
     return f"{kind:12} {sizes} {precision:10.3f} {recall:7.3f}"
 
 
-def examples(bugs: Bugs) -> Iterator[tuple[set[str], bool]]:
-    labelled = [(row, spans(row["span"]), row["cause"] == "1") for row in rows("cause-sentences")]
-    labelled += [(row, spans(row["spans"]), None) for row in rows("causes") if row["half"] == "develop"]
-    for row, marked, is_cause in labelled:
-        name = row["corpus"], row["bug"]
-        thread = Thread(bugs[name])
-        for sentence in causes.candidates(thread):
-            hit = any(p == sentence.place and overlap(sentence.text, RAW[name][p][s:e]) for p, s, e in marked)
-            if hit or is_cause is None:
-                yield cause_model.features(sentence, thread), hit if is_cause is None else is_cause
-
-
-def fit(bugs: Bugs) -> None:
-    from sklearn.feature_extraction.text import CountVectorizer
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.model_selection import cross_val_score
-
-    sentences, labels = zip(*examples(bugs), strict=True)
-    vectorizer = CountVectorizer(analyzer=list, min_df=3)
-    matrix, model = vectorizer.fit_transform(sentences), LogisticRegression(C=0.08, max_iter=1000)
-    checked = cross_val_score(model, matrix, labels, scoring="average_precision").mean()
-    print(f"{len(labels)} sentences, {sum(labels)} causes; cross-validated average precision {checked:.3f}")
-    model.fit(matrix, labels)
-    weights = dict(zip(vectorizer.get_feature_names_out(), model.coef_[0], strict=True))
-    weights["^"] += model.intercept_[0]
-    kept = {name: round(weight, 2) for name, weight in weights.items() if abs(weight) >= 0.03}
-    cause_model.WEIGHTS.write_text(json.dumps(kept, indent=0) + "\n", encoding="utf-8")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("corpora", type=Path)
-    parser.add_argument("--half", choices=("develop", "report"), default="report")
+    parser.add_argument("--half", choices=("develop", "report", "fresh"), default="report")
     parser.add_argument("--misses", choices=KINDS, nargs="+", default=())
-    parser.add_argument("--fit", action="store_true")
     args = parser.parse_args()
-    bugs = load(args.corpora)
-    if args.fit:
-        fit(bugs)
-    lines = [score(kind, bugs, args.half, kind in args.misses) for kind in KINDS]
+    bugs = load(args.corpora, KINDS)
+    kinds = [kind for kind in KINDS if any(row["half"] == args.half for row in rows(kind))]
+    lines = [score(kind, bugs, args.half, kind in args.misses) for kind in kinds]
     print("kind          bugs  labelled  found  precision  recall", *lines, sep="\n")
 
 

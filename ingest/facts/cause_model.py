@@ -55,11 +55,12 @@ _DIAGNOSIS = re.compile(
     r"|probably)) an? (?:[\w.-]+ ){0,4}(?:bug|issue|problem|race)\b"
     r"|root[- ]cause (?:lies|:)|(?:happens|happening|occurs) because)"
 )
+_DIAGNOSIS_WORD = re.compile(r"cause|culprit|reason|turn|problem|issue|bug|race|introduced|due to")
+"""Each diagnosis holds one, and this is much faster to search for."""
 _HINGE = re.compile(r"because|due to|since|caused by|is that|was that")
 _OF_A_FAILURE = re.compile(
     r"(?i)fail|crash|error|exception|not |n.t |npe|wrong|incorrect|broken|hang|leak|race|lock"
 )
-_HOPELESS_WORDS = -0.6
 _COUNTED = ("CODE", "WORKINGS", "SYMPTOM", "DESIGN")
 
 
@@ -78,17 +79,18 @@ def features(sentence: Sentence, thread: Thread) -> set[str]:
         *(f"{n} {kind}" for kind in _COUNTED for n in range(2, min(kinds.count(kind), 4) + 1)),
         f"{min(len(words) // 8, 5)} WORDS",
         f"{min(of_title, 3)} OF TITLE",
-        *_sides(sentence.text),
+        *_sides(sentence.text, words),
         *_setting(sentence, thread),
     }
 
 
-def _sides(text: str) -> Iterator[str]:
+def _sides(text: str, words: list[str]) -> Iterator[str]:
     """A failure before "because" makes a cause of what follows, and a plan there does not."""
     if hinge := _HINGE.search(text):
         yield f"HINGE AT {min(hinge.start() // 20, 3)}"
-        yield from _kinds_in(text[: hinge.start()], "BEFORE")
-        yield from _kinds_in(text[hinge.end() :], "AFTER")
+        before = len(_TOKEN.findall(text, 0, hinge.start()))
+        yield from _kinds_in(words[:before], "BEFORE")
+        yield from _kinds_in(words[before + hinge[0].count(" ") + 1 :], "AFTER")
 
 
 def _setting(sentence: Sentence, thread: Thread) -> Iterator[str]:
@@ -102,42 +104,35 @@ def _setting(sentence: Sentence, thread: Thread) -> Iterator[str]:
     yield f"{min(len(bug.comments) // 4, 4)} COMMENTS"
     yield f"STATE {state_of(bug.status, bug.resolution)}"
     yield from _of_title(bug.title or "")
-    if diagnosis(sentence):
+    if diagnosis(sentence.text):
         yield from ("DIAGNOSIS", f"DIAGNOSIS {part}")
 
 
 @lru_cache(maxsize=1)
 def _of_title(title: str) -> tuple[str, ...]:
-    return "FAILURE" if _OF_A_FAILURE.search(title) else "WISH", *_kinds_in(title, "TITLE")
-
-
-def diagnosis(sentence: Sentence) -> str | None:
-    """The sentence, in lower case, up to the words by which it declares a cause."""
-    text = sentence.text.lower()
-    found = _DIAGNOSIS.search(text)
-    return text[: found.end()] if found else None
+    return "FAILURE" if _OF_A_FAILURE.search(title) else "WISH", *_kinds_in(_words(title), "TITLE")
 
 
 @lru_cache(maxsize=1)
-def _words(text: str) -> tuple[str, ...]:
-    return tuple(map(_word, _TOKEN.findall(text)))
+def diagnosis(sentence: str) -> str | None:
+    """The sentence, in lower case, up to the words by which it declares a cause."""
+    text = sentence.lower()
+    found = _DIAGNOSIS.search(text) if _DIAGNOSIS_WORD.search(text) else None
+    return text[: found.end()] if found else None
 
 
-def _kinds_in(text: str, where: str) -> Iterator[str]:
-    return (f"{where} {_KINDS.get(word, word)}" for word in _words(text) if word in _KINDS or word == "CODE")
+def _words(text: str) -> list[str]:
+    return list(map(_word, _TOKEN.findall(text)))
+
+
+def _kinds_in(words: list[str], where: str) -> list[str]:
+    return [f"{where} {_KINDS.get(word, word)}" for word in words if word in _KINDS or word == "CODE"]
 
 
 def probability(sentence: Sentence, thread: Thread) -> float:
-    """0 where the words alone speak too much against it, which spares working out the other features."""
-    words = _words(sentence.text)
-    if _score({*(word[:5] for word in words), *map(_KINDS.get, words, words)}) < _HOPELESS_WORDS:
-        return 0
-    # Every sentence has "^", whose weight is therefore the intercept.
-    return 1 / (1 + math.exp(-_score(features(sentence, thread))))
-
-
-def _score(found: set[str]) -> float:
-    return math.fsum(filter(None, map(_weights().get, found)))
+    # Every sentence has "^", whose weight is the intercept. Rounding makes the set's order not matter.
+    score = sum(filter(None, map(_weights().get, features(sentence, thread))))
+    return 1 / (1 + math.exp(-round(score, 2)))
 
 
 @lru_cache(maxsize=16384)

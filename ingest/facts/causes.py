@@ -1,42 +1,23 @@
-"""The sentences that explain why a bug happens. Cue words find candidates, and a classifier weighs them."""
+"""The sentences that explain why a bug happens. A sieve finds candidates, and a classifier weighs them."""
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 
 from ingest.facts.cause_model import diagnosis, probability
+from ingest.facts.cause_sieve import promising
 from ingest.facts.passages import quote, steps_after
 from ingest.facts.thread import Sentence, Thread
 from ingest.facts.wording import denied, doubted, hedged, is_prose
 from ingest.model import Cause
 
-LIKELY = 0.4
+LIKELY = 0.5
 """The probability from which the best sentence is a cause. Each further one needs `_AS_WELL`."""
-_AS_WELL = 0.6
-_POSSIBLE, _HOPELESS = 0.2, 0.03
-_CREDIT = 0.3
+_AS_WELL = 0.7
+_POSSIBLE, _HOPELESS = 0.15, 0.03
+_CREDIT = 0.45
 """What an outright diagnosis in a comment gets beforehand."""
-_MOST, _MOST_CANDIDATES = 3, 30
+_MOST, _MOST_CANDIDATES, _MOST_TRIED = 3, 3, 20
 
-_CUES = (
-    "because|cause|causing|due to|reason|culprit|turns out|turned out|race |therefore|thus|is why|'s why"
-    "|leads to|leading to|results in|resulting in|as a result|prevents|assum|expects|ignores|never |forgot"
-    "|forget|incorrectly|wrongly|introduced by|introduced in|boils down|stems from|comes from|happens when"
-    "|to do with|since the|an issue with|a bug in|a bug with|ends up|which means|problem is |problem was "
-    "|problem here|problem seems|issue is |issue was |issue here|issue seems|bug is |bug was |root of|mistake"
-    "|typo|deadlock|not supported|not implemented|what happens|what's happening|what is happening"
-    "|only happens|occurs when|side effect|side-effect|regression from|limitation|b/c|looks like|look like"
-    "|seems to be|appears to be|appears that|suggests that|i suspect|my guess|is likely|most likely|complain"
-    "|not yet |improperly|by design|neglect|you are |was not |wasn't "
-)
-"""Each costs time at ingest, so a word belongs here only if some 4% of its sentences are causes."""
-_FAINT_CUES = (
-    "does not |doesn't |isn't |is not |didn't |did not |are not |missing|however|wrong|since |currently"
-)
-"""These are everywhere, so they count only next to a name from the code."""
-_CUE_LISTS = _CUES.split("|"), _FAINT_CUES.split("|")
-_NAME_FROM_CODE = re.compile(r"[a-z]{2}[A-Z][a-z]|\w\(\)|`|\{\{|[A-Za-z]{2}_[A-Za-z]{2}")
-_OF_A_ROBOT = re.compile(r"\W*(?:\w+: )?integrated in |.{0,20}[+-]1 overall")
 _OF_THE_PROCESS = re.compile(
     r"\b(?:clos(?:ing|ed)|marking|re-?opening|resolving|copying) (?:this|it|as|due|because)|unrelated"
     r"|not related|the same as|test failures?\b|this patch|the patch|expected (?:result|behavio)"
@@ -44,12 +25,13 @@ _OF_THE_PROCESS = re.compile(
 _LOG = re.compile(
     r"(?:Exception|Error|ERROR|WARN|FATAL|warning|error)\]?(?: \w+)?:|^(?:Caused by|Reason): |\d\d:\d\d:\d\d"
 )
+_PROMPT = re.compile(r"(?:^| )\$ [a-z]")
 _POINTER = re.compile(r"(?:by|in|to|with|is|was):? (?:\w+ ){0,2}\W?https?://\S+$")
 _LEANS_ON_PREVIOUS = re.compile(
     r"(?i)(?:but|however|so|hence|thus|therefore|as a result|because of (?:this|that))\b"
     r"|(?:this|that|which) (?:\w+ )?(?:cause|lead|result|prevent|mean|make|is why)"
 )
-_SUMS_UP = re.compile(r"(?i)(?:in short|in other words|basically|essentially|specifically|that is,|namely)")
+_SUMS_UP = ("in short", "in other words", "basically", "essentially", "specifically", "that is,", "namely")
 _BREAKS_OFF = re.compile(r"(?::|\b(?:have|is|are|the|an?|to|like|of))$")
 _REFUTATION = re.compile(
     r"(?:not|n['’]t) (?:actually |really )?(?:(?:caused by|due to|because of|related to)\b|the (?:root )?"
@@ -70,35 +52,32 @@ _SAYS_NOTHING = frozenset(
 )
 
 
-def candidates(thread: Thread) -> Iterator[Sentence]:
-    """The statements, in people's own prose, that hold a cue."""
-    read_to = 0
-    plain, faint = (thread.find(*cues) for cues in _CUE_LISTS)
-    faint = [
-        at for at in faint[:_MOST_CANDIDATES] if _NAME_FROM_CODE.search(thread.text, max(at - 60, 0), at + 60)
-    ]
-    for position in sorted(plain + faint):
-        inside_word = position and thread.lower[position - 1 : position + 1].isalpha()
-        of_a_patch = "patch" in thread.lower[max(position - 20, 0) : position]
-        if position < read_to or inside_word or of_a_patch or thread.is_code(position):
-            continue
-        first, last = thread.span(thread.place(position))
-        if _OF_A_ROBOT.match(thread.lower, first, last):
-            read_to = last
-            continue
-        sentence = thread.sentence(position, position + 1)
-        read_to = sentence.end
-        if not (sentence.quoted or sentence.asks or _is_log(sentence.text)) and is_prose(sentence.text):
-            yield sentence
+def candidates(thread: Thread) -> list[Sentence]:
+    """The few statements whose words promise most, in the thread's order."""
+    found: list[Sentence] = []
+    for position in promising(thread)[:_MOST_TRIED]:
+        if not any(other.start <= position < other.end for other in found):
+            sentence = thread.sentence(position, position + 1)
+            found += [sentence] if is_statement(sentence, thread) else []
+        if len(found) == _MOST_CANDIDATES:
+            break
+    return sorted(found, key=lambda sentence: sentence.start)
+
+
+def is_statement(sentence: Sentence, thread: Thread) -> bool:
+    """Whether it is someone's own prose, and no question."""
+    if sentence.quoted or sentence.asks or _is_log(sentence.text):
+        return False
+    return is_prose(sentence.text) and not thread.is_code((sentence.start + sentence.end) // 2)
 
 
 def find_causes(thread: Thread) -> list[Cause]:
     """The best first."""
-    weighed = [
-        (_weight(sentence, thread), sentence) for sentence in islice(candidates(thread), _MOST_CANDIDATES)
-    ]
-    refutations = list(_refutations(thread)) if any(weight >= _POSSIBLE for weight, _ in weighed) else []
-    possible = [p for p in weighed if p[0] >= _POSSIBLE and not any(_refutes(no, p[1]) for no in refutations)]
+    weighed = [(weight, one) for one in candidates(thread) if (weight := weigh(one, thread)) >= _POSSIBLE]
+    if all(weight < LIKELY for weight, _ in _runs(weighed)):
+        return []
+    refutations = list(_refutations(thread))
+    possible = [pair for pair in weighed if not any(_refutes(no, pair[1]) for no in refutations)]
     causes: list[Cause] = []
     # What is said later is said knowing more.
     for weight, run in sorted(_runs(possible), key=lambda p: -p[0] - 0.01 * min(p[1][0].place, 15)):
@@ -115,21 +94,28 @@ def _runs(weighed: list[tuple[float, Sentence]]) -> list[tuple[float, list[Sente
     runs: list[tuple[float, list[Sentence]]] = []
     for weight, sentence in weighed:
         held, run = runs[-1] if runs else (0, [])
-        if run and run[-1].place == sentence.place and sentence.start - run[-1].end < 150 and len(run) < 3:
+        near = run and run[-1].place == sentence.place and sentence.start - run[-1].end < 150
+        if near and len(run) < 3 and not _points_away(run[-1].text):
             runs[-1] = max(held, weight) + min(held, weight) / 3, [*run, sentence]
         else:
             runs.append((weight, [sentence]))
     return runs
 
 
+def _points_away(text: str) -> bool:
+    return "://" in text and _POINTER.search(text) is not None
+
+
 def _is_log(text: str) -> bool:
-    return ":" in text and _LOG.search(text) is not None
+    return (":" in text and _LOG.search(text) is not None) or (
+        "$ " in text and _PROMPT.search(text) is not None
+    )
 
 
-def _weight(sentence: Sentence, thread: Thread) -> float:
+def weigh(sentence: Sentence, thread: Thread) -> float:
     """An outright diagnosis needs less from the classifier, which has seen few trackers."""
     weight = probability(sentence, thread)
-    declared = diagnosis(sentence) if weight > _HOPELESS else None
+    declared = diagnosis(sentence.text) if weight > _HOPELESS else None
     if (declared or weight >= _POSSIBLE) and _OF_THE_PROCESS.search(sentence.text.lower()):
         return 0
     # Reporters also open the account of a symptom with "the problem is that".
@@ -141,7 +127,7 @@ def _weight(sentence: Sentence, thread: Thread) -> float:
 def _explanation(thread: Thread, run: list[Sentence]) -> Iterator[tuple[int, int]]:
     """The sentences with what they lean on, and what the same comment adds to make them understood."""
     sentence = run[-1]
-    if len(run) == 1 and _POINTER.search(sentence.text):
+    if len(run) == 1 and _points_away(sentence.text):
         # "Caused by URL" says which change, and a statement nearby says what is wrong with it.
         defects = (other for other in _neighbours(thread, sentence) if denied(other.text.lower()))
         if defect := min(defects, key=lambda other: abs(other.start - sentence.start), default=None):
@@ -151,10 +137,16 @@ def _explanation(thread: Thread, run: list[Sentence]) -> Iterator[tuple[int, int
         yield start, end
     elif (steps_end := steps_after(thread, end, promised=True)) > end:
         yield start, steps_end if steps_end - end < 600 else end
+    if not any(end <= position < end + 500 for position in thread.find(*_SUMS_UP)):
+        return
     following: Sentence | None = sentence
     for _ in range(2):
         following = following and thread.following(following)
-        if following and _SUMS_UP.match(following.text) and not _BREAKS_OFF.search(following.text):
+        if (
+            following
+            and following.text.lower().startswith(_SUMS_UP)
+            and not _BREAKS_OFF.search(following.text)
+        ):
             yield following.start, following.end
 
 

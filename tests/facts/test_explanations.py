@@ -33,6 +33,7 @@ def test_a_cause_is_quoted_with_its_comment(text):
         "Is this caused by the proxy?", f"> {ROOT}", "Closing this because there was no reply.",
         "Caused by: java.io.IOException: the stream is closed because the peer went away",
         f"```\n// {ROOT}\n```", "I renamed the flag because I think it reads better.", "This is not caused by the proxy.",
+        "$ gear status reports that the upload fails because the token is never refreshed",
         "The test failures are unrelated, and are caused by another change.",
     ],
 )  # fmt: skip
@@ -211,6 +212,18 @@ def test_what_gives_nothing_to_do_is_no_workaround(text):
 )
 def test_a_diagnosis_needs_no_name_from_the_code(text):
     assert texts(facts("Seen here too.", text, **FIXED).causes) == [text]
+
+
+def test_a_cause_needs_no_word_that_announces_it():
+    text = (
+        "Uploader.retry() passes the closed stream to send() instead of the new one, so send() returns null."
+    )
+    assert texts(facts("Seen here too.", text, **FIXED).causes) == [text]
+
+
+def test_a_cause_is_found_behind_text_that_is_not_ascii_and_a_long_trace():
+    trace = "\n".join(f"at org.example.Gear.turn{n}(Gear.java:{n})" for n in range(300))
+    assert texts(facts(f"{'Ошибка İ 😀 ' * 40}\n{trace}\n\n{ROOT}", **FIXED).causes) == [ROOT]
 
 
 def test_a_commit_message_that_a_build_server_repeats_is_no_cause():
