@@ -66,4 +66,4 @@ def keep_only(connection: Connection, is_used: NDArray[np.bool_]) -> None:
 
 def _keys(hashes: Hashes) -> Integers:
     """47 bits: among ten million terms, one lookup of a term in ten million finds another's id."""
-    return (hashes >> (32 - _BUCKET_BITS)) + 2 ** (31 + _BUCKET_BITS)
+    return (hashes >> (32 - _BUCKET_BITS)) + (1 << 31 + _BUCKET_BITS)

@@ -52,8 +52,10 @@ def search(connection: Connection, filters: Filters, limit: int | None, offset: 
         {**values, "limit": min(limit or total, total), "offset": min(offset, total)},
     )
     names = _COLUMNS.split(", ")
-    found = (dict(zip(names, row, strict=True)) for row in rows)
-    return BugPage(total, [BugSummary(**row | {"created": as_utc(row["created"])}) for row in found])
+    found = [dict(zip(names, row, strict=True)) for row in rows]
+    for row in found:
+        row["created"] = as_utc(row["created"])
+    return BugPage(total, [BugSummary(**row) for row in found])
 
 
 def count_with_component(connection: Connection, filters: Filters) -> int:
@@ -96,7 +98,7 @@ def _where(connection: Connection, filters: Filters) -> tuple[str, dict[str, str
         within = re.compile(
             rf"(?:^|[\s/_-])v?{re.escape(values[name].removeprefix('v'))}(?!\w)", re.IGNORECASE
         )
-        values[name] = as_list(filter(within.search, held))
+        values[name] = as_list(version for version in held if within.search(version))
     if "fixed_by" in values:
         named = changes.named(connection, values["fixed_by"])
         values["fixed_by"] = as_list(f"{bug_id}/{position}" for bug_id, position in named)

@@ -2,7 +2,7 @@
 
 import sqlite3
 from contextlib import closing
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 from kb.store.format import Migration
@@ -30,16 +30,17 @@ def migrate(connection: sqlite3.Connection) -> None:
     """In the caller's transaction, so that an interruption leaves the file as it was."""
     import sqlite_utils  # Too slow an import for a lookup.
 
-    def apply(migration: Migration, _: Any) -> None:
-        # One statement at a time, since executescript would commit.
-        for statement in migration.schema.split(";"):
-            connection.execute(statement)
-        if migration.fill:
-            migration.fill(connection)
-
     steps = sqlite_utils.Migrations("bugkb")
     for migration in MIGRATIONS:
-        steps(name=migration.name)(partial(apply, migration))
+
+        @steps(name=migration.name)
+        def apply(_: Any, migration: Migration = migration) -> None:
+            # One statement at a time, since executescript would commit.
+            for statement in migration.schema.split(";"):
+                connection.execute(statement)
+            if migration.fill:
+                migration.fill(connection)
+
     steps.apply(sqlite_utils.Database(connection, execute_plugins=False))
     connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
