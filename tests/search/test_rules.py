@@ -132,19 +132,25 @@ def ranked(features):
 
 
 @pytest.mark.parametrize(
-    ("query", "related"),
+    ("query", "related", "known"),
     [
-        (REPORT, 0.11),
-        ({"text": "The ledger editor hangs when I drag.\nIt is the minimap, over a folded region."}, 0.11),
-        ({"text": f"2024-06-01 10:00:00 INFO ledger starts\n2024-06-01 10:00:01 {LEASE}"}, 0.11),
-        ({"title": REPORT["title"]}, 0.095),
-        ({"text": LEASE}, 0.095),
+        (REPORT, 0.113, 0.74),
+        (
+            {"text": "The ledger editor hangs when I drag.\nIt is the minimap, over a folded region."},
+            0.113,
+            0.74,
+        ),
+        ({"text": f"2024-06-01 10:00:00 INFO ledger starts\n2024-06-01 10:00:01 {LEASE}"}, 0.11, 0.74),
+        ({"title": REPORT["title"]}, 0.087, 0.78),
+        ({"text": LEASE}, 0.092, 0.74),
     ],
     ids=["report", "text", "log", "title", "error"],
 )
-def test_related_and_known_start_at_their_thresholds(ask, query, related):
+def test_related_and_known_start_at_their_thresholds(ask, query, related, known):
     weak = {"same_error": 0.4, "same_cause": 0.4}
-    verdicts = [ask(chance, **query, features=weak)[1] for chance in (related - 0.002, related, 0.738, 0.74)]
+    verdicts = [
+        ask(chance, **query, features=weak)[1] for chance in (related - 0.002, related, known - 0.002, known)
+    ]
     assert verdicts == ["new", "related", "related", "known"]
 
 
@@ -165,6 +171,11 @@ def test_the_only_holder_must_explain_half_of_the_errors(ask, explained, verdict
         ask(0.3, LEASE, before=None, features={"errors_explained": explained, "same_rare_cause": 0})[1]
         == verdict
     )
+
+
+def test_a_log_without_errors_is_related_to_a_bug_that_has_none_either(ask, base_of):
+    base = base_of(Bug(id=1, title="Shards warm twice", description=HEALTHY))
+    assert ask(0.8, HEALTHY, base=base, features={"gist": 1})[:2] == ("1", "related")
 
 
 def test_the_only_holder_is_found_under_a_callers_prefix(ask):

@@ -16,8 +16,8 @@ from kb.search.read.query import Kind
 from kb.search.read.request import identity
 from kb.store import identity as references
 
-KNOWN = 0.74
-RELATED: dict[Kind, float] = {"report": 0.11, "text": 0.11, "log": 0.11, "title": 0.095, "error": 0.095}
+KNOWN: dict[Kind, float] = {"report": 0.74, "text": 0.74, "log": 0.74, "error": 0.74, "title": 0.78}
+RELATED: dict[Kind, float] = {"report": 0.113, "text": 0.113, "log": 0.11, "error": 0.092, "title": 0.087}
 """Both are confidences. One line gives less to go on, so its right answers get lower ones."""
 
 SYMPTOM, DOUBTFUL, LIKELY, CERTAIN = 0.25, 0.5, 0.75, 0.99
@@ -134,8 +134,11 @@ def _found_by_errors(case: Case) -> list[Candidate]:
 
 
 def _no_failure(case: Case) -> None:
-    for candidate in _undecided(case) if case.is_log and not case.errors.all else ():
-        candidate.confidence *= _least_related(case)
+    undecided = _undecided(case) if case.is_log and not case.errors.all else []
+    # Where the bug's own log shows no error either, these lines may be all that the failure prints.
+    is_context = bool(undecided) and any(s.comment == 0 for s in case.bug(undecided[0]).signatures)
+    for candidate in undecided:
+        candidate.confidence *= _least_related(case) if is_context else DOUBTFUL
 
 
 def _only_stock(case: Case) -> None:
@@ -164,7 +167,7 @@ def _contradiction(case: Case) -> None:
 def _known(case: Case) -> None:
     for c in _undecided(case):
         is_best = c is case.candidates[0] or (c.standing and c.standing.row == 0)
-        if is_best and c.confidence >= KNOWN:
+        if is_best and c.confidence >= KNOWN[case.queries[0].kind]:
             c.verdict = "known"
 
 
@@ -191,7 +194,7 @@ RULES = (
     ),
     Rule("named", "order", _named, "The query is this bug's id or address, which may be chance."),
     Rule("marked", "order", _marked, "A person has said that this error means this bug."),
-    Rule("no-failure", "verdict", _no_failure, "A log without errors holds no failure to match."),
+    Rule("no-failure", "verdict", _no_failure, "A log without errors may well be a healthy one."),
     Rule("only-stock", "verdict", _only_stock, "A line that any failure prints names no bug."),
     Rule("unproven", "verdict", _unproven, "The bug shows nothing like the telling error."),
     Rule("contradiction", "verdict", _contradiction, "Texts that look alike differ in a code or a number."),
