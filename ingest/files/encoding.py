@@ -23,7 +23,7 @@ _ASCII = bytes(range(128))
 _DECLARED = re.compile(rb"""<(?:\?xml|meta)\s[^<>]{0,200}?(?:encoding|charset)=["']?([\w-]{1,30})""", re.I)
 _LEGACY = ("iso8859", "cp125", "cp9", "koi8", "shift_jis", "euc_", "gb", "big5")
 _BINARY_STARTS = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"\x7fELF", b"SQLite format 3\0")
-_CONTROL = dict.fromkeys([*range(0x07), *range(0x0E, 0x1B), *range(0x1C, 0x20)])
+_CONTROL = bytes([*range(0x07), *range(0x0E, 0x1B), *range(0x1C, 0x20)])
 _SAMPLE_BYTES = 8192
 _STRAY_BYTES = "bugkb-windows-1252"
 
@@ -46,7 +46,8 @@ def detect_encoding(head: bytes) -> str | None:
         declared = _declared(sample)
         encoding = declared if declared and not _is_mostly_utf8(head) else _narrow_encoding(head)
     text = sample.decode(encoding, "replace")
-    controls = len(text) - len(text.translate(_CONTROL))
+    utf8 = text.encode(errors="replace")  # Bytes translate many times faster.
+    controls = len(utf8) - len(utf8.translate(None, _CONTROL))
     is_binary = head.startswith(_BINARY_STARTS) or controls > 2 + len(text) / 25
     return None if is_binary else encoding
 

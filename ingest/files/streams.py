@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import IO
 
+from zlib_ng import zlib_ng
+
 from ingest.errors import InputError
 
 if sys.version_info >= (3, 14):
@@ -77,6 +79,7 @@ class Stream(io.BufferedIOBase):
             MemoryError,
             OSError,
             zlib.error,
+            zlib_ng.error,
             lzma.LZMAError,
             zstd.ZstdError,
         ) as error:

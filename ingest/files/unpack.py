@@ -1,7 +1,6 @@
 """Opens compressed files and archives, recognised by content, down to the plain files inside."""
 
 import bz2
-import gzip
 import io
 import lzma
 import re
@@ -12,11 +11,12 @@ from typing import IO, Any
 from ingest import limits
 from ingest.errors import InputError, LimitError
 from ingest.files import archives
+from ingest.files.gunzip import GzipReader
 from ingest.files.streams import Pull, Stream, spooled, zstd
 from ingest.model import Problem
 
 _DECOMPRESSORS: dict[re.Pattern[bytes], Callable[[Any], io.BufferedIOBase]] = {
-    re.compile(rb"\x1f\x8b"): gzip.open,
+    re.compile(rb"\x1f\x8b"): GzipReader,
     re.compile(rb"\xfd7zXZ\x00"): lzma.open,
     re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P)"): bz2.open,
     re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"): zstd.ZstdFile,

@@ -8,6 +8,7 @@ import os
 import random
 import tarfile
 import zipfile
+import zlib
 
 import pytest
 
@@ -154,6 +155,16 @@ def test_gzip_gives_all_that_precedes_damage(spoil, cause):
     stream = next(files).stream
     assert stream.read(len(NOISE)) == NOISE
     with pytest.raises(InputError, match=cause):
+        stream.read()
+
+
+def test_gzip_gives_all_that_precedes_damage_in_its_middle():
+    packer = zlib.compressobj(wbits=31)
+    sound = packer.compress(NOISE + bytes(10**6)) + packer.flush(zlib.Z_FULL_FLUSH)
+    files = walk([io.BytesIO(sound + b"\xff" * 99)])
+    stream = next(files).stream
+    assert stream.read(10**7) == NOISE + bytes(10**6)
+    with pytest.raises(InputError, match="damaged"):
         stream.read()
 
 
