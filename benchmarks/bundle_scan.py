@@ -76,15 +76,12 @@ def copies(templates: list[Template], size: int) -> Iterator[tuple[str, bytes]]:
         yield f"copy-{number // len(templates)}/{template.name}", content
 
 
-def build_bundle(templates: list[Template], size: int, path: Path) -> int:
-    total = 0
+def build_bundle(templates: list[Template], size: int, path: Path) -> None:
     with tarfile.open(path, "w:gz", compresslevel=1) as bundle:
         for name, content in copies(templates, size):
             member = tarfile.TarInfo(name)
             member.size = len(content)
             bundle.addfile(member, io.BytesIO(content))
-            total += len(content)
-    return total
 
 
 def time_lookup(path: Path, db: Path, checkout: Path | None = None) -> tuple[float, float, float]:
@@ -125,8 +122,11 @@ def repetitive(args: argparse.Namespace) -> None:
     if not templates:
         sys.exit(f"{args.logs} holds no *.log files")
     with tempfile.TemporaryDirectory() as scratch:
-        bundle = Path(scratch, "bundle.tar.gz")
-        megabytes = build_bundle(templates, args.megabytes * MB, bundle) / MB
+        bundle = args.bundle or Path(scratch, "bundle.tar.gz")
+        if not bundle.exists():
+            build_bundle(templates, args.megabytes * MB, bundle)
+        with tarfile.open(bundle) as members:
+            megabytes = sum(member.size for member in members) / MB
         ours = time_lookup(bundle, args.db)
     report(megabytes, ours, time_drain3(templates, min(args.drain_megabytes, args.megabytes) * MB))
 
@@ -146,6 +146,7 @@ def main() -> None:
     parser.add_argument("logs", type=Path, help="a folder of *.log files, or the varied log")
     parser.add_argument("--db", type=Path, required=True, help="look the logs up in this database")
     parser.add_argument("--megabytes", type=int, default=1000, help="the bundle's unpacked size")
+    parser.add_argument("--bundle", type=Path, help="keep the bundle here, and use it again if it exists")
     parser.add_argument("--drain-megabytes", type=int, default=20, help="how much of it Drain3 reads")
     parser.add_argument("--earlier", type=Path, help="a checkout of the version to compare with")
     parser.add_argument("--earlier-db", type=Path, help="the same bugs, as that version wrote them")
