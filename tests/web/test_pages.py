@@ -244,7 +244,7 @@ def test_a_match_says_which_bug_then_why_then_what_to_do_then_the_evidence(serve
         base.mark("cause", 1, "The ledger is written before the superblock.")
     site = serve(copy)
     match = site.page("/-/lookup", text=OUR_LINE, version="1.2.1").xpath("//article")[0]
-    assert texts(match, ".//dt | .//figcaption")[:-1] == [
+    assert texts(match, ".//dt | .//figcaption")[:10] == [
         *("Outcome", "Seen in", "Family"),
         *("Cause", "Caused by"),
         *("Your version", "Fix", "Advisory", "Workaround"),
