@@ -94,7 +94,7 @@ def fit_odds(trials: Trials, start: Odds | None, stiffness: float) -> Odds:
 
     def loss(change: Floats) -> tuple[float, Floats]:
         value, gradient = trials.loss(prior + change)
-        return value + stiffness / 2 * change @ change, gradient + stiffness * change
+        return value + stiffness / 2 * float(change @ change), gradient + stiffness * change
 
     found = minimize(loss, np.zeros(len(prior)), jac=True, method="BFGS")
     return Odds(dict(zip(trials.names, (prior + found.x).round(3).tolist(), strict=True)))
