@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass, replace
+from datetime import timedelta
 
 from ingest.facts import add_facts
 from kb import Bug, InputError, KnowledgeBase, Match
 from kb.agent import DEFAULT_THRESHOLD
 
 _MOST_OFFERED, _CONSIDERED = 3, 5
+_SIBLING_DISCOUNT = 0.85
 _BEFORE_A_NUMBER = r"(?:#|(?:bug|issue|ticket|bz|gh)[ #:-]{0,3})"
 """Looser than a link needs to be, since a doubt is reason enough to stay quiet."""
 
@@ -26,7 +28,7 @@ class Policy:
 def as_filed(issue: Bug) -> Bug:
     """Without what people added later."""
     names = ("tracker", "id", "url", "title", "description", "product", "components", "versions", "created")
-    return Bug(**{name: getattr(issue, name) for name in names})
+    return Bug(**{name: getattr(issue, name) for name in names}, reporter=issue.reporter)
 
 
 def offers(base: KnowledgeBase, issue: Bug, policy: Policy) -> list[Match]:
@@ -43,12 +45,24 @@ def offers(base: KnowledgeBase, issue: Bug, policy: Policy) -> list[Match]:
     )
     found = []
     for match in answer.matches:
+        if _is_sibling(issue, match.bug):
+            match = replace(match, confidence=round(match.confidence * _SIBLING_DISCOUNT, 4))
         if match.confidence >= policy.threshold and match.verdict != "generic":
             family = base.family(match.bug.key)
             allowed = {bug.key: bug for bug in family if _may_name(bug, issue, policy)}
             if match.bug.key in allowed and not _is_linked(issue, family, match):
                 found.append(_told_from(base, match, allowed, policy))
     return found[:_MOST_OFFERED]
+
+
+def _is_sibling(issue: Bug, bug: Bug) -> bool:
+    """Whoever files a bug like their own mostly means another one, unless they sent one report twice."""
+    if not issue.reporter or issue.reporter != bug.reporter:
+        return False
+    ours, theirs = (set(re.findall(r"\w+", (each.title or "").casefold())) for each in (issue, bug))
+    return ours != theirs or bool(
+        issue.created and bug.created and issue.created - bug.created > timedelta(1)
+    )
 
 
 def _may_name(bug: Bug, issue: Bug, policy: Policy) -> bool:

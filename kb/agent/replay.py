@@ -5,7 +5,7 @@ from dataclasses import replace
 from kb import Bug, InputError, KnowledgeBase, Progress, ReplayReport, ThresholdScore
 from kb.agent.policy import Policy, as_filed, offers
 
-THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98)
+THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95)
 
 
 def replay(base: KnowledgeBase, policy: Policy, limit: int, progress: Progress | None = None) -> ReplayReport:

@@ -9,6 +9,7 @@ import pytest
 
 from ingest.bot_mark import BOT_MARK
 from kb import Bug, Comment, Link
+from kb.agent.policy import Policy, offers
 from tests.agent.trackers import TOKEN, Bugzilla, GitHub, Jira
 from tests.cli.running import BUGKB, environment
 from tests.store.making import DATA, ERROR, OTHER_ERROR, export, invented_tracker
@@ -95,6 +96,20 @@ def test_a_person_who_copies_the_mark_is_not_edited(bot, tracker, known, is_work
 
 def test_nothing_is_said_below_the_threshold(bot, tracker, known):
     assert (bot("--post", threshold=1)["action"], tracker.writes) == ("none", [])
+
+
+@pytest.mark.parametrize(
+    ("change", "share"),
+    [({}, 1), ({"title": f"{TITLE} on ARM"}, 0.85), ({"created": "2024-06-05T00:00:00Z"}, 0.85)],
+)
+def test_a_reporters_own_bug_counts_for_less_unless_it_was_sent_twice(base, change, share):
+    filed = {"title": TITLE, "description": ERROR, "reporter": "ada", "created": "2024-06-01T10:00:00Z"}
+    base.add(Bug(id=1, **filed))
+    later = filed | {"created": "2024-06-01T10:05:00Z"} | change
+    own, other = (
+        offers(base, Bug(id=2, **later | {"reporter": who}), Policy(0.1))[0] for who in ("ada", "bo")
+    )
+    assert own.confidence == pytest.approx(share * other.confidence, abs=1e-4)
 
 
 def test_the_issue_itself_and_later_bugs_are_never_offered(bot, base, tracker):
