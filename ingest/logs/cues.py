@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable
 from functools import cache
 from itertools import accumulate, compress, count, repeat
-from operator import add, is_, not_
+from operator import add, not_
 from string import ascii_letters, digits
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
@@ -129,6 +129,7 @@ _TRIED_BLOCKS, _RESTING_BLOCKS = 2, 32
 _LOUD_LEVELS = (b"warn", b"w0000")
 """Cues only inside a line at a quiet level."""
 _PICKED = -1
+_UNKNOWN = object()
 _Check = Callable[[bytes], object]
 
 
@@ -210,7 +211,7 @@ def _cues(quiet: bool) -> _Cues:
 
 
 def pick(shapes: list[bytes]) -> list[int]:
-    """The indexes of the lines that hold a cue."""
+    """The indexes of the lines that hold a cue. A shape may end with its line break."""
     quiet = list(map(bool, map(_QUIET.match, shapes)))
     if not any(quiet):
         return _cues(quiet=False).pick(shapes)
@@ -234,14 +235,12 @@ class CueCache:
             return pick(shapes)
         if self._size > CACHE_BYTES:
             self._cued, self._size = {}, 0
-        cued = list(map(self._cued.get, shapes))
-        if None in cued:
-            unknown = list(compress(count(), map(is_, cued, repeat(None))))
-            novel = list(set(map(shapes.__getitem__, unknown)))
-            self._misses = self._misses + 1 if len(novel) > max(0.95 * len(shapes), 1000) else 0
-            self._cued.update(zip(novel, repeat(False)))
-            self._cued.update((novel[index], True) for index in pick(novel))
-            self._size += sum(map(len, novel)) + ENTRY_BYTES * len(novel)
-            for index in unknown:
-                cued[index] = self._cued[shapes[index]]
-        return list(compress(count(), cued))
+        cued = list(map(self._cued.get, shapes, repeat(_UNKNOWN)))
+        picked = list(compress(count(), cued))
+        if not (novel := list({shapes[index] for index in picked if cued[index] is _UNKNOWN})):
+            return picked
+        self._misses = self._misses + 1 if len(novel) > max(0.95 * len(shapes), 1000) else 0
+        self._cued.update(zip(novel, repeat(False)))
+        self._cued.update((novel[index], True) for index in pick(novel))
+        self._size += sum(map(len, novel)) + ENTRY_BYTES * len(novel)
+        return [index for index in picked if cued[index] is True or self._cued[shapes[index]]]

@@ -11,7 +11,7 @@ from ingest.logs.kernel import KernelReports
 from ingest.logs.model import Kind, Occurrence, Record
 from ingest.logs.records import read_line
 from ingest.logs.sections import SPEC, TASK, Sections
-from ingest.logs.shapes import ShapeCache, shape_of
+from ingest.logs.shapes import ShapeCache, line_shapes, shape_of
 from ingest.logs.tally import Tally
 from ingest.logs.traces import TraceBuilder
 
@@ -55,7 +55,7 @@ class Extractor:
     def feed(self, block: bytes, last: bool) -> None:
         """`block` lacks the line break after its last line."""
         block = without_envelopes(b"\n".join([*self._held, block]))
-        self._shapes = shape_of(block).split(b"\n")
+        self._shapes = line_shapes(block)
         picked = self._pick(self._shapes)
         if last and not picked and not self._held:
             return

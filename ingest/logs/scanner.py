@@ -81,7 +81,7 @@ class Scanner:
         for segment in segments.segments(_utf8_chunks(head, stream, self.encoding), file):
             self._batch.append(segment)
             self._batch_bytes += sum(map(len, segment.blocks)) + len(file)
-            if self._batch_bytes > segments.SEGMENT_BYTES // 2:
+            if self._batch_bytes > segments.SEGMENT_BYTES * 3 // 4:
                 self._hand_over()
 
     def signatures(self) -> list[Signature]:

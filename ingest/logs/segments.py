@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ingest.limits import LINE_CHARS, MB
 from ingest.logs.cues import pick
-from ingest.logs.shapes import shape_of
+from ingest.logs.shapes import line_shapes
 
 SEGMENT_BYTES = 4 * MB
 BLOCK_BYTES = 256 * 1024
@@ -38,7 +38,7 @@ def with_plain_breaks(text: bytes, line_break: bytes) -> bytes:
 def _quietest_line(lines: list[bytes]) -> int:
     """Where a test or a task begins, or else the line that is furthest from any error or frame."""
     start = max(len(lines) - _LINES_TO_CUT_IN, 0)
-    picked = [start + index for index in pick(shape_of(b"\n".join(lines[start:])).split(b"\n"))]
+    picked = [start + index for index in pick(line_shapes(b"\n".join(lines[start:])))]
     if sections := [index for index in picked if _SECTION_BEGINS.search(lines[index])]:
         return sections[-1]
     before, after = max(pairwise([start, *picked, len(lines)]), key=lambda gap: gap[1] - gap[0])

@@ -1,5 +1,6 @@
 """Makes repetitive logs cheap: a line is read once for all lines of its shape."""
 
+import io
 import re
 from collections.abc import Callable
 from operator import itemgetter
@@ -18,7 +19,7 @@ _JOURNAL_HOST = re.compile(
     rb"0 00:00(?<=[A-Z][a-z]{2} [ 0]0 00:00)(:00(?:\.0++)? )([\w.-]{1,253}+) [^\s:\[]++[\[:]"
 )
 _SYSLOG_PROBE = 4096
-_LONG_ID = re.compile(rb"(?<![\w-])[0a-f]{8}(?:(?:-[0a-f]{4}){3}-[0a-f]{12}|[0a-f]{24,}+)(?!\w)")
+_LONG_ID = re.compile(rb"[0a-f](?<![\w-].)[0a-f]{7}(?:(?:-[0a-f]{4}){3}-[0a-f]{12}|[0a-f]{24,}+)(?!\w)")
 _URL_HOST = re.compile(rb"://[a-z0.-]++(?=[/:\"])")
 _NUMBER = re.compile(rb"\d+")
 # Counts, levels, HTTP statuses, syslog's #012, the 0 of 0x and the start of an HRESULT.
@@ -37,6 +38,11 @@ def shape_of(block: bytes) -> bytes:
         clock, host = found.groups()
         return shape.replace(b"%b%b " % (clock, host), b"%b%b " % (clock, b"h" * len(host)))
     return shape
+
+
+def line_shapes(block: bytes) -> list[bytes]:
+    """The shape of each line, with its line break: `readlines` is twice as fast as `split`."""
+    return io.BytesIO(shape_of(block + b"\n")).readlines()
 
 
 def _blank(found: re.Match[bytes]) -> bytes:

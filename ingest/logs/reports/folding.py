@@ -19,7 +19,11 @@ _MOST_NAMED = 20
 _SHORTEST_NAME = 8
 _BEFORE_A_CRASH = 20
 """Lines above a crash in which an error is likely to be its cause."""
-_CRASH_WORDS = Lazy(r"panic|fatal|sig[a-z]{3}|segmentation|bug: |assert|uncaught|sanitizer")
+_CRASH_WORDS = Lazy(
+    r"[Pp]anic|fatal error: |Fatal [Ps]|SIG[A-Z]{3}|EXC_|Caught signal|egmentation|BUG: |Assertion|uncaught"
+    r"|Sanitizer|Stack overflow"
+)
+"""Spares reading most lines again."""
 _UNIT = Lazy(r".{6,40} \S++ ([\w.@-]{1,60}+)\[\d++\]: ")
 
 
@@ -105,7 +109,7 @@ def _unreported(
 def _stands_out(signature: Signature, apart: Collection[str]) -> bool:
     if signature.text in apart:
         return True
-    return bool(_CRASH_WORDS.re.search(signature.sample.lower()) and is_crash(signature))
+    return bool(_CRASH_WORDS.re.search(signature.sample) and is_crash(signature))
 
 
 def _most_promising(signatures: Sequence[Signature], apart: Collection[str]) -> Sequence[Signature]:
