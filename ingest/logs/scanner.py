@@ -14,6 +14,7 @@ from ingest.limits import MB
 from ingest.logs import segments
 from ingest.logs.extractor import Caches, Extractor
 from ingest.logs.segments import Segment
+from ingest.logs.surroundings import Surroundings
 from ingest.logs.tally import Tally
 from ingest.model import Signature
 from ingest.processes import CANNOT_START, start_workers
@@ -66,6 +67,7 @@ class Scanner:
         self._waiting: deque[tuple[list[Segment], Future[Tally] | None]] = deque()
         self._workers: Any = None
         self._may_start = True
+        self.surroundings = Surroundings()
         self.encoding: str | None = None
         """That of the file last fed. None if it was empty or binary."""
 
@@ -123,7 +125,7 @@ class Scanner:
             tally = None
             with suppress(BrokenExecutor):
                 tally = future.result() if future else None
-            self._tally.absorb(tally or _scan(batch, self._caches))
+            self.surroundings.keep(self._tally.absorb(tally or _scan(batch, self._caches)), batch)
             self._waiting.popleft()
 
 

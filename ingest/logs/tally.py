@@ -55,12 +55,16 @@ class Tally:
             self._put(text, Entry(written, line or sample[0].number, file, frames))
         self.count_again(text)
 
-    def absorb(self, later: "Tally") -> None:
+    def absorb(self, later: "Tally") -> list[Entry]:
+        """Gives the entries that are new."""
+        new = []
         for text, entry in later._entries.items():
             if known := self._entries.get(text):
                 known.count += entry.count
             else:
                 self._put(text, entry)
+                new.append(entry)
+        return new
 
     def _put(self, text: str, entry: Entry) -> None:
         if len(self._entries) >= MAX_SIGNATURES:

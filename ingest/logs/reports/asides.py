@@ -9,6 +9,9 @@ from ingest.logs.prefixes import Steps, plain_line, skip_prefixes
 from ingest.logs.vocabulary import Lazy
 
 _PLACE_IN_CODE = Lazy(r"\w\+0x\w++/0x|\w\.[chS]:\d++(?: \[inline\])?$|^(?:Call Trace|RIP):")
+_GAP_LINES = 21
+"""So many empty lines end any aside."""
+_GAP = Lazy(rf"(\n{{{_GAP_LINES + 1},}}+)")
 _USUAL_SHARE = 0.12
 _LINE_CHARS = 300
 _FRAME, _UNUSUAL, _BARE_ERROR, _BARE, _USUAL = 1.0, 1.0, 1.0, -0.15, -2.0
@@ -30,7 +33,7 @@ class _Form(NamedTuple):
 
 
 def asides(text: str, error_lines: Collection[int | None]) -> list[Aside]:
-    lines = text.split("\n")
+    numbers, lines = zip(*_numbered_lines(text), strict=True)
     forms = [_form(line) for line in lines]
     outer, count = Counter(form.prefixes[:1] for form in forms).most_common(1)[0]
     depth = int(outer == ("journald",) and count > len(lines) / 2)
@@ -54,8 +57,18 @@ def asides(text: str, error_lines: Collection[int | None]) -> list[Aside]:
             else lines[at]
         )
 
-    stretches = _stretches([worth(number, form) for number, form in enumerate(forms, 1)])
-    return [Aside(stretch.start + 1, list(map(written, stretch))) for stretch in stretches]
+    stretches = _stretches([worth(number, form) for number, form in zip(numbers, forms, strict=True)])
+    return [Aside(numbers[stretch.start], list(map(written, stretch))) for stretch in stretches]
+
+
+def _numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Without the bulk of each long gap, as between the kept parts of a large log."""
+    first = 1
+    pieces = _GAP.re.split(text)
+    for part, gap in zip(pieces[::2], [*pieces[1::2], ""], strict=True):
+        lines = part.split("\n")
+        yield from enumerate(lines + [""] * _GAP_LINES if gap else lines, first)
+        first += len(lines) - 1 + len(gap)
 
 
 def _form(line: str) -> _Form:

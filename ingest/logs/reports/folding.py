@@ -32,13 +32,17 @@ def failures_in(
     signatures: Sequence[Signature],
     texts: Mapping[str | None, str],
     apart: Collection[str] = (),
+    excerpts: Mapping[str | None, str] | None = None,
 ) -> tuple[list[Incident], int]:
-    """The failures, and how many more there are. `texts` and `apart` are as for `episodes`."""
+    """The failures, and how many more there are. `texts` and `apart` are as for `episodes`.
+
+    `excerpts` are texts with gaps: they give a trace its lines, but no whole account of a test run.
+    """
     reported, signatures = _with_logged_tests(reported, signatures, texts)
     named = _folded(reported.incidents)
     loose = _unreported(reported, signatures, apart)
     chosen = _most_promising(loose, apart)
-    found = episodes(chosen, texts, apart)
+    found = episodes(chosen, {**(excerpts or {}), **texts}, apart)
     if real := [failure for failure in named if not failure.flaky]:
         for episode in [episode for episode in found if _only_follows(episode, real, apart)]:
             found.remove(episode)

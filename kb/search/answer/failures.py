@@ -68,7 +68,8 @@ def _incidents(request: Request, whole: LookupResult) -> tuple[list[Incident], i
     ]
     texts = dict([(None, request.text), *request.files.texts])
     apart = {error.text for error in whole.errors if error.families == 1}
-    return failures_in(replace(reported, incidents=real), request.signatures, texts, apart)
+    excerpts = dict(request.files.excerpts)
+    return failures_in(replace(reported, incidents=real), request.signatures, texts, apart, excerpts)
 
 
 def _is_report(request: Request) -> bool:

@@ -43,7 +43,7 @@ def ask_asides(view: View, request: Request, corrections: Corrections, limit: in
 
 
 def _asides(request: Request) -> Iterator[tuple[str | None, int, list[str]]]:
-    for file, text in [(None, request.text), *request.files.texts]:
+    for file, text in [(None, request.text), *request.files.texts, *request.files.excerpts]:
         error_lines = {signature.line for signature in request.signatures if signature.file == file}
         if error_lines and (length := text.count("\n")) > _LONG_LOG_LINES:
             for first_line, lines in asides(text, error_lines):

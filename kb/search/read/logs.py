@@ -12,7 +12,7 @@ from ingest.redact import redact
 from kb.results import File, Progress
 
 HELD_BYTES = 1 * limits.MB
-"""Up to here every line is compared. Of more, only the errors are kept."""
+"""Up to here every line is compared. Of more, only the errors and the lines round them are kept."""
 
 
 @dataclass
@@ -20,6 +20,8 @@ class Logs:
     signatures: list[Signature] = field(default_factory=list)
     texts: list[tuple[str | None, str]] = field(default_factory=list)
     """Name and content of the files that were small enough to keep."""
+    excerpts: list[tuple[str | None, str]] = field(default_factory=list)
+    """The same of larger files, with the lines that are far from an error left empty."""
     problems: list[Problem] = field(default_factory=list)
     reported: Reported = field(default_factory=Reported)
     """What test reports and a cluster's resources say."""
@@ -48,9 +50,11 @@ def read_logs(files: Sequence[File], progress: Progress | None) -> Logs:
             logs.problems.append(Problem(item.name, None, str(error)))
         if copy.kept and scanner.encoding:
             room -= len(copy.kept)
+            scanner.surroundings.held.add(item.name)
             logs.texts.append((item.name, cleaned(decode(bytes(copy.kept), scanner.encoding))))
     logs.reported, logs.problems = reports.result(), [*logs.problems, *reports.problems]
     logs.signatures = merge_signatures([*logs.reported.signatures, *map(redacted, scanner.signatures())])
+    logs.excerpts = [(name, cleaned(decode(kept, "utf-8"))) for name, kept in scanner.surroundings.texts()]
     if not (read or reports.taken or logs.signatures or logs.texts):
         raise InputError("; ".join(map(str, logs.problems[:3])) or "the files hold no text to look up")
     return logs
