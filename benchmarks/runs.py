@@ -52,7 +52,7 @@ def as_log(failures, noise, chance):
 
 
 def as_long_log(failures, noise, chance):
-    """Too long to be held, so that only its errors are kept."""
+    """Too long to be held, so that only its errors and the lines round them are kept."""
     log, tells = as_log(failures, noise, chance)
     return log + "\nINFO nothing happened" * 60_000, tells
 
@@ -78,7 +78,10 @@ def measure(base, folder, scorer, count, trace):
     duplicates = [int(key) for key in truth["duplicates"] if failure(int(key))]
     held = [key for key in bugs if bugs[key]["creation_time"] < before and failure(key)]
     by_family = {}
-    for key in [*chance.sample(duplicates, min(2 * count, len(duplicates))), *chance.sample(held, count)]:
+    asked = [*chance.sample(duplicates, min(2 * count, len(duplicates))), *chance.sample(held, count)]
+    for number, key in enumerate([*asked, *held]):
+        if number >= len(asked) and len(by_family) >= 3:
+            break
         if (alone := base.lookup(failure(key), before=before)).verdict in SURE:
             by_family.setdefault(family[int(alone.matches[0].bug.id)], failure(key))
     tallies = {form: Counter() for form in FORMS}

@@ -137,11 +137,6 @@ def _longest_word(cue: str) -> bytes:
     return max(cue.encode().translate(_WORDS_ONLY).split(), key=len)
 
 
-def _spelled(source: bytes) -> _Check:
-    pattern = cache(lambda: re.compile(source).search)
-    return lambda shape: pattern()(shape)
-
-
 def _ends_with(word: bytes) -> _Check:
     """A phrase may be wrapped onto two lines, with this word at the break."""
 
@@ -156,9 +151,9 @@ def _ends_with(word: bytes) -> _Check:
 
 
 class _Cues:
-    """Words to look for, each with what else must hold for its line."""
+    """Words to look for, each with what else must hold for its line. A pattern is compiled when needed."""
 
-    def __init__(self, cues: list[tuple[bytes, _Check]]) -> None:
+    def __init__(self, cues: list[tuple[bytes, _Check | bytes]]) -> None:
         patterns = [word if word in _PARTS_OF_WORDS else b" %b " % word for word, _ in cues]
         self._automaton = BytesAhoCorasick(patterns, implementation=Implementation.DFA)
         self._checks = [check for _, check in cues]
@@ -182,7 +177,9 @@ class _Cues:
                 end = ends[index := bisect_right(ends, start, index)]
                 tried.clear()
             if cue not in tried and _PICKED not in tried:
-                if checks[cue](plain[index]):
+                if isinstance(check := checks[cue], bytes):
+                    check = checks[cue] = re.compile(check).search
+                if check(plain[index]):
                     picked.append(index)
                     tried.add(_PICKED)
                 tried.add(cue)
@@ -191,7 +188,7 @@ class _Cues:
 
 @cache
 def _cues(quiet: bool) -> _Cues:
-    cues: list[tuple[bytes, _Check]] = [
+    cues: list[tuple[bytes, _Check | bytes]] = [
         (word, len) for word in set(map(_longest_word, entries("structure-cues")))
     ]
     if not quiet:
@@ -203,7 +200,7 @@ def _cues(quiet: bool) -> _Cues:
     return _Cues(
         cues
         + [
-            (word, _spelled(source))
+            (word, source)
             for word, source in (_COMMON_WORDS | _AT_A_QUIET_LEVEL if quiet else _COMMON_WORDS).items()
             if word not in certain and (quiet or word not in _LOUD_LEVELS)
         ]
