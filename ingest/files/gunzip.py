@@ -1,7 +1,10 @@
 """Unpacks gzip faster than `gzip.open`. The fast libraries' own readers drop what precedes damage."""
 
 import io
+import zlib
 from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
 
 from zlib_ng import zlib_ng
 
@@ -9,6 +12,7 @@ from ingest.files.streams import BUFFER_BYTES, Stream
 
 _GZIP_FRAMING = 16 + zlib_ng.MAX_WBITS
 _PACKED_BYTES = 32 * 1024
+_DAMAGED: Any = zlib_ng.error  # The library's stubs do not call it an exception.
 
 
 class GzipReader(io.BufferedIOBase):
@@ -28,15 +32,16 @@ def _unpacked(packed: Stream) -> Iterator[bytes]:
     while data := data or packed.read1(_PACKED_BYTES):
         if not (data := data.lstrip(b"\0")):
             continue
-        inflater = zlib_ng.decompressobj(_GZIP_FRAMING)
+        inflater: Any = zlib_ng.decompressobj(_GZIP_FRAMING)
         while not inflater.eof:
             before = inflater.copy()
             try:
                 piece = inflater.decompress(data, BUFFER_BYTES)
-            except zlib_ng.error:
+            except _DAMAGED as error:
                 # A call that fails gives nothing, so go up to the damage again, a byte at a time.
-                yield from (before.decompress(data[at : at + 1]) for at in range(len(data)))
-                raise
+                with suppress(_DAMAGED):
+                    yield from (before.decompress(data[at : at + 1]) for at in range(len(data)))
+                raise zlib.error(str(error)) from None
             yield piece
             data = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
             is_drained = not (data or piece or inflater.eof)

@@ -9,8 +9,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import IO
 
-from zlib_ng import zlib_ng
-
 from ingest.errors import InputError
 
 if sys.version_info >= (3, 14):
@@ -79,7 +77,6 @@ class Stream(io.BufferedIOBase):
             MemoryError,
             OSError,
             zlib.error,
-            zlib_ng.error,
             lzma.LZMAError,
             zstd.ZstdError,
         ) as error:

@@ -33,7 +33,8 @@ class _Form(NamedTuple):
 
 
 def asides(text: str, error_lines: Collection[int | None]) -> list[Aside]:
-    numbers, lines = zip(*_numbered_lines(text), strict=True)
+    numbered = dict(_numbered_lines(text))
+    numbers, lines = list(numbered), list(numbered.values())
     forms = [_form(line) for line in lines]
     outer, count = Counter(form.prefixes[:1] for form in forms).most_common(1)[0]
     depth = int(outer == ("journald",) and count > len(lines) / 2)
