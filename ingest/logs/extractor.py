@@ -80,7 +80,7 @@ class Extractor:
         """Within a trace every line counts, whatever its words. So does a call just below an exception."""
         if self._done == self._exception_at and not self._traces.open:
             below = self._done + 1 - self._offset
-            for index in range(below, min(below + _MESSAGE_LINES, end)):
+            for index in range(max(below, 0), min(below + _MESSAGE_LINES, end)):
                 if _CALL.search(self._lines[index]):
                     self._read_at(index)
                     break

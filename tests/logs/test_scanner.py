@@ -192,3 +192,8 @@ def test_where_no_process_can_start_this_one_does_the_work(monkeypatch):
 )
 def test_an_error_inside_a_line_at_level_info_is_found(message):
     assert len(scan(f"2024-04-02 09:00:01 INFO {message}".encode())) == 1
+
+
+def test_an_exception_without_a_trace_may_be_followed_by_many_quiet_blocks():
+    log = b"java.lang.IllegalStateException: the shelf is sealed\n" + b"INFO nothing happened\n" * 60_000
+    assert [(found.line, found.kind) for found in scan_stream(io.BytesIO(log), "a.log")] == [(1, "error")]
