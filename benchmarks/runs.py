@@ -2,10 +2,10 @@
 
     python benchmarks/runs.py ../shared/corpora/{hadoop,syzbot,titanium,xamarin}
 
-A failure is a bug's log and trace lines. A run has three that are `known` when asked alone, from held bugs
-and their later duplicates, and one from a later bug that nobody linked. It comes as a JUnit report with
-passing tests that print errors, and as a log, short or over 1 MB, in which the failures stand among a real
-log's own errors.
+A failure is a bug's log and trace lines. A run has up to three that are `known` when asked alone, from held
+bugs and their later duplicates, and one from a later bug that nobody linked. It comes as a JUnit report
+with passing tests that print errors, and as a log, short or over 1 MB, in which the failures stand among a
+real log's own errors.
 """
 
 import argparse
@@ -14,6 +14,7 @@ import io
 import json
 import random
 import runpy
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -78,16 +79,16 @@ def measure(base, folder, scorer, count, trace):
     duplicates = [int(key) for key in truth["duplicates"] if failure(int(key))]
     held = [key for key in bugs if bugs[key]["creation_time"] < before and failure(key)]
     by_family = {}
-    asked = [*chance.sample(duplicates, min(2 * count, len(duplicates))), *chance.sample(held, count)]
-    for number, key in enumerate([*asked, *held]):
-        if number >= len(asked) and len(by_family) >= 3:
-            break
+    for key in [*chance.sample(duplicates, min(2 * count, len(duplicates))), *chance.sample(held, count)]:
         if (alone := base.lookup(failure(key), before=before)).verdict in SURE:
             by_family.setdefault(family[int(alone.matches[0].bug.id)], failure(key))
+    if not by_family:
+        print(f"{folder.name}: no sampled failure is known when asked alone", file=sys.stderr)
+        return {}
     tallies = {form: Counter() for form in FORMS}
     for unknown in chance.sample(unknowns, min(count, len(unknowns))):
-        known = {by_family[found]: found for found in chance.sample(list(by_family), 3)}
-        texts = chance.sample([*known, failure(unknown)], 4)
+        known = {by_family[found]: found for found in chance.sample(list(by_family), min(3, len(by_family)))}
+        texts = chance.sample([*known, failure(unknown)], len(known) + 1)
         known_alone = base.lookup(failure(unknown), before=before).verdict in SURE
         for form, tally in tallies.items():
             run, tells = form(texts, chance.choice(noises), chance)
@@ -126,7 +127,8 @@ def main():
                     totals[form].update(tally)
                     report(folder.name, form, tally)
     for form, tally in totals.items():
-        report("all", form, tally)
+        if tally:
+            report("all", form, tally)
 
 
 def report(corpus, form, tally):
