@@ -68,12 +68,13 @@ def _errors(case: Case, matches: Sequence[Match]) -> list[QueryError]:
         # What stands as a match's evidence is not also what to put in a new report.
         cited = (m for m in matches if m.verdict != "new" and _cites(m, seen.signature.sample))
         shown_by = shown_by or next((match.bug.key for match in cited), None)
-        counts = [
-            len(seen.families),
-            *(map(len, seen.cause_families.values()) if seen.telling < STOCK else ()),
-        ]
-        errors.append(QueryError(**vars(seen.signature), bug=shown_by, families=max(counts)))
-    return sorted(errors, key=lambda error: (error.families > 1, error.bug is None))[:MOST_ERRORS]
+        own, by_cause = len(seen.families), max(map(len, seen.cause_families.values()), default=0)
+        # `telling` comes last: it is slow, and a large log has thousands of errors.
+        errors.append(
+            (seen.signature, shown_by, by_cause if by_cause > own and seen.telling < STOCK else own)
+        )
+    errors.sort(key=lambda error: (error[2] > 1, error[1] is None))
+    return [QueryError(**vars(error), bug=bug, families=count) for error, bug, count in errors[:MOST_ERRORS]]
 
 
 def _cites(match: Match, sample: str) -> bool:
