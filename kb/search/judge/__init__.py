@@ -6,7 +6,7 @@ import numpy as np
 
 from kb.results.explanation import FiredRule
 from kb.search.judge.case import Candidate, Case, Standing
-from kb.search.judge.rules import RULES
+from kb.search.judge.rules import RULES, Rule
 from kb.search.judge.signals import signals
 from kb.search.rank.features import Comparison, timeless_features
 from kb.store import search_queries
@@ -45,13 +45,21 @@ def _candidates(case: Case, comparison: Comparison, count: int) -> Iterator[Cand
 
 def _apply_rules(case: Case, stage: str) -> None:
     for rule in (rule for rule in RULES if rule.stage == stage):
-        before = {id(c): (round(c.confidence, 4), c.verdict, c.leads) for c in case.candidates}
-        rule.apply(case)
         if case.fired is None:
-            continue
-        for candidate in case.candidates:
-            was, said, led = before.get(id(candidate), (0.0, "new", False))
-            now, verdict = round(candidate.confidence, 4), candidate.verdict
-            if (was, said, led) != (now, verdict, candidate.leads):
-                key = search_queries.keys(case.view.connection, [candidate.bug_id])[candidate.bug_id]
-                case.fired.append(FiredRule(rule.name, rule.reason, key, was, now, said, verdict))
+            rule.apply(case)
+        else:
+            case.fired += _traced(case, rule)
+
+
+def _traced(case: Case, rule: Rule) -> list[FiredRule]:
+    """Apply the rule, and give what it changed."""
+    before = {id(c): (round(c.confidence, 4), c.verdict, c.leads) for c in case.candidates}
+    rule.apply(case)
+    fired = []
+    for candidate in case.candidates:
+        was, said, led = before.get(id(candidate), (0.0, "new", False))
+        now, verdict = round(candidate.confidence, 4), candidate.verdict
+        if (was, said, led) != (now, verdict, candidate.leads):
+            key = search_queries.keys(case.view.connection, [candidate.bug_id])[candidate.bug_id]
+            fired.append(FiredRule(rule.name, rule.reason, key, was, now, said, verdict))
+    return fired
