@@ -45,8 +45,7 @@ class IndexWriter:
         CREATED.write(self._connection, self.generation, ids, np.array([d.created for d in made.values()]))
         FAMILY.write(self._connection, self.generation, ids, ids)
         if made and (vectors := Vectors.read(self._connection)):
-            stored = documents.read(self._connection, [*made])
-            VECTOR_LENGTH.write(self._connection, self.generation, stored.ids, vectors.lengths(stored.words))
+            VECTOR_LENGTH.write(self._connection, self.generation, added.ids, vectors.lengths(added.words))
 
     def remove(self, bug_ids: Collection[int]) -> None:
         old = documents.read(self._connection, [*bug_ids])
