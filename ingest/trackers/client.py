@@ -109,10 +109,6 @@ class Client:
         forms = {token, quote(token, safe=""), quote_plus(token), *sent}
         self._secrets = sorted(forms, key=len, reverse=True)
 
-    @property
-    def is_signed_in(self) -> bool:
-        return bool(self._secrets)
-
     def trust(self, url: str) -> None:
         """Send the credentials to this host too. It must be the tracker's own, or its documented API's."""
         self._homes.append(httpx.URL(url))

@@ -86,7 +86,7 @@ class Trials:
         """The log loss, and its gradient."""
         logits = self.rows @ weights
         value = float(self.counts @ (np.logaddexp(0, logits) - self.right * logits))
-        return float(value), (self.counts * (expit(logits) - self.right)) @ self.rows
+        return value, (self.counts * (expit(logits) - self.right)) @ self.rows
 
 
 def fit_odds(trials: Trials, start: Odds | None, stiffness: float) -> Odds:

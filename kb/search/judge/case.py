@@ -57,6 +57,10 @@ class Candidate:
     def query(self) -> Query | None:
         return self.standing.comparison.terms.query if self.standing else None
 
+    @property
+    def is_first_of_its_query(self) -> bool:
+        return self.standing is not None and self.standing.row == 0
+
     def feature(self, name: str) -> float:
         return float(self.standing.comparison.features[name][self.standing.place]) if self.standing else 0.0
 

@@ -83,7 +83,7 @@ def _only_holder(case: Case) -> None:
     for c in case.candidates if case.about_errors and is_stale(case.view) else ():
         whole = c.feature("only_holder") >= TELLING and c.feature("errors_explained") >= 0.5
         wrapped = c.feature("same_rare_cause") >= TELLING and len(case.errors.all) == 1
-        if (whole or wrapped) and c.standing and c.standing.row == 0:
+        if (whole or wrapped) and c.is_first_of_its_query:
             c.confidence = max(c.confidence, LIKELY)
 
 
@@ -166,7 +166,7 @@ def _contradiction(case: Case) -> None:
 
 def _known(case: Case) -> None:
     for c in _undecided(case):
-        is_best = c is case.candidates[0] or (c.standing and c.standing.row == 0)
+        is_best = c is case.candidates[0] or c.is_first_of_its_query
         if is_best and c.confidence >= KNOWN[case.queries[0].kind]:
             c.verdict = "known"
 
