@@ -10,6 +10,7 @@ default settings, on lines already in memory.
 varied: one log whose lines differ in their words. The peer is an earlier version of bugkb, from a checkout.
 
 Speeds are unpacked megabytes for each second. Memory is that of the process and its workers together.
+The two take turns, and the fastest round of each counts, since other work on the machine only ever adds time.
 """
 
 import argparse
@@ -104,8 +105,9 @@ def time_drain3(templates: list[Template], size: int) -> tuple[float, float]:
     return len(content) / MB / (time.perf_counter() - wall), len(content) / MB / (time.process_time() - cpu)
 
 
-def report(megabytes: float, ours: tuple[float, float, float], peer: tuple[float, float]) -> None:
-    wall, cpu, peak = ours
+def report(megabytes: float, rounds: list[tuple[tuple[float, float, float], tuple[float, float]]]) -> None:
+    wall, cpu, _ = min(ours for ours, _ in rounds)
+    peak, peer = max(ours[2] for ours, _ in rounds), max(peer for _, peer in rounds)
     show(
         megabytes=megabytes,
         mb_per_s=megabytes / wall,
@@ -127,17 +129,21 @@ def repetitive(args: argparse.Namespace) -> None:
             build_bundle(templates, args.megabytes * MB, bundle)
         with tarfile.open(bundle) as members:
             megabytes = sum(member.size for member in members) / MB
-        ours = time_lookup(bundle, args.db)
-    report(megabytes, ours, time_drain3(templates, min(args.drain_megabytes, args.megabytes) * MB))
+        size = min(args.drain_megabytes, args.megabytes) * MB
+        rounds = [(time_lookup(bundle, args.db), time_drain3(templates, size)) for _ in range(args.rounds)]
+    report(megabytes, rounds)
 
 
 def varied(args: argparse.Namespace) -> None:
     if not args.earlier or not (args.earlier / "kb").is_dir():
         sys.exit("--earlier must name a checkout of bugkb")
     megabytes = args.logs.stat().st_size / MB
-    ours = time_lookup(args.logs, args.db)
-    wall, cpu, _ = time_lookup(args.logs, args.earlier_db or args.db, args.earlier.resolve())
-    report(megabytes, ours, (megabytes / wall, megabytes / cpu))
+    rounds = []
+    for _ in range(args.rounds):
+        ours = time_lookup(args.logs, args.db)
+        wall, cpu, _ = time_lookup(args.logs, args.earlier_db or args.db, args.earlier.resolve())
+        rounds.append((ours, (megabytes / wall, megabytes / cpu)))
+    report(megabytes, rounds)
 
 
 def main() -> None:
@@ -150,6 +156,7 @@ def main() -> None:
     parser.add_argument("--drain-megabytes", type=int, default=20, help="how much of it Drain3 reads")
     parser.add_argument("--earlier", type=Path, help="a checkout of the version to compare with")
     parser.add_argument("--earlier-db", type=Path, help="the same bugs, as that version wrote them")
+    parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     (varied if args.kind == "varied" else repetitive)(args)
 

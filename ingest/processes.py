@@ -15,13 +15,15 @@ CANNOT_START = (OSError, BrokenExecutor, AssertionError, NotImplementedError)
 OBJECTS_PER_COLLECTION = 200_000  # The work makes many objects and next to no cycles.
 
 
-def start_workers(most: int) -> Any:
-    """An executor with a process for each core, or None on one core."""
+def cores(most: int) -> int:
+    import loky
+
+    return int(min(loky.cpu_count(), most))
+
+
+def start_workers(count: int) -> Any:
     import loky  # Unlike multiprocessing, it neither forks threads nor runs the caller's script again.
 
-    count = min(loky.cpu_count(), most)
-    if count < 2:
-        return None
     executor = loky.ProcessPoolExecutor(
         count, initializer=_follow, initargs=(os.getpid(),), env={"OPENBLAS_NUM_THREADS": "1"}
     )

@@ -72,7 +72,7 @@ _COMMON_WORDS = {
     b"current": rb"Current thread 0x",
     b"rb": rb"\.rb:0++:in ",
     b"notfound": rb"::\w*NotFound \(",
-    b"wrong": rb"What went wrong:",
+    b"went wrong": rb"What went wrong:",
     b"test go": rb"_test\.go:0",
     b"seconds": rb"\xe2\x80\xa2 \[",
     b"successes": rb"successes:",
@@ -88,7 +88,8 @@ _COMMON_WORDS = {
     b"selinux": rb"SELinux is preventing",
     b"violation": rb"EXCEPTION_ACCESS_VIOLATION \(",
     **dict.fromkeys(
-        (b"stops", b"crashes", b"dies", b"aborts", b"exits"), rb"s with(?: error)?:? [\"'`{\xe2]"
+        (b"stops with", b"crashes with", b"dies with", b"aborts with", b"exits with"),
+        rb"s with(?: error)?:? [\"'`{\xe2]",
     ),
     b"summary": rb"summary.*===",
     b"suites": rb"Test Suites: ",
@@ -209,14 +210,25 @@ def _cues(quiet: bool) -> _Cues:
 
 def pick(shapes: list[bytes]) -> list[int]:
     """The indexes of the lines that hold a cue. A shape may end with its line break."""
-    quiet = list(map(bool, map(_QUIET.match, shapes)))
+    quiet = _are_quiet(shapes)
     if not any(quiet):
         return _cues(quiet=False).pick(shapes)
     picked = []
-    for is_quiet, group in ((True, quiet), (False, map(not_, quiet))):
-        indexes = list(compress(count(), group))
-        picked += [indexes[n] for n in _cues(quiet=is_quiet).pick(list(map(shapes.__getitem__, indexes)))]
+    for is_quiet, group in ((True, quiet), (False, list(map(not_, quiet)))):
+        indexes = list(compress(range(len(shapes)), group))
+        picked += [indexes[n] for n in _cues(quiet=is_quiet).pick(list(compress(shapes, group)))]
     return sorted(picked)
+
+
+def _are_quiet(shapes: list[bytes]) -> list[bool]:
+    """Most quiet lines of a log open alike, and comparing that is several times faster than the pattern."""
+    if not (first := next(filter(None, map(_QUIET.match, shapes)), None)):
+        return [False] * len(shapes)
+    opening = first.string[: first.end() + 1] if first[0][-1:].isalpha() else first[0]
+    quiet = list(map(bytes.startswith, shapes, repeat(opening)))
+    for index in compress(count(), map(not_, quiet)):
+        quiet[index] = _QUIET.match(shapes[index]) is not None
+    return quiet
 
 
 class CueCache:

@@ -3,6 +3,7 @@
 import errno
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import repeat
 from typing import Literal, NamedTuple
 
 from ingest.logs.vocabulary import FRAME_SEPARATOR, NO_HEADER, Lazy, entries, words
@@ -15,7 +16,7 @@ SLOT_WORDS = 3
 """The longest name that can stand where the other text has a variable."""
 
 _STACK = NO_HEADER.lower()
-_TOKEN = Lazy(r"(?:<[a-z]{1,8}>|[^\s\"'`“”‘’,;:()\[\]{}<>=|!?*\\]|(?<=[a-z])'(?=t\b))++")
+_TOKEN = Lazy(r"(?:[^\s\"'`“”‘’,;:()\[\]{}<>=|!?*\\]++|<[a-z]{1,8}>|(?<=[a-z])'(?=t\b))++")
 _LINK = Lazy(r": | ---> |; nested exception is | (?:err|error|desc) ?= ?| (?:message|reason):| caused by:? ")
 _PLACEHOLDER = Lazy(r"<[a-z]{1,8}>")
 _CODE = Lazy(r"-?\d++(?:/\w++)?|0x[\da-f]++|[a-z]{1,10}-?\d{3,6}[a-z]?|\d[\da-z]{2}\d\d|\d[\da-f]{7}")
@@ -46,7 +47,8 @@ class Likeness:
 
 
 def _canonical(text: str) -> str:
-    return " ".join(filter(None, (token.strip(".") for token in _TOKEN.re.findall(text))))
+    tokens = _TOKEN.re.findall(text)
+    return " ".join(filter(None, map(str.strip, tokens, repeat("."))) if "." in text else tokens)
 
 
 def _says_something(cause: str) -> bool:

@@ -146,6 +146,7 @@ _ID_HOLDERS = (
     *("request", "req", "trace", "span", "correlation", "session", "transaction", "operation", "activity"),
     *("run", "build", "job", "event", "incident", "tracking", "invocation", "execution", "ray"),
 )
+_HELD_IDS = "|".join(f"{word}{joint}id" for word in _ID_HOLDERS for joint in ("", " ", "_", "-"))
 # Looking back from "id" is several times faster than looking for these words.
 _AFTER_ID_HOLDER = "|".join(rf"(?<=\b{word}{joint}..)" for word in _ID_HOLDERS for joint in ("", "[ _-]"))
 _TOKEN_VALUE = (
@@ -228,7 +229,7 @@ PHRASE_RULES = (
         rf"|(?<![\w./@-]){_DOTTED}(?==|[\"']? (?:is not (?:set|defined)|must be|has no value|is deprecated))",
         _keep_dots,
     ),
-    Rule("run-token", "id", rf"([Ii][Dd](?i:{_AFTER_ID_HOLDER}){_TOKEN_VALUE}", r"\1<id>"),
+    Rule("run-token", _HELD_IDS, rf"([Ii][Dd](?i:{_AFTER_ID_HOLDER}){_TOKEN_VALUE}", r"\1<id>"),
     Rule("run-token", "token|nonce", rf"((?i:\bnonce|\btoken){_TOKEN_VALUE}", r"\1<id>"),
     Rule("source-line", ".php on line", r"(?<=\.php) on line (?=\d)", ":"),
     Rule("container-name", "on endpoint", r"(?<=on endpoint )[a-z]++_[a-z]++(?= \()", "<id>"),

@@ -251,7 +251,12 @@ def _is_only_talk(line: str, first: str) -> bool:
     return is_prose and not (exception_in(line) or may_paste_error(line))
 
 
-def _read_line(raw: bytes) -> tuple[Record, ...]:
+def read_varied_line(raw: bytes) -> tuple[Record, ...]:
+    """As `read_line`, for a log whose messages do not recur, so that remembering them would only cost."""
+    return _read_line(raw, longest_kept=0)
+
+
+def _read_line(raw: bytes, longest_kept: int = 1000) -> tuple[Record, ...]:
     line = plain_line(raw.decode(errors="replace"))
     if "\n" in line:
         return tuple(_read_lines(line, Level.BARE, 0))
@@ -264,7 +269,7 @@ def _read_line(raw: bytes) -> tuple[Record, ...]:
     records = []
     for start, end, message, level in _split_records(line):
         if message:
-            read = _read_short_message if len(message) < 1000 else _read_message
+            read = _read_short_message if len(message) < longest_kept else _read_message
             for record, quotation in read(message, level, 0):
                 first = line.find(quotation, start) if quotation else start
                 records.append(Record(*record[:6], first, first + len(quotation) if quotation else end))

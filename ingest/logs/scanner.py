@@ -17,11 +17,12 @@ from ingest.logs.segments import Segment
 from ingest.logs.surroundings import Surroundings
 from ingest.logs.tally import Tally
 from ingest.model import Signature
-from ingest.processes import CANNOT_START, start_workers
+from ingest.processes import CANNOT_START, cores, start_workers
 
 HEAD_BYTES = 8192
 BYTES_BEFORE_WORKERS = 8 * MB
-MOST_WORKERS = 4  # One process unpacks for all, and each has its own caches.
+MOST_WORKERS = 3  # Beside this process, which unpacks for all and scans when they are busy.
+_BATCHES_A_WORKER, _MOST_BEGUN = 2, 12
 
 
 def _head(stream: BinaryIO) -> bytes:
@@ -64,8 +65,9 @@ class Scanner:
         self._batch: list[Segment] = []
         self._batch_bytes = self._fed_bytes = 0
         self._unsent: deque[list[Segment]] = deque()
-        self._waiting: deque[tuple[list[Segment], Future[Tally] | None]] = deque()
+        self._begun: deque[tuple[list[Segment], Future[Tally]]] = deque()
         self._workers: Any = None
+        self._worker_count = 0
         self._may_start = True
         self.surroundings = Surroundings()
         self.encoding: str | None = None
@@ -90,15 +92,17 @@ class Scanner:
         """Each distinct error once, with the file and line where it first stands."""
         self._may_start = False
         self._hand_over()
-        self._collect(leave=0)
+        self._begin(leave=0)
+        while self._begun:
+            self._absorb_oldest()
         self.close()
         return self._tally.signatures()
 
     def close(self) -> None:
         """Ends the workers, where a scan is given up."""
         if self._workers:
-            self._workers.shutdown(wait=bool(self._waiting), kill_workers=bool(self._waiting))
-            self._workers = None
+            self._workers.shutdown(wait=bool(self._begun), kill_workers=bool(self._begun))
+            self._workers, self._worker_count = None, 0
 
     def _hand_over(self) -> None:
         """The first batches wait until it is clear whether workers will pay."""
@@ -110,23 +114,40 @@ class Scanner:
                 return
             self._may_start = False
             with suppress(*CANNOT_START):
-                self._workers = start_workers(MOST_WORKERS)
-        while self._unsent:
-            batch, future = self._unsent.popleft(), None
-            with suppress(*CANNOT_START):
-                future = self._workers.submit(_scan_in_worker, batch) if self._workers else None
-            self._waiting.append((batch, future))
-        self._collect(leave=2 * MOST_WORKERS if self._workers else 0)
+                if count := cores(MOST_WORKERS + 1) - 1:
+                    self._workers, self._worker_count = start_workers(count), count
+        self._begin(leave=_BATCHES_A_WORKER * self._worker_count)
 
-    def _collect(self, leave: int) -> None:
+    def _begin(self, leave: int) -> None:
+        while len(self._unsent) > leave:
+            batch = self._unsent.popleft()
+            self._begun.append((batch, self._sent(batch) or self._scanned_here(batch)))
+            while self._begun and (self._begun[0][1].done() or len(self._begun) > _MOST_BEGUN):
+                self._absorb_oldest()
+
+    def _sent(self, batch: list[Segment]) -> Future[Tally] | None:
+        """None while the workers have enough to do. They get no more than is left, so that all end together."""
+        wanted = min(_BATCHES_A_WORKER * self._worker_count, len(self._unsent))
+        if sum(not future.done() for _, future in self._begun) < wanted:
+            with suppress(*CANNOT_START):
+                future: Future[Tally] = self._workers.submit(_scan_in_worker, batch)
+                return future
+        return None
+
+    def _scanned_here(self, batch: list[Segment]) -> Future[Tally]:
+        future = Future[Tally]()
+        future.set_result(_scan(batch, self._caches))
+        return future
+
+    def _absorb_oldest(self) -> None:
         """In the order of the input. Where a worker has failed, this process does its work."""
-        while len(self._waiting) > leave:
-            batch, future = self._waiting[0]
-            tally = None
-            with suppress(BrokenExecutor):
-                tally = future.result() if future else None
-            self.surroundings.keep(self._tally.absorb(tally or _scan(batch, self._caches)), batch)
-            self._waiting.popleft()
+        batch, future = self._begun[0]
+        try:
+            tally = future.result()
+        except BrokenExecutor:
+            tally = _scan(batch, self._caches)
+        self.surroundings.keep(self._tally.absorb(tally), batch)
+        self._begun.popleft()
 
 
 def scan_stream(stream: BinaryIO, file: str) -> list[Signature]:

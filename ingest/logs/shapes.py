@@ -8,11 +8,13 @@ from operator import itemgetter
 from ingest.limits import MB
 from ingest.logs.joining import stands_alone
 from ingest.logs.model import Record
-from ingest.logs.records import read_line
+from ingest.logs.records import read_line, read_varied_line
 
 CACHE_BYTES = 16 * MB
 """For each cache. A full one starts again."""
 ENTRY_BYTES = 120
+_TRIED_LINES, _RESTING_LINES = 1000, 10_000
+_ENOUGH_KNOWN = 0.05
 
 _ZERO_DIGITS = bytes.maketrans(b"123456789", b"000000000")
 _JOURNAL_HOST = re.compile(
@@ -71,20 +73,27 @@ def _deciding_digits(line: bytes, records: tuple[Record, ...]) -> Callable[[byte
 
 
 class ShapeCache:
-    """Reads a line once for all lines that differ from it only in what gets masked."""
+    """Reads a line once for all lines that differ from it only in what gets masked.
+
+    It rests while hardly any line is like an earlier one.
+    """
 
     def __init__(self) -> None:
         self._shapes: dict[bytes, _Readings] = {}
         self._met_once: dict[bytes, tuple[bytes, tuple[Record, ...]]] = {}
-        self._size = 0
+        self._size = self._asked = self._new = self._resting = 0
 
     def read(self, line: bytes, shape: bytes) -> tuple[Record, ...]:
+        if self._resting:
+            self._resting -= 1
+            return read_varied_line(line)
         if not (known := self._shapes.get(shape)):
             outline = _outline(shape)
             self._spend(len(shape) + ENTRY_BYTES)
             if not (known := self._shapes.get(outline) or self._learn(outline)):
                 records = self._read(line)
                 self._met_once[outline] = line, records
+                self._count_new()
                 return records
             self._shapes[shape] = known
         deciding, readings, _ = known
@@ -95,8 +104,15 @@ class ShapeCache:
 
     def recall(self, line: bytes, shape: bytes) -> tuple[Record, ...] | None:
         """The records of a line like one that was read, if its neighbours cannot change them."""
+        self._asked += not self._resting
         known = self._shapes.get(shape)
         return known[1].get(known[0](line)) if known and known[2] else None
+
+    def _count_new(self) -> None:
+        self._new += 1
+        if self._new == _TRIED_LINES:
+            self._resting = _RESTING_LINES if self._new > (1 - _ENOUGH_KNOWN) * self._asked else 0
+            self._asked = self._new = 0
 
     def _learn(self, outline: bytes) -> _Readings | None:
         """Only when a second line has the shape: in a varied log most never do."""

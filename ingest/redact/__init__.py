@@ -26,11 +26,13 @@ _TRIGGERS = AhoCorasick(_WORDS, implementation=Implementation.DFA)
 _WINDOW_CHARS = 100_000
 """Every trigger in a window is listed at once."""
 _RESCAN_CHARS = 200
-_FIELD_CHARS = 200
+_FIELD_CHARS, _LINE_CHARS = 200, 1000
 
 
 def redact(text: str) -> tuple[str, int]:
     """The text with each secret replaced, on as many lines as before, and how many there were."""
+    if len(text) <= _LINE_CHARS and not _may_hold_secret(text):
+        return text, 0
     total = 0
     # Taking one secret out can bring another to light. Each round leaves less text outside the marks.
     while spans := sorted(_spans(text)):
@@ -72,6 +74,16 @@ def redact_bug(bug: Bug) -> tuple[Bug, int]:
         return value
 
     return clean(bug), total
+
+
+def _may_hold_secret(text: str) -> bool:
+    """Most lines hold no trigger, and starting the rules costs more than this look."""
+    return bool(_TRIGGERS.find_matches_as_indexes(_folded(text))) or vendors.has_long_run(text)
+
+
+def _folded(text: str) -> str:
+    """In lower case. Every character stays in its place, which `str.lower` does not promise."""
+    return text.lower() if text.isascii() else text.encode("ascii", "replace").lower().decode()
 
 
 def _needs_cleaning(text: str) -> bool:
@@ -121,8 +133,7 @@ def _candidates(text: str) -> Iterator[Span]:
 
 def _by_rules(text: str, telling: list[int]) -> Iterator[Span]:
     """Also notes the places of the telling words."""
-    # Every character stays in its place, which `str.lower` does not promise.
-    folded = text.lower() if text.isascii() else text.encode("ascii", "replace").lower().decode()
+    folded = _folded(text)
     done: dict[int, int] = {}
     for offset in range(0, len(folded), _WINDOW_CHARS):
         window = folded[offset : offset + _WINDOW_CHARS + _RESCAN_CHARS]

@@ -34,9 +34,17 @@ _NAMES_OF_THINGS = re.compile(
 )
 
 
+def _runs(text: str) -> bytes:
+    return text.encode("ascii", "replace").translate(_AS_RUNS)
+
+
+def has_long_run(text: str) -> bool:
+    return b"a" * _SHORTEST_RUN in _runs(text)
+
+
 def tokens(text: str) -> Iterator[Span]:
     """Digests, numbers and long words are everywhere, and are passed over."""
-    runs, end = text.encode("ascii", "replace").translate(_AS_RUNS) + b" ", 0
+    runs, end = _runs(text) + b" ", 0
     while (start := runs.find(b"a" * _SHORTEST_RUN, end)) >= 0:
         end = runs.find(b" ", start)
         run = text[start:end]

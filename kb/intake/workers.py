@@ -8,7 +8,7 @@ from concurrent.futures import BrokenExecutor, Future
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
-from ingest.processes import CANNOT_START, OBJECTS_PER_COLLECTION, start_workers
+from ingest.processes import CANNOT_START, OBJECTS_PER_COLLECTION, cores, start_workers
 from kb.intake.prepare import Job, Prepared, prepare_all
 
 _JOBS_BEFORE_WORKERS = 400
@@ -53,7 +53,7 @@ class Workers:
         self._may_start = False
         self._until_closed.enter_context(_rare_collections())
         with suppress(*CANNOT_START):
-            self._executor = start_workers(_MOST_WORKERS)
+            self._executor = start_workers(count) if (count := cores(_MOST_WORKERS)) > 1 else None
         self._waiting = deque((jobs, self._hand_over(jobs)) for jobs, _ in self._waiting)
 
     def _hand_over(self, jobs: list[Job]) -> Future[list[Prepared]] | None:

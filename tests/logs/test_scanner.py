@@ -119,7 +119,7 @@ def test_memory_does_not_grow_with_the_number_of_distinct_lines(monkeypatch):
     monkeypatch.setattr(shapes, "CACHE_BYTES", 100_000)
     monkeypatch.setattr(cues, "CACHE_BYTES", 100_000)
     monkeypatch.setattr(scanner, "BYTES_BEFORE_WORKERS", 0)
-    monkeypatch.setattr(scanner, "start_workers", lambda most: None)
+    monkeypatch.setattr(scanner, "cores", lambda most: 1)
     monkeypatch.setattr(segments, "BLOCK_BYTES", 20_000)
     monkeypatch.setattr(segments, "SEGMENT_BYTES", 40_000)
     lines = (f"I0304 10:11:12.123456 812 main.go:1] served {word(n)} {'x' * 200}\n" for n in range(20_000))
@@ -158,6 +158,19 @@ def test_errors_are_found_while_lines_do_not_repeat(monkeypatch):
         f"INFO {word(n)}\n" if n % 500 else f"ERROR cannot load {word(n)}\n" for n in range(20_000)
     )
     assert [one.line for one in scan(text.encode())] == list(range(1, 20_000, 500))
+
+
+def test_errors_are_counted_alike_while_the_cache_of_shapes_rests(monkeypatch):
+    monkeypatch.setattr(shapes, "_TRIED_LINES", 20)
+    monkeypatch.setattr(shapes, "_RESTING_LINES", 50)
+    varied = "".join(f"ERROR cannot load {word(n)}\n" for n in range(40))
+    text = varied + "".join(f"ERROR lease {n} has expired\n" for n in range(100, 200))
+    assert [one.count for one in scan(text.encode())] == [1] * 40 + [100]
+
+
+def test_a_line_that_only_opens_like_a_quiet_one_is_read():
+    text = "2024-04-02 09:00:01 INFO started\n2024-04-02 09:00:02 INFORMER: cannot renew the lease\n"
+    assert [one.line for one in scan(text.encode())] == [2]
 
 
 def test_a_long_file_is_not_cut_within_a_trace(monkeypatch):

@@ -147,12 +147,10 @@ def _only_follows(episode: Episode, reported: Sequence[Incident], apart: Collect
 def _ranks(found: Sequence[Episode]) -> dict[Episode, int]:
     """Crashes with the errors just before them, then errors, then warnings, then what says little."""
     crashes = [(e.root.file, e.first_line) for e in found if e.is_crash]
+    before_crashes = {(file, line - above) for file, line in crashes for above in range(_BEFORE_A_CRASH + 1)}
 
     def rank(episode: Episode) -> int:
-        if any(
-            file == episode.root.file and 0 <= line - episode.first_line <= _BEFORE_A_CRASH
-            for file, line in crashes
-        ):
+        if (episode.root.file, episode.first_line) in before_crashes:
             return 0
         if not episode.is_telling:
             return 3
