@@ -2,7 +2,8 @@
 
     python benchmarks/facts.py ../shared/corpora [--half develop] [--misses KIND]
 
-Causes also have a `fresh` sample, which `--half fresh` scores.
+Causes also have a `fresh` sample, which `--half fresh` scores. A cause that was labelled as borderline is
+counted apart: `strict` is the precision where it is wrong.
 """
 
 import argparse
@@ -46,9 +47,9 @@ def spans(text: str) -> list[Span]:
     return [Span(*map(int, found)) for found in re.findall(r"(\d+):(\d+)-(\d+)", text)]
 
 
-def load(corpora: Path, labels: Iterable[str]) -> Bugs:
+def load(corpora: Path, labelled: Iterable[dict[str, str]]) -> Bugs:
     """The labelled bugs, without the tracker's own duplicate link. Offsets count in the corpus's raw text."""
-    wanted = {(row["corpus"], row["bug"]) for name in labels for row in rows(name)}
+    wanted = {(row["corpus"], row["bug"]) for row in labelled}
     bugs = {}
     for corpus in {corpus for corpus, _ in wanted}:
         with gzip.open(corpora / corpus / "bugs.jsonl.gz", "rt", encoding="utf-8") as lines:
@@ -93,14 +94,16 @@ def found_in(kind: str, bug: Bug) -> list[str]:
     return [passage.text for passage in getattr(bug, kind, ())]
 
 
-def score(kind: str, bugs: Bugs, half: str, show_misses: bool) -> str:
+def score(kind: str, bugs: Bugs, sample: list[dict[str, str]], show_misses: bool) -> str:
     """Precision counts all that is found. Recall counts fixes one by one, and the rest by bug."""
     count = Counter[str]()
-    for row in (row for row in rows(kind) if row["half"] == half):
+    for row in sample:
         name = row["corpus"], row["bug"]
         labels = [RAW[name][place][start:end] for place, start, end in spans(row["spans"])]
         found = found_in(kind, add_facts(bugs[name]))
         wrong = [one for one in found if not any(is_right(kind, one, label) for label in labels)]
+        unclear = [RAW[name][place][start:end] for place, start, end in spans(row.get("borderline", ""))]
+        count["borderline"] += sum(any(overlap(one, label) for label in unclear) for one in wrong)
         missed = [label for label in labels if not any(is_right(kind, one, label) for one in found)]
         if kind != "fixes":
             missed, labels = missed[:1] if missed == labels else [], labels[:1]
@@ -108,9 +111,10 @@ def score(kind: str, bugs: Bugs, half: str, show_misses: bool) -> str:
         for word, texts in (("wrong", wrong), ("missed", missed)) if show_misses else ():
             for text in texts:
                 print(word, *name, repr(text[:300]))
-    precision, recall = 1 - count["wrong"] / max(count["found"], 1), 1 - count["missed"] / count["labelled"]
+    right, recall = count["found"] - count["wrong"], 1 - count["missed"] / count["labelled"]
+    precision, strict = right / max(count["found"] - count["borderline"], 1), right / max(count["found"], 1)
     sizes = f"{count['bugs']:5} {count['labelled']:9} {count['found']:6}"
-    return f"{kind:12} {sizes} {precision:10.3f} {recall:7.3f}"
+    return f"{kind:12} {sizes} {precision:10.3f} {recall:7.3f} {strict:7.3f}"
 
 
 def main() -> None:
@@ -118,11 +122,15 @@ def main() -> None:
     parser.add_argument("corpora", type=Path)
     parser.add_argument("--half", choices=("develop", "report", "fresh"), default="report")
     parser.add_argument("--misses", choices=KINDS, nargs="+", default=())
+    parser.add_argument("--only", metavar="CORPUS")
     args = parser.parse_args()
-    bugs = load(args.corpora, KINDS)
-    kinds = [kind for kind in KINDS if any(row["half"] == args.half for row in rows(kind))]
-    lines = [score(kind, bugs, args.half, kind in args.misses) for kind in kinds]
-    print("kind          bugs  labelled  found  precision  recall", *lines, sep="\n")
+    samples = {
+        kind: [row for row in rows(kind) if row["half"] == args.half and args.only in (None, row["corpus"])]
+        for kind in KINDS
+    }
+    bugs = load(args.corpora, [row for sample in samples.values() for row in sample])
+    lines = [score(kind, bugs, sample, kind in args.misses) for kind, sample in samples.items() if sample]
+    print("kind          bugs  labelled  found  precision  recall  strict", *lines, sep="\n")
 
 
 if __name__ == "__main__":

@@ -1,111 +1,197 @@
-"""Refits the weights of the cause sieve and the cause classifier. It reads neither `report` nor `fresh` bugs.
+"""Refits the cause classifier to the `train` bugs of labels/causes.tsv.gz. It needs PyTorch, for the CPU.
 
     python benchmarks/fit_causes.py ../shared/corpora
 
-It learns from three files in labels/:
-
-    causes.tsv            whole bugs, of which `train` and `develop` count here
-    cause-sentences.tsv   single sentences: 1 for a cause, 0 for none, ? for a borderline case
-    cause-scores.tsv.gz   sentences of other bugs, with the probability that all-MiniLM-L6-v2 gave each
-                          after fine-tuning on cause-sentences.tsv
+The words start from what their neighbours in the corpora say of them. `--without` leaves a corpus out,
+so that `facts.py --only` shows how an unseen tracker fares.
 """
 
 import argparse
-import json
-from collections import defaultdict
-from collections.abc import Collection, Iterator
+import random
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from facts import RAW, Bugs, Span, load, overlap, rows, spans
-from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.linear_model import LogisticRegression
+import numpy as np
+import torch
+from facts import RAW, load, rows, spans
+from measuring import read_corpus
+from scipy import sparse
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import randomized_svd
+from torch import nn
+from torch.nn import functional
 
-from ingest.facts import cause_model, cause_sieve, causes
-from ingest.facts.thread import Sentence, Thread
+from ingest.facts.cause_input import SORTS, readings, rough_sentences
+from ingest.facts.cause_model import WEIGHTS
+from ingest.facts.thread import Thread
+from ingest.readers.bugzilla_json import read_bug
 
-FITTED = ("train", "develop")
-TRUST_IN_SCORES = 0.5
-KEPT_FROM = 0.3
-
-Name = tuple[str, str]
-
-
-class Example(NamedTuple):
-    bug: Name
-    features: Collection[str]
-    is_cause: bool
-    weight: float = 1
-
-
-def marks_by_bug() -> dict[Name, dict[Span, str]]:
-    marks = defaultdict[Name, dict[Span, str]](dict)
-    for row in rows("cause-sentences"):
-        marks[row["corpus"], row["bug"]] |= dict.fromkeys(spans(row["span"]), row["cause"])
-    for row in (row for row in rows("causes") if row["half"] in FITTED):
-        marks[row["corpus"], row["bug"]] |= dict.fromkeys(spans(row["spans"]), "1")
-    return marks
+WORDS, MEANING, PHRASE, SENTENCE = 9000, 48, 48, 48
+PASSES, BUGS_A_STEP, STEP, SLOWER_FOR_WORDS = 4, 32, 0.006, 0.25
+HIDDEN_WORDS, HIDDEN_UNITS = 0.1, 0.15
+BORDERLINE = 0.5
 
 
-def sentences(thread: Thread) -> Iterator[tuple[Sentence, list[bytes]]]:
-    for position, words in cause_sieve.rough_sentences(thread):
-        yield thread.sentence(position, position + 1), words
+class Lesson(NamedTuple):
+    """One bug, or several end to end."""
+
+    words: torch.Tensor
+    sorts: torch.Tensor
+    sizes: torch.Tensor
+    settings: torch.Tensor
+    places: torch.Tensor
+    causes: torch.Tensor
 
 
-def labelled(bugs: Bugs) -> Iterator[Example]:
-    """A sentence without a mark is known to be no cause only in a bug that was labelled whole."""
-    whole = {(row["corpus"], row["bug"]) for row in rows("causes")}
-    for name, marks in marks_by_bug().items():
-        thread = Thread(bugs[name])
-        for sentence, _ in sentences(thread):
-            here = ((RAW[name][p][s:e], mark) for (p, s, e), mark in marks.items() if p == sentence.place)
-            mark = max((mark for text, mark in here if overlap(sentence.text, text)), default=None)
-            if mark != "?" and (mark or name in whole) and causes.is_statement(sentence, thread):
-                yield Example(name, cause_model.features(sentence, thread), mark == "1")
+class Reader(dict):
+    """Numbers the tokens of each run, as it meets them."""
+
+    def __init__(self):
+        self.numbers = {word: number for number, word in enumerate(("END", *SORTS))}
+
+    def __missing__(self, run):
+        self[run] = [self.numbers.setdefault(x, len(self.numbers)) for pair in readings(run) for x in pair]
+        return self[run]
+
+    def read(self, sentences):
+        """A row for each token, with its word and its sort."""
+        found = [
+            n
+            for one in sentences
+            for run in [*one.text.split(), None]
+            for n in (self[run] if run else (0, 0))
+        ]
+        return np.array(found, np.int32).reshape(-1, 2)
 
 
-def judged(bugs: Bugs) -> Iterator[Example]:
-    """The sieve learns to foresee what the classifier will keep."""
-    for name in sorted({(row["corpus"], row["bug"]) for row in rows("cause-sentences")}):
-        thread = Thread(bugs[name])
-        for sentence, words in sentences(thread):
-            kept = causes.is_statement(sentence, thread) and causes.weigh(sentence, thread) >= KEPT_FROM
-            yield Example(name, [word.decode() for word in words], kept)
+def vocabulary(reader, corpora):
+    """The words that most bugs use, and the new number of each token's word."""
+    texts = [reader.read(rough_sentences(Thread(read_bug(bug)))) for c in corpora for bug in read_corpus(c)]
+    holders = Counter(word for text in texts for word in set(text[:, 0].tolist()) if word > len(SORTS))
+    kept = [*range(len(SORTS) + 1), *(word for word, _ in holders.most_common(WORDS))]
+    numbers = np.full(len(reader.numbers), -1)
+    numbers[kept] = range(len(kept))
+    spelled = list(reader.numbers)
+    return [spelled[word] for word in kept], numbers, np.concatenate(texts)
 
 
-def scored(bugs: Bugs) -> Iterator[Example]:
-    """Each sentence counts as a cause and as none, in the shares that its probability gives."""
-    for row in rows("cause-scores"):
-        name, ((place, start, end),) = (row["corpus"], row["bug"]), spans(row["span"])
-        thread = Thread(bugs[name])
-        if (position := thread.text.find(RAW[name][place][start:end], *thread.span(place))) >= 0:
-            middle, share = position + (end - start) // 2, float(row["cause"])
-            features = cause_model.features(thread.sentence(middle, middle + 1), thread)
-            yield Example(name, features, True, TRUST_IN_SCORES * share)
-            yield Example(name, features, False, TRUST_IN_SCORES * (1 - share))
+def known(numbers, tokens):
+    words = numbers[tokens[:, 0]]
+    return np.where(words < 0, tokens[:, 1], words)
 
 
-def weights(examples: list[Example]) -> dict[str, float]:
-    """Of a logistic regression. The intercept is added to "^", where every sentence has that."""
-    _, features, labels, shares = zip(*examples, strict=True)
-    vectorizer, model = CountVectorizer(analyzer=list, min_df=10), LogisticRegression(C=0.1, max_iter=300)
-    model.fit(vectorizer.fit_transform(features), labels, shares)
-    fitted = dict(zip(vectorizer.get_feature_names_out(), model.coef_[0], strict=True))
-    if all("^" in sentence for sentence in features):
-        fitted["^"] += model.intercept_[0]
-    return {name: round(weight, 2) for name, weight in fitted.items() if abs(weight) >= 0.04}
+def meanings(stream, count):
+    """The SVD of each word's positive mutual information with its neighbours, and with those further off."""
+
+    def beside(*distances):
+        ones = np.ones(len(stream), np.float32)
+        pairs = (sparse.csr_matrix((ones, (stream, np.roll(stream, d))), (count, count)) for d in distances)
+        return sum(pairs)[:, :4000]
+
+    counts = sparse.hstack([*map(beside, (-2, -1, 1, 2)), beside(-5, -4, -3, 3, 4, 5)]).tocoo()
+    by_word, by_neighbour = counts.sum(axis=1).A1, counts.sum(axis=0).A1 ** 0.75
+    expected = by_word[counts.row] * by_neighbour[counts.col] / by_neighbour.sum()
+    counts.data = np.log(counts.data / expected).clip(min=0)
+    left, values, _ = randomized_svd(normalize(counts.tocsr()), MEANING, random_state=0)
+    found = normalize(left * values**0.5)
+    found -= found.mean(axis=0)
+    return torch.tensor(0.5 * found / found.std(), dtype=torch.float32)
 
 
-def save(path: Path, examples: list[Example]) -> None:
-    path.write_text(json.dumps(weights(examples), indent=0) + "\n", encoding="utf-8")
+def lesson(row, bug, reader, numbers):
+    thread, texts = Thread(bug), RAW[row["corpus"], row["bug"]]
+    sentences = rough_sentences(thread)
+    middles, causes = np.array([one.middle for one in sentences]), np.zeros(len(sentences), np.float32)
+    for column, share in (("borderline", BORDERLINE), ("spans", 1)):
+        for place, start, end in spans(row[column]):
+            if (at := thread.text.find(texts[place][start:end].strip(), *thread.span(place))) >= 0:
+                causes[(at <= middles) & (middles < at + end - start)] = share
+    tokens = reader.read(sentences)
+    sizes = np.diff(np.flatnonzero(tokens[:, 0] == 0), prepend=-1)
+    settings = np.log1p(np.array([one.setting for one in sentences], np.float32))
+    places = [one.place for one in sentences]
+    return Lesson(*map(torch.tensor, (known(numbers, tokens), tokens[:, 1], sizes, settings, places, causes)))
 
 
-def main() -> None:
+def beside(rows, reach):
+    return torch.cat((rows.roll(reach, 0), rows, rows.roll(-reach, 0)), 1)
+
+
+class Network(nn.Module):
+    """As in ingest/facts/cause_model.py, for many bugs at once."""
+
+    def __init__(self, start, settings):
+        super().__init__()
+        self.meanings = nn.Embedding.from_pretrained(start, freeze=False)
+        self.near, self.far = nn.Linear(3 * MEANING, PHRASE), nn.Linear(3 * PHRASE, PHRASE)
+        self.sentence = nn.Linear(2 * PHRASE + settings, SENTENCE)
+        self.context, self.verdict = nn.Linear(5 * SENTENCE, SENTENCE), nn.Linear(2 * SENTENCE, 1)
+        self.hide = nn.Dropout(HIDDEN_UNITS)
+
+    def forward(self, bugs, lengths):
+        words = torch.where(torch.rand(len(bugs.words)) < HIDDEN_WORDS, bugs.sorts, bugs.words)
+        phrases = self.near(beside(self.meanings(words), 1)).relu()
+        phrases = phrases + self.far(beside(phrases, 2)).relu()
+        peaks, sums = (torch.segment_reduce(phrases, how, lengths=bugs.sizes) for how in ("max", "sum"))
+        summary = self.hide(torch.cat((peaks, sums / (4 * bugs.sizes[:, None]).sqrt()), 1))
+        own = self.sentence(torch.cat((summary, bugs.settings), 1)).relu()
+        neighbours = (own.roll(n, 0) * (bugs.places.roll(n, 0) == bugs.places)[:, None] for n in (1, -1))
+        whole = torch.cat((own[bugs.places < 0], torch.segment_reduce(own, "max", lengths=lengths)), 1)
+        seen = self.hide(torch.cat((own, *neighbours, whole.repeat_interleave(lengths, 0)), 1))
+        return self.verdict(torch.cat((own, self.context(seen).relu()), 1))[:, 0]
+
+
+def loss(network, lessons):
+    """Of each sentence, and of the choice among a bug's sentences or none."""
+    bugs = Lesson(*map(torch.cat, zip(*lessons, strict=True)))
+    lengths = torch.tensor([len(one.sizes) for one in lessons])
+    logits, counted = network(bugs, lengths), bugs.places >= 0
+    each = functional.binary_cross_entropy_with_logits(logits[counted], bugs.causes[counted], reduction="sum")
+    odds = logits.clamp(-15, 15).exp() * counted
+    total, right = (torch.segment_reduce(x, "sum", lengths=lengths) for x in (odds, odds * bugs.causes))
+    return (each + 0.5 * ((1 + total) / torch.where(right > 0, right, 1)).log().sum()) / 300
+
+
+def fit(lessons, start):
+    network = Network(start, lessons[0].settings.shape[1])
+    words, *rest = network.parameters()
+    optimizer = torch.optim.AdamW([{"params": [words]}, {"params": rest}], weight_decay=0.05, fused=True)
+    starts = range(0, len(lessons), BUGS_A_STEP)
+    steps = [STEP * SLOWER_FOR_WORDS, STEP]
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, steps, PASSES * len(starts), pct_start=0.15)
+    for _ in range(PASSES):
+        random.shuffle(lessons)
+        for first in starts:
+            optimizer.zero_grad()
+            loss(network, lessons[first : first + BUGS_A_STEP]).backward()
+            optimizer.step()
+            schedule.step()
+    return network
+
+
+def save(network, words, path):
+    arrays = {"words": np.frombuffer("\n".join(words).encode(), np.uint8)}
+    for name, values in network.state_dict().items():
+        turned = values.T if values.ndim == 2 and name != "meanings.weight" else values
+        arrays[name.removesuffix(".weight").replace(".", "_")] = turned.contiguous().half().numpy()
+    np.savez_compressed(path, **arrays)
+
+
+def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("corpora", type=Path)
-    bugs = load(parser.parse_args().corpora, ("causes", "cause-sentences", "cause-scores"))
-    save(cause_model.WEIGHTS, [*labelled(bugs), *scored(bugs)])
-    save(cause_sieve.WEIGHTS, list(judged(bugs)))
+    parser.add_argument("--without", metavar="CORPUS")
+    args = parser.parse_args()
+    random.seed(0)
+    torch.manual_seed(0)
+    labelled = [row for row in rows("causes") if row["half"] == "train" and row["corpus"] != args.without]
+    bugs, reader = load(args.corpora, labelled), Reader()
+    words, numbers, tokens = vocabulary(
+        reader, [args.corpora / c for c in sorted({r["corpus"] for r in labelled})]
+    )
+    lessons = [lesson(row, bugs[row["corpus"], row["bug"]], reader, numbers) for row in labelled]
+    save(fit(lessons, meanings(known(numbers, tokens), len(words))), words, WEIGHTS)
 
 
 if __name__ == "__main__":

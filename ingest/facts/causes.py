@@ -1,26 +1,32 @@
-"""The sentences that explain why a bug happens. A sieve finds candidates, and a classifier weighs them."""
+"""The sentences that explain why a bug happens. A classifier weighs them, and comments may refute them."""
 
 import re
 from collections.abc import Iterator
 
-from ingest.facts.cause_model import diagnosis, probability
-from ingest.facts.cause_sieve import promising
+from ingest.facts.cause_input import rough_sentences
+from ingest.facts.cause_model import chances
 from ingest.facts.passages import quote, steps_after
 from ingest.facts.thread import Sentence, Thread
 from ingest.facts.wording import denied, doubted, hedged, is_prose
 from ingest.model import Cause
 
-LIKELY = 0.5
+LIKELY = 0.65
 """The probability from which the best sentence is a cause. Each further one needs `_AS_WELL`."""
-_AS_WELL = 0.7
-_POSSIBLE, _HOPELESS = 0.15, 0.03
+_AS_WELL = 0.85
+_POSSIBLE = 0.25
+"""From which a sentence joins a likelier one beside it."""
 _CREDIT = 0.45
 """What an outright diagnosis in a comment gets beforehand."""
-_MOST, _MOST_CANDIDATES, _MOST_TRIED = 3, 3, 20
+_MOST, _MOST_CANDIDATES = 3, 8
 
-_OF_THE_PROCESS = re.compile(
-    r"\b(?:clos(?:ing|ed)|marking|re-?opening|resolving|copying) (?:this|it|as|due|because)|unrelated"
-    r"|not related|the same as|test failures?\b|this patch|the patch|expected (?:result|behavio)"
+_DIAGNOSIS = re.compile(
+    r"\b(?:(?:root[- ]cause|culprit|reason)\b[^,]{0,60}?(?: is| was|:) |turn(?:s|ed) out (?:to be|that)"
+    r"|(?:^\W*|the |real |actual |underlying )(?:problem|issue|bug|cause)(?: here)? (?:is|was),? that"
+    r"|^\W*cause: |(?:this|it|issue|problem|bug|crash|failure|error|regression|which)(?: is| was|'s)"
+    r"(?: \w+)? (?:caused by|an issue with|a (?:bug|race) in|introduced (?:by|in)|due to|because)"
+    r"|(?:looks? like|appears to be|seems to be|is (?:most )?(?:likely"
+    r"|probably)) an? (?:[\w.-]+ ){0,4}(?:bug|issue|problem|race)\b"
+    r"|root[- ]cause (?:lies|:)|(?:happens|happening|occurs) because)"
 )
 _LOG = re.compile(
     r"(?:Exception|Error|ERROR|WARN|FATAL|warning|error)\]?(?: \w+)?:|^(?:Caused by|Reason): |\d\d:\d\d:\d\d"
@@ -52,19 +58,28 @@ _SAYS_NOTHING = frozenset(
 )
 
 
-def candidates(thread: Thread) -> list[Sentence]:
-    """The few statements whose words promise most, in the thread's order."""
-    found: list[Sentence] = []
-    for position in promising(thread)[:_MOST_TRIED]:
-        if not any(other.start <= position < other.end for other in found):
-            sentence = thread.sentence(position, position + 1)
-            found += [sentence] if is_statement(sentence, thread) else []
-        if len(found) == _MOST_CANDIDATES:
-            break
-    return sorted(found, key=lambda sentence: sentence.start)
+def _weighed(thread: Thread) -> list[tuple[float, Sentence]]:
+    """The statements that may explain the failure, in the thread's order."""
+    rough = rough_sentences(thread)
+    likeliest = sorted(zip(chances(rough)[1:], rough[1:], strict=True), reverse=True) if rough[1:] else []
+    found: list[tuple[float, Sentence]] = []
+    for chance, (middle, *_) in likeliest[:_MOST_CANDIDATES]:
+        if chance >= _POSSIBLE and not any(other.start <= middle < other.end for _, other in found):
+            sentence = thread.sentence(middle, middle + 1)
+            found += [(_credited(chance, sentence), sentence)] if _is_statement(sentence, thread) else []
+    return sorted(found, key=lambda pair: pair[1].start)
 
 
-def is_statement(sentence: Sentence, thread: Thread) -> bool:
+def _credited(chance: float, sentence: Sentence) -> float:
+    """An outright diagnosis needs less from the classifier, which has seen few trackers."""
+    # Reporters also open the account of a symptom with "the problem is that".
+    if not sentence.place or not (found := _DIAGNOSIS.search(text := sentence.text.lower())):
+        return chance
+    declared = text[: found.end()]
+    return chance if denied(declared) or doubted(declared) else _CREDIT + (1 - _CREDIT) * chance
+
+
+def _is_statement(sentence: Sentence, thread: Thread) -> bool:
     """Whether it is someone's own prose, and no question."""
     if sentence.quoted or sentence.asks or _is_log(sentence.text):
         return False
@@ -73,7 +88,7 @@ def is_statement(sentence: Sentence, thread: Thread) -> bool:
 
 def find_causes(thread: Thread) -> list[Cause]:
     """The best first."""
-    weighed = [(weight, one) for one in candidates(thread) if (weight := weigh(one, thread)) >= _POSSIBLE]
+    weighed = _weighed(thread)
     if all(weight < LIKELY for weight, _ in _runs(weighed)):
         return []
     refutations = list(_refutations(thread))
@@ -110,18 +125,6 @@ def _is_log(text: str) -> bool:
     return (":" in text and _LOG.search(text) is not None) or (
         "$ " in text and _PROMPT.search(text) is not None
     )
-
-
-def weigh(sentence: Sentence, thread: Thread) -> float:
-    """An outright diagnosis needs less from the classifier, which has seen few trackers."""
-    weight = probability(sentence, thread)
-    declared = diagnosis(sentence.text) if weight > _HOPELESS else None
-    if (declared or weight >= _POSSIBLE) and _OF_THE_PROCESS.search(sentence.text.lower()):
-        return 0
-    # Reporters also open the account of a symptom with "the problem is that".
-    if declared and sentence.place and not (denied(declared) or doubted(declared)):
-        return _CREDIT + (1 - _CREDIT) * weight
-    return weight
 
 
 def _explanation(thread: Thread, run: list[Sentence]) -> Iterator[tuple[int, int]]:
