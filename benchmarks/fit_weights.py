@@ -18,7 +18,7 @@ from kb.index.view import Index
 from kb.learning.fitting import Trials, fit_odds, fit_ranker
 from kb.learning.replay import Replay
 from kb.search.judge.odds import ODDS_FILE
-from kb.search.rank.model import RANKERS_FILE
+from kb.search.rank.model import RANKERS_FILE, Ranker
 from kb.search.read.query import KINDS
 from kb.store.database import Database
 
@@ -54,7 +54,10 @@ def fit(trackers):
     """The rankers and the odds. Few duplicates hold a log, so each kind starts from weights for all kinds."""
     found = [example for examples in trackers for example in examples if example.right.any()]
     pooled = fit_ranker(found[::3], None, 1)
-    rankers = {k: fit_ranker([e for e in found if e.kind == k], pooled, STIFFNESS[k]) for k in KINDS}
+    # Logs share so many words that their likeness by those misleads on another tracker.
+    of_output = Ranker({name: pair for name, pair in pooled.weights.items() if not name.endswith("by_words")})
+    starts = dict.fromkeys(KINDS, pooled) | {"log": of_output, "error": of_output}
+    rankers = {k: fit_ranker([e for e in found if e.kind == k], starts[k], STIFFNESS[k]) for k in KINDS}
     return rankers, fit_odds(Trials(rankers, trackers), None, 1)
 
 

@@ -42,7 +42,7 @@ def base_to_score(corpus, folder, weights):
     database = Database(db, read_only=False, create=False)
     with database.writing() as connection:
         earlier = Index().view(connection, before=datetime.fromisoformat(first_query(corpus)))
-        has_enough = vector_upkeep.is_due(None, earlier.count)
+        has_enough = vector_upkeep.is_due(0, earlier.count)
         vector_upkeep.install(connection, vector_upkeep.fit(earlier) if has_enough else None)
         store(connection, *weights)
     database.close()

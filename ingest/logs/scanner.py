@@ -126,7 +126,7 @@ class Scanner:
                 self._absorb_oldest()
 
     def _sent(self, batch: list[Segment]) -> Future[Tally] | None:
-        """None while the workers have enough to do. They get no more than is left, so that all end together."""
+        """None while the workers have enough to do. Near the end that is less, so that all end together."""
         wanted = min(_BATCHES_A_WORKER * self._worker_count, len(self._unsent))
         if sum(not future.done() for _, future in self._begun) < wanted:
             with suppress(*CANNOT_START):

@@ -73,6 +73,3 @@ CREATED = StoredArray("created", "<f8")
 
 FAMILY = StoredArray("family", "<i4")
 """By bug: the lowest row id in its family; 0 where there is no bug."""
-
-VECTOR_LENGTH = StoredArray("vector_length", "<f4")
-"""By bug, where the base has word vectors."""

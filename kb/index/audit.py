@@ -7,7 +7,7 @@ from sqlite3 import Connection
 import numpy as np
 
 from kb.index import documents, format_1, postings, vocabulary
-from kb.index.arrays import CREATED, FAMILY, FREQUENCY, VECTOR_LENGTH
+from kb.index.arrays import CREATED, FAMILY, FREQUENCY
 from kb.index.document import documents_of
 from kb.index.packing import joined
 from kb.index.vectors import Vectors
@@ -38,7 +38,7 @@ def index_faults(connection: Connection, progress: Progress | None, *, recompute
 
 def _content_faults(connection: Connection, ids: list[int], progress: Progress | None) -> Iterator[str]:
     frequency, created = FREQUENCY.read(connection), CREATED.read(connection)
-    vectors, lengths = Vectors.read(connection), VECTOR_LENGTH.read(connection)
+    Vectors.read(connection)  # Raises if they are damaged.
     stale = expected_postings = 0
     for start in range(0, len(ids), _BATCH_BUGS):
         bugs = reading.load(connection, ids[start : start + _BATCH_BUGS], noise=True)
@@ -47,8 +47,6 @@ def _content_faults(connection: Connection, ids: list[int], progress: Progress |
         stored = {*connection.execute(f"SELECT * FROM kb_packed WHERE bug_id {IN_LIST}", (as_list(bugs),))}
         differs = np.array([row not in stored for row in expected.rows()])
         differs |= ~np.isclose([doc.created for doc in made], created[part], 0, 0, equal_nan=True)
-        if vectors:
-            differs |= ~np.isclose(vectors.lengths(expected.words), lengths[part], 1e-3, 1e-5)
         stale += int(differs.sum())
         np.subtract.at(frequency, expected.counted()[1], 1)
         expected_postings += _checksum(*postings.of(expected))

@@ -13,9 +13,11 @@ DIMENSIONS, MOST_TERMS, MOST_BUGS = 128, 8000, 20_000
 
 _LEAST_HOLDERS, _ENOUGH_HOLDERS, _TITLE_BONUS = 3, 50, 20
 _BUGS_AT_ONCE = 2000
-_PASSES, _BATCH, _STEP, _SHARPNESS = 5, 512, 0.015, 13
+_PASSES, _BATCH, _STEP, _SHARPNESS = 5, 512, 0.015, 11
 _WITHOUT_TITLE_WORDS = 0.7
 """The share of descriptions from which the title's own words are taken, so that others must do."""
+_SAME_TIME = 1200
+"""In bugs. A batch is drawn from about one time, since age already tells the others apart."""
 
 
 def fit(view: View) -> Vectors | None:
@@ -61,7 +63,9 @@ def _tune(rows: Matrix, titles: csr_matrix, bodies: csr_matrix) -> None:
     usable = np.flatnonzero((titles.getnnz(axis=1) > 1) & (bodies.getnnz(axis=1) > 3))
     squares = np.full((len(rows), 1), 1e-8, np.float32)
     for _ in range(_PASSES if len(usable) >= _BATCH else 0):
-        for batch in np.array_split(chance.permutation(usable), len(usable) // _BATCH):
+        order = usable[np.argsort(usable + chance.normal(0, _SAME_TIME, len(usable)))]
+        batches = np.array_split(order, len(usable) // _BATCH)
+        for batch in map(batches.__getitem__, chance.permutation(len(batches))):
             title, body = titles[batch], bodies[batch]
             body -= body.multiply(title > 0).multiply(chance.random((len(batch), 1)) < _WITHOUT_TITLE_WORDS)
             (x, x_lengths), (y, y_lengths) = _unit(title @ rows), _unit(body @ rows)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from sqlite3 import Connection
 
 import numpy as np
@@ -33,7 +34,7 @@ def word_weights(counts: NDArray[np.uint8], in_title: int = _TITLE_WEIGHT, in_bo
 
 @dataclass(frozen=True)
 class Vectors:
-    """A text's vector is the weighted sum of its words'. Of a bug's, only the length is kept."""
+    """A text's vector is the weighted sum of its words'."""
 
     bugs: int
     """How many the base held at the fit."""
@@ -74,15 +75,16 @@ class Vectors:
         """In `rows`."""
         return self._row_of.take(terms, mode="clip")
 
-    def lengths(self, words: Column) -> Matrix:
-        places, weights = self.places(words.values[:, 0]), word_weights(counts_of(words))
-        ends = words.sizes.cumsum().tolist()
-        sums = [weights[a:b] @ self.rows[places[a:b]] for a, b in zip([0, *ends], ends, strict=False)]
-        return np.asarray(np.linalg.norm(sums, axis=1) + 1e-6, np.float32)
+    def of_texts(self, terms: NDArray[np.integer], counts: NDArray[np.uint8], sizes: Integers) -> Matrix:
+        """The unit vector of each text. Their words lie end to end."""
+        places = self.places(terms)
+        known = np.flatnonzero(places)
+        places, weights = places[known].astype(np.intp), word_weights(counts.take(known, axis=0))
+        ends, rows = known.searchsorted(sizes.cumsum()).tolist(), self.rows
+        sums = np.array([weights[a:b] @ rows.take(places[a:b], axis=0) for a, b in pairwise([0, *ends])])
+        return unit_rows(sums)
 
-    def products(self, terms: Integers, counts: NDArray[np.uint8], words: Column) -> Matrix:
-        """Of each bug's vector with the unit vector of a query."""
-        query = word_weights(counts) @ self.rows[self.places(terms)]
-        by_row = self.rows @ (query / (np.linalg.norm(query) + 1e-6))
-        parts = by_row[self.places(words.values[:, 0])] * word_weights(counts_of(words))
-        return np.bincount(words.owners, parts, len(words.sizes)).astype(np.float32)
+
+def unit_rows(rows: Matrix) -> Matrix:
+    units: Matrix = rows / (np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None] + np.float32(1e-6))
+    return units

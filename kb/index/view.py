@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kb.index import documents, format_1, postings, vocabulary
-from kb.index.arrays import CREATED, FAMILY, FREQUENCY, VECTOR_LENGTH
+from kb.index.arrays import CREATED, FAMILY, FREQUENCY
 from kb.index.document import FULL_IMPACT
 from kb.index.packing import Integers
 from kb.index.terms import Hashes
@@ -48,9 +48,6 @@ class Snapshot:
         self.created: Floats = CREATED.read(connection, earlier.created if earlier else None, since)
         self.family: NDArray[np.int32] = FAMILY.read(connection, earlier.family if earlier else None, since)
         self.vectors = Vectors.read(connection)
-        self.vector_length: Floats = VECTOR_LENGTH.read(
-            connection, earlier.vector_length if earlier else None, since
-        )
         self.held = self.family > 0
         self.count = int(self.held.sum())
         self.timeline = np.sort(self.created[self.held & ~np.isnan(self.created)])
@@ -134,8 +131,6 @@ class View:
         self.connection, self._snapshot = connection, snapshot
         self.created, self.family = snapshot.created, snapshot.family
         self.vectors = snapshot.vectors
-        self.vector_length: Floats | None = snapshot.vector_length
-        """By bug. None where `vectors` are not the stored ones."""
         self.visible: NDArray[np.bool_]
         self.cutoff = before.timestamp() if before else np.inf
         self.timeline = snapshot.timeline[: np.searchsorted(snapshot.timeline, self.cutoff)]

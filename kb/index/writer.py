@@ -7,12 +7,14 @@ from sqlite3 import Connection
 import numpy as np
 
 from kb.index import documents, format_1, postings, vocabulary
-from kb.index.arrays import CREATED, FAMILY, FREQUENCY, VECTOR_LENGTH
+from kb.index.arrays import CREATED, FAMILY, FREQUENCY
 from kb.index.document import Document
 from kb.index.packing import Integers as Integers
-from kb.index.vectors import Vectors
 from kb.store import reading
 from kb.store.sql import IN_LIST, as_list, get_setting, set_setting
+
+VECTORS_TRIED_AT = "vectors_tried_at"
+"""The setting that counts the bugs at the last fit, which may have found too few words for any vectors."""
 
 _BUGS_AT_ONCE = 4096
 
@@ -33,6 +35,7 @@ class IndexWriter:
             for table in ("kb_vocabulary", "kb_holders", "kb_packed", "kb_arrays", "kb_vectors"):
                 connection.execute(f"DELETE FROM {table}")
             set_setting(connection, "terms", 0)
+            set_setting(connection, VECTORS_TRIED_AT, 0)
             set_setting(connection, "rebuilt", self.generation)
 
     def put(self, made: Mapping[int, Document]) -> None:
@@ -44,8 +47,6 @@ class IndexWriter:
         self._count(added, 1)
         CREATED.write(self._connection, self.generation, ids, np.array([d.created for d in made.values()]))
         FAMILY.write(self._connection, self.generation, ids, ids)
-        if made and (vectors := Vectors.read(self._connection)):
-            VECTOR_LENGTH.write(self._connection, self.generation, added.ids, vectors.lengths(added.words))
 
     def remove(self, bug_ids: Collection[int]) -> None:
         old = documents.read(self._connection, [*bug_ids])

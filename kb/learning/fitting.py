@@ -11,29 +11,28 @@ from kb.index.view import Floats
 from kb.learning.replay import Example
 from kb.search.judge.odds import Odds
 from kb.search.judge.signals import signals
-from kb.search.rank.model import Ranker, Rankers, by_family, expand
+from kb.search.rank.model import Ranker, Rankers, by_family
 
 _MOST_ROUNDS = 150
 _ROOT_OF_PLENTY = 20
 
 
 def _rows(example: Example, names: list[str]) -> Floats:
-    rows = expand(np.column_stack([example.features[name] for name in names]).astype(np.float32))
+    values = np.column_stack([example.features[name] for name in names]).astype(np.float32)
+    rows = np.hstack((values, np.sqrt(np.maximum(values, 0))))
     rows -= rows.mean(axis=0)
     return rows
 
 
 def fit_ranker(examples: Sequence[Example], start: Ranker | None, stiffness: float) -> Ranker:
-    """`stiffness` pulls the weights towards those of `start`, or towards zero."""
+    """`stiffness` pulls the weights towards those of `start`, or towards zero. `start` names the features."""
     usable = [example for example in examples if example.right.any()]
-    names = list(usable[0].features)
+    names = list(start.weights if start else usable[0].features)
     rows = np.concatenate([_rows(example, names) for example in usable])
     right = np.concatenate([example.right for example in usable])
     sizes = np.array([len(example.right) for example in usable])
     starts = np.cumsum(sizes) - sizes
-    prior = np.array(
-        [start.weights.get(name, (0, 0)) if start else (0, 0) for name in names], float
-    ).T.ravel()
+    prior = np.array([start.weights[name] if start else (0, 0) for name in names], float).T.ravel()
     # The features are strongly correlated; in whitened coordinates the search takes few rounds.
     spread = (rows.T @ rows).astype(float) / len(rows) + np.eye(len(prior)) * stiffness / len(usable)
     whiten = np.linalg.inv(np.linalg.cholesky(spread)).T

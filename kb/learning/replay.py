@@ -69,6 +69,7 @@ class Replay:
         self.family = index.view(connection).family
         """By bug, with today's links."""
         self._vectors: Vectors | None = None
+        self._tried_at = 0
         self._linked = np.full(len(self.family), -np.inf)
         for bug_id, moment in search_queries.linking_times(connection):
             self._linked[bug_id] = moment
@@ -80,9 +81,9 @@ class Replay:
         """`lag` is for how many seconds the base has had new bugs, but no news of the others."""
         bug = reading.load(self._connection, [bug_id], comments=False)[bug_id]
         view = self._index.view(self._connection, before=bug.created)
-        if vector_upkeep.is_due(self._vectors, view.count):
-            self._vectors = vector_upkeep.fit(view)
-        view.vectors, view.vector_length = self._vectors, None
+        if vector_upkeep.is_due(self._tried_at, view.count):
+            self._vectors, self._tried_at = vector_upkeep.fit(view), view.count
+        view.vectors = self._vectors
         view.cutoff -= lag
         alone = len(self.family) + np.arange(len(self.family), dtype=self.family.dtype)
         view.family = np.where(self._linked < view.cutoff, self.family, alone)

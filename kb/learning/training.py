@@ -1,5 +1,7 @@
 """Refits the weights to the user's own duplicates, and keeps what wins on the most recent of them."""
 
+from dataclasses import asdict
+
 import numpy as np
 
 from kb.index.view import Index
@@ -48,7 +50,7 @@ def train(database: Database, index: Index, progress: Progress | None) -> TrainR
 
 
 def store(connection: Connection, rankers: Rankers, odds: Odds | None) -> None:
-    set_setting(connection, TRAINED, {kind: vars(ranker) for kind, ranker in rankers.items()})
+    set_setting(connection, TRAINED, {kind: asdict(ranker) for kind, ranker in rankers.items()})
     set_setting(connection, TRAINED_ODDS, odds.weights if odds else {})
 
 

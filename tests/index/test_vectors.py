@@ -35,8 +35,16 @@ def test_a_small_change_keeps_the_fit_and_passes_the_check(base):
     assert base.check().faults == []
 
 
-def test_the_check_sees_lengths_that_are_lost_and_reindex_mends_them(base):
-    run(base, "DELETE FROM kb_arrays WHERE name LIKE 'vector%'")
-    assert "out of date" in base.check().faults[0]
+def test_the_check_sees_vectors_that_are_damaged_and_reindex_mends_them(base):
+    run(base, "UPDATE kb_vectors SET vectors = substr(vectors, 2)")
+    assert "cannot be read" in base.check().faults[0]
     base.reindex()
     assert base.check().faults == []
+
+
+def test_a_fit_that_finds_too_few_words_waits_for_growth_too(base, monkeypatch):
+    tried = []
+    monkeypatch.setattr("kb.index.vector_upkeep.fit", lambda view: tried.append(view.count))
+    base.reindex()
+    base.add(Bug(id=900, title="One more"))
+    assert tried == [120]

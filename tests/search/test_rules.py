@@ -126,6 +126,14 @@ def test_same_error_puts_its_bugs_before_the_rankers_choice(ask, monkeypatch, te
     assert ask(0.4, LEASE, telling=telling, title="Ledger editor")[0] == "2"
 
 
+@pytest.mark.parametrize("stale", [True, False])
+def test_same_error_leaves_a_whole_log_to_the_ranker_unless_the_base_is_stale(base, monkeypatch, stale):
+    monkeypatch.setattr("kb.search.rank.model.Ranker.scores", lambda _, f: -5.0 * (f["same_error"] > 0))
+    monkeypatch.setattr("kb.search.judge.rules.is_stale", lambda view: stale)
+    log = f"2024-06-01 10:00:00 INFO editor minimap starts\n2024-06-01 10:00:01 {LEASE}"
+    assert (base.lookup(log).matches[0].bug.id == "1") == stale
+
+
 def ranked(features):
     """Likeness of titles first, and the error second."""
     return 20 * features["title_title"] + 2 * (features["same_error"] > 0)

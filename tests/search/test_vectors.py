@@ -43,11 +43,6 @@ def base(tmp_path, monkeypatch):
 def stored(base):
     with base._database.reading() as connection:
         view = base._index.view(connection)
-        ids = np.flatnonzero(view.visible)
-        if view.vectors:
-            assert view.vector_length[ids] == pytest.approx(
-                view.vectors.lengths(view.documents(ids.tolist()).words)
-            )
         return view.vectors, [view.terms(hashed(word(n))[0])[0] for n in (7, 507, 508)]
 
 

@@ -35,12 +35,18 @@ def _candidates(case: Case, comparison: Comparison, count: int) -> Iterator[Cand
     kind, families = comparison.terms.query.kind, case.view.family[comparison.ids]
     features = comparison.features | timeless_features(comparison)
     scores = case.rankers[kind].scores(features)
-    places, found = signals(kind, features, comparison.leading_weight, scores, families, count)
+    # However low it ranks, the rules must see the only family that shows the only error.
+    holders = case.errors.all[0].families if len(case.errors.all) == 1 else ()
+    depth = len(families) if len(holders) == 1 else count
+    places, found = signals(kind, features, comparison.leading_weight, scores, families, depth)
     # The ranker has the better view of the order.
     chances = np.minimum.accumulate(case.odds.chances(found))
     for row, (place, chance) in enumerate(zip(places.tolist(), chances.tolist(), strict=True)):
-        standing = Standing(comparison, place, found, row)
-        yield Candidate(int(comparison.ids[place]), int(families[place]), chance, standing)
+        family = int(families[place])
+        if row < count or family in holders:
+            yield Candidate(
+                int(comparison.ids[place]), family, chance, Standing(comparison, place, found, row)
+            )
 
 
 def _apply_rules(case: Case, stage: str) -> None:

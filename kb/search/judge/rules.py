@@ -45,7 +45,7 @@ class Rule:
 def _few_bugs(case: Case) -> None:
     ceiling = 1.0
     for c in case.candidates:
-        if c.standing and (rivals := len(c.standing.comparison.ids) / ENOUGH_RIVALS) < 1:
+        if c.standing and (rivals := c.standing.comparison.shortlist.rivals / ENOUGH_RIVALS) < 1:
             by_words = max(c.feature("gist"), c.feature("body_body") ** 2) / SAME_GIST
             by_errors = max(c.feature("same_error") / TELLING, 0.6 * max(map(c.feature, _LIKENESSES)))
             own = rivals**2 + 0.95 * min(max(by_words, by_errors), 1) ** 3 * c.standing.share
@@ -74,7 +74,10 @@ def _word_for_word(case: Case) -> None:
 
 
 def _same_error(case: Case) -> None:
-    if len(case.errors.all) == 1 and case.about_errors and (error := case.errors.all[0]).telling >= TELLING:
+    # A whole log gives the ranker more to go on than its error, unless the dates say nothing.
+    if len(case.errors.all) != 1 or (any(q.kind == "log" for q in case.queries) and not is_stale(case.view)):
+        return
+    if case.about_errors and (error := case.errors.all[0]).telling >= TELLING:
         for candidate in case.candidates:
             candidate.leads |= candidate.family in error.families
 

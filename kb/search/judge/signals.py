@@ -23,8 +23,8 @@ _ABSOLUTE = (
     "bug_title_covered",
     "title_body",
     "family_size",
+    "likely_newer_twins_by_topic",
 )
-_OWN_IN_REPORTS = ("log_share", "lead_over_tenth")
 
 
 def signals(
@@ -60,7 +60,8 @@ def signals(
         **{name: features[name][chosen].astype(float) for name in _ABSOLUTE},
         **{name: np.full(len(chosen), float(value)) for name, value in same_for_all.items()},
     }
-    in_reports = {"whole": features["whole"][chosen], **{name: found[name] for name in _OWN_IN_REPORTS}}
     return chosen, found | {
-        f"{name}_in_report": value * (kind == "report") for name, value in in_reports.items()
+        "lead_over_tenth_in_report": found["lead_over_tenth"] * (kind == "report"),
+        "pairs_covered_in_output": features["pairs_covered"][chosen].astype(float)
+        * (kind in ("log", "error")),
     }

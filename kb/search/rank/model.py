@@ -3,7 +3,7 @@
 import json
 import logging
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -28,18 +28,20 @@ class Ranker:
     """By feature: the weight of its value, and of that value's square root."""
 
     def scores(self, features: Features) -> Floats:
-        names = [name for name in self.weights if name in features]
-        weights = np.array([self.weights[name] for name in names])
-        values = np.array([features[name] for name in names], float).T
-        scores: Floats = expand(values) @ weights.T.ravel()
+        names, weights = self._table
+        if not features.keys() >= self.weights.keys():
+            names = [name for name in names if name in features]
+            weights = np.array([self.weights[name] for name in names])
+        values = np.array([features[name] for name in names], float)
+        scores: Floats = weights[:, 0] @ values + weights[:, 1] @ np.sqrt(np.maximum(values, 0))
         return scores
+
+    @cached_property
+    def _table(self) -> tuple[list[str], Floats]:
+        return list(self.weights), np.array(list(self.weights.values()))
 
 
 Rankers = dict[Kind, Ranker]
-
-
-def expand(values: Floats) -> Floats:
-    return np.hstack((values, np.sqrt(np.maximum(values, 0))))
 
 
 @cache
@@ -48,10 +50,12 @@ def shipped_rankers() -> Rankers:
 
 
 def rankers(connection: Connection) -> Rankers:
+    if not (stored := get_setting(connection, TRAINED, {})):
+        return shipped_rankers()
     if is_outdated(connection):
         _log.warning("the stored ranker fits other features, so the shipped one is used; run `bugkb train`")
         return shipped_rankers()
-    return shipped_rankers() | {kind: Ranker(**r) for kind, r in get_setting(connection, TRAINED, {}).items()}
+    return shipped_rankers() | {kind: Ranker(**ranker) for kind, ranker in stored.items()}
 
 
 def is_outdated(connection: Connection) -> bool:

@@ -38,6 +38,10 @@ class Query:
     weight: float = 1.0
     """How far to trust its answers, against those of the request's other queries."""
 
+    @property
+    def is_one_line(self) -> bool:
+        return self.kind in ("title", "error")
+
 
 def whole_query(title: str, text: str, signatures: Sequence[Signature], hints: Hints) -> Query:
     """A title and a text as one query, of the kind that they look like."""

@@ -1,4 +1,4 @@
-"""Retrieval: the few hundred bugs that are worth comparing in full."""
+"""Retrieval: the hundred or two bugs that are worth comparing in full."""
 
 from dataclasses import dataclass
 
@@ -11,9 +11,12 @@ from kb.index.view import Floats, View
 from kb.index.writer import Integers
 from kb.search.retrieve.query_terms import Terms
 
-_BEST, _BEST_RECENT, _BEST_BY_TRAITS = 40, 200, 20
+_BEST, _BEST_RECENT, _BEST_BY_TRAITS = 30, 130, 12
 _MOST_POSTINGS = 3_000_000
 """Past this the commonest words, which weigh least, are left to the exact comparison."""
+_FEW_POSTINGS, _SPARED_WEIGHT = 30_000, 0.01
+"""Past this, a long query spares the words that cost most for their weight: most postings, for this share."""
+_BY_IMPORTANCE = 0.8
 _THREAD_WORDS = 12
 _THREAD_SHARE = 0.05
 
@@ -22,6 +25,8 @@ _THREAD_SHARE = 0.05
 class Shortlist:
     ids: Integers
     retrieval: Floats
+    rivals: int
+    """How many bugs share anything with the query."""
     closed: Floats
     words: Column
     pairs: Column
@@ -53,16 +58,14 @@ def affordable(view: View, terms: Integers, budget: int = _MOST_POSTINGS) -> Int
 def shortlist(terms: Terms, holders: list[int]) -> Shortlist | None:
     """`holders` show an error of the query."""
     view = terms.view
-    used = affordable(view, terms.words)
-    scores = view.scores(terms.words[used], _retrieval_weights(terms)[used])
-    sources = {}
-    for name, found, count in (
-        ("words", scores, _BEST),
-        ("words, recent first", scores * view.recency, _BEST_RECENT),
-        ("errors, frames and comments", _trait_scores(terms), _BEST_BY_TRAITS),
-    ):
-        chosen = best(found, count)
-        sources[name] = chosen, found[chosen]
+    weights = _retrieval_weights(terms)
+    used = affordable(view, terms.words) if terms.query.is_one_line else _worth_fetching(terms, weights)
+    scores = view.scores(terms.words[used], weights[used])
+    sources = {
+        "words": _with_scores(scores, _BEST),
+        "words, recent first": _with_scores(scores * view.recency, _BEST_RECENT),
+        "errors, frames and comments": _by_traits(terms),
+    }
     showing = np.unique(np.array(holders, np.int64))[-_BEST:]
     sources["the same error"] = showing, scores[showing]
     ids = np.unique(np.concatenate([chosen for chosen, _ in sources.values()]))
@@ -70,7 +73,26 @@ def shortlist(terms: Terms, holders: list[int]) -> Shortlist | None:
         return None
     held = view.documents(ids.tolist())
     columns = held.words, held.pairs, held.traits, held.thread
-    return Shortlist(ids, scores[ids], held.closed, *columns, held, sources)
+    rivals = max(len(ids), int(np.count_nonzero(scores > 0)))
+    return Shortlist(ids, scores[ids], rivals, held.closed, *columns, held, sources)
+
+
+def _with_scores(scores: Floats, count: int) -> tuple[Integers, Floats]:
+    chosen = best(scores, count)
+    return chosen, scores[chosen]
+
+
+def _worth_fetching(terms: Terms, weights: Floats) -> Integers:
+    """The places of the words whose postings are read."""
+    held = np.flatnonzero(terms.view.frequency[terms.words])
+    costs, worth = terms.view.frequency[terms.words[held]], np.square(weights[held])
+    order = np.argsort(-worth / costs, kind="stable")
+    spent, gained = costs[order].cumsum(), worth[order].cumsum()
+    needed = max(
+        gained.searchsorted((1 - _SPARED_WEIGHT) * worth.sum()) + 1, spent.searchsorted(_FEW_POSTINGS)
+    )
+    chosen: Integers = held[order[:needed]]
+    return chosen[affordable(terms.view, terms.words[chosen])]
 
 
 def _retrieval_weights(terms: Terms) -> Floats:
@@ -79,12 +101,14 @@ def _retrieval_weights(terms: Terms) -> Floats:
     opening = terms.idf * (
         (counts[:, TITLE] > 0) + 0.4 * (counts[:, FLAGS] >= LEADS) + 0.15 * (counts[:, PROSE] > 0)
     )
-    halves = (terms.weights, opening) if terms.query.kind != "log" else (terms.weights,)
+    halves = [terms.weights, opening] if terms.query.kind != "log" else [terms.weights]
+    if not terms.query.is_one_line:  # One line has no boilerplate.
+        halves = [half * (terms.importance / terms.idf) ** _BY_IMPORTANCE for half in halves]
     weights: Floats = sum(half / (np.linalg.norm(half) or 1) for half in halves) * terms.idf.astype(float)
     return weights
 
 
-def _trait_scores(terms: Terms) -> Floats:
+def _by_traits(terms: Terms) -> tuple[Integers, Floats]:
     """Shared errors, frames and title, and the query's rarest words where they stand in comments."""
     view = terms.view
     fetching = terms.traits[terms.trait_kinds < Trait.PRODUCT]
@@ -97,5 +121,5 @@ def _trait_scores(terms: Terms) -> Floats:
     )
     scores = view.scores(np.concatenate((traits, terms.thread[talked])), weights)
     found = np.flatnonzero(scores > 0)
-    scores[found] *= view.recency[found] ** 0.1
-    return scores
+    chosen, scores = _with_scores(scores[found] * view.recency[found] ** 0.1, _BEST_BY_TRAITS)
+    return found[chosen], scores

@@ -12,9 +12,10 @@ from kb.search.rank.features.history import (
     time_features,
     timeless_features,
 )
+from kb.search.rank.features.neighbours import neighbour_features
 from kb.search.rank.features.overlap import TINY, Features, Overlap
 from kb.search.rank.features.shared_errors import shared_error_features
-from kb.search.rank.features.words import pair_features, topic_feature, word_features
+from kb.search.rank.features.words import pair_features, word_features
 
 __all__ = ["Comparison", "Features", "is_stale", "timeless_features"]
 
@@ -23,7 +24,6 @@ _RELATIVE = (
     "topic",
     "whole",
     "gist",
-    "bm25",
     "title_title",
     "pairs",
     "distinguishing",
@@ -40,7 +40,7 @@ class Comparison(Overlap):
         found = word_features(self) | pair_features(self) | trait_features(self) | fuzzy_features(self)
         found |= field_features(self, found["gist"]) | time_features(self) | history_features(self)
         found |= shared_error_features(self) | family_features(self, found)
-        found["topic"] = topic_feature(self, found["whole"])
+        found |= neighbour_features(self, found)
         found["retrieval"] = self.shortlist.retrieval
         found["alike_and_just_filed"] = found["gist"] * found["within_day"]
         for name in _RELATIVE:

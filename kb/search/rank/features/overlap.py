@@ -1,5 +1,6 @@
 """What the query and each shortlisted bug have in common."""
 
+from bisect import bisect_left, bisect_right
 from functools import cached_property
 
 import numpy as np
@@ -92,10 +93,16 @@ class Overlap:
 
     def telling_words(self, place: int, count: int) -> list[int]:
         """The hashes of the shared words that say most for one bug, in its report or its comments."""
+        owners, hashes = self._shared_by_weight
+        return hashes[(start := bisect_left(owners, place)) : min(bisect_right(owners, place), start + count)]
+
+    @cached_property
+    def _shared_by_weight(self) -> tuple[list[int], list[int]]:
+        """Each shared word's place in the shortlist and its hash: by place, then the weightiest first."""
         terms, (places, words), (talkers, talked) = self.terms, self.words, self.thread_words
-        words, talked = words[self.shortlist.words.owners[places] == place], talked[talkers == place]
-        words, talked = np.sort(words), np.sort(talked)  # So that no tie goes by the order of ingest.
-        weights = np.concatenate(((terms.weights * terms.importance)[words], terms.thread_idf[talked]))
-        chosen = np.concatenate((words, talked))[np.argsort(-weights, kind="stable")[:count]]
-        hashes: list[int] = terms.profile.words[chosen].tolist()
-        return hashes
+        weights = np.concatenate((terms.weights * terms.importance, terms.thread_idf))
+        order = np.argsort(-weights, kind="stable")
+        ranks = np.argsort(order)[np.concatenate((words, talked + len(terms.words)))]
+        keys = np.sort(np.concatenate((self.shortlist.words.owners[places], talkers)) << 32 | ranks)
+        hashes = terms.profile.words.take(order[keys & 0xFFFFFFFF], mode="wrap")
+        return (keys >> 32).tolist(), hashes.tolist()

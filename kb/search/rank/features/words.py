@@ -1,18 +1,18 @@
-"""Features of the words, of their topic, and of neighbouring words."""
+"""Features of the words, and of neighbouring words."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kb.index.document import SUBLINEAR
 from kb.index.profile import FLAGS, LEADS, LOG, PROSE, TITLE
-from kb.index.terms import IDENTIFIER, NUMBER
+from kb.index.terms import IDENTIFIER
 from kb.index.vectors import counts_of
 from kb.index.view import Floats
 from kb.index.writer import Integers
 from kb.search.rank.features.overlap import TINY, Features, Overlap, shared
 from kb.search.retrieve.query_terms import TITLE_WEIGHT
 
-_WHOLE, _TITLE, _BODY, _PROSE, _LOG, _LEAD, _NUMBERS, _IDENTIFIERS, _GIST, _PLAIN = range(10)
+_WHOLE, _TITLE, _BODY, _LOG, _LEAD, _IDENTIFIERS, _GIST, _PLAIN = range(8)
 _COSINES = {
     "tfidf": (_PLAIN, _PLAIN),
     "whole": (_WHOLE, _WHOLE),
@@ -21,13 +21,10 @@ _COSINES = {
     "body_body": (_BODY, _BODY),
     "title_body": (_TITLE, _BODY),
     "body_title": (_BODY, _TITLE),
-    "prose": (_PROSE, _PROSE),
     "log": (_LOG, _LOG),
     "lead": (_LEAD, _LEAD),
-    "numbers": (_NUMBERS, _NUMBERS),
     "identifiers": (_IDENTIFIERS, _IDENTIFIERS),
 }
-_TYPICAL_WORDS = 70
 
 
 def _vectors(
@@ -36,14 +33,12 @@ def _vectors(
     """Rows `_WHOLE` to `_PLAIN`: each word's weight in that view of a text. Only the last is by IDF alone."""
     title, prose, log, flags = (counts[:, column].astype(np.intp) for column in (TITLE, PROSE, LOG, FLAGS))
     rows = np.empty((_PLAIN + 1, len(counts)), np.float32)
-    for row, count in enumerate((TITLE_WEIGHT * title + prose + log, title, prose + log, title + prose, log)):
+    for row, count in enumerate((TITLE_WEIGHT * title + prose + log, title, prose + log, log)):
         SUBLINEAR.take(count, out=rows[row], mode="clip")
-    rows[_LEAD], rows[_NUMBERS], rows[_IDENTIFIERS] = (
-        flags >= LEADS,
-        flags & 3 == NUMBER,
-        flags & 3 == IDENTIFIER,
+    rows[_LEAD], rows[_IDENTIFIERS] = flags >= LEADS, flags & 3 == IDENTIFIER
+    rows[_GIST] = (
+        1.5 * rows[_TITLE] + 0.5 * (rows[_LEAD] + SUBLINEAR.take(title + prose)) + 0.2 * rows[_WHOLE]
     )
-    rows[_GIST] = 1.5 * rows[_TITLE] + 0.5 * (rows[_LEAD] + rows[_PROSE]) + 0.2 * rows[_WHOLE]
     rows[_PLAIN] = rows[_WHOLE] * idf
     rows[:_PLAIN] *= importance
     return rows
@@ -59,8 +54,6 @@ def word_features(overlap: Overlap) -> Features:
     our_norms = np.sqrt(np.square(ours).sum(axis=1)) + TINY
     importance, in_titles = terms.importance[words], (left[_TITLE] > 0) & (right[_TITLE] > 0)
     products = left[_WHOLE] * right[_WHOLE]
-    occurrences = np.exp(right[_WHOLE] / importance - 1)
-    saturated = occurrences / (occurrences + 1.5 * (0.3 + 0.7 * column.sizes[owners] / _TYPICAL_WORDS))
     # What few of the shortlisted bugs share tells them apart, however common it is elsewhere.
     local = np.log((len(overlap.ids) + 1) / (np.bincount(words)[words] + 0.5)) / np.log(len(overlap.ids) + 2)
     shares = {
@@ -70,7 +63,6 @@ def word_features(overlap: Overlap) -> Features:
         "bug_title_covered": (right[_TITLE] ** 2, norms[_TITLE] ** 2),
         "query_covered": (left[_WHOLE] ** 2, our_norms[_WHOLE] ** 2),
         "bug_covered": (right[_WHOLE] ** 2, norms[_WHOLE] ** 2),
-        "bm25": (left[_WHOLE] * saturated, ours[_WHOLE].sum() + TINY),
         "distinguishing": (products * local, our_norms[_WHOLE] * norms[_WHOLE]),
     }
     sums = _by_owner(
@@ -82,12 +74,6 @@ def word_features(overlap: Overlap) -> Features:
         "rarest_word": overlap.max(owners, importance) / overlap.top_idf,
         "rarest_title_word": overlap.max(owners, importance * in_titles) / overlap.top_idf,
         "rarest_lead_word": overlap.max(owners, np.minimum(left[_LEAD], right[_LEAD])) / overlap.top_idf,
-        "shared_weight": np.log1p(overlap.sum(owners, np.square(importance / overlap.top_idf))),
-        "shared_title_weight": np.log1p(
-            overlap.sum(
-                owners, np.square(importance / overlap.top_idf) * (right[_TITLE] > 0) * (left[_LEAD] > 0)
-            )
-        ),
         "rarest_unshared": _rarest_unshared(overlap, ours[_LEAD]) / overlap.top_idf,
         "length": np.log1p(column.sizes) / 7,
         "length_gap": np.abs(np.log((column.sizes + 5) / (len(terms.words) + 5))) / 4,
@@ -101,15 +87,6 @@ def _rarest_unshared(overlap: Overlap, leading: NDArray[np.float32]) -> Floats:
     leads = leading[words] > 0
     lacking[overlap.shortlist.words.owners[places[leads]], np.searchsorted(chosen, words[leads])] = 0
     return np.asarray(lacking.max(axis=1, initial=0), float)
-
-
-def topic_feature(overlap: Overlap, by_words: Floats) -> Floats:
-    """The cosine of the learned vectors. A small base has none, and goes by the words themselves."""
-    view, terms, words = overlap.view, overlap.terms, overlap.shortlist.words
-    if not view.vectors:
-        return np.sqrt(by_words)
-    lengths = view.vectors.lengths(words) if view.vector_length is None else view.vector_length[overlap.ids]
-    return (view.vectors.products(terms.words, terms.profile.counts, words) / lengths).clip(min=0)
 
 
 def pair_features(overlap: Overlap) -> Features:
