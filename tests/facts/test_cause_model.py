@@ -51,7 +51,7 @@ def test_the_chances_are_those_of_the_plain_network():
     assert np.argmax(chances(sentences)[1:]) == 3
 
 
-@pytest.mark.parametrize("text", ["\0 " * 30, "END " * 30, "… " * 30, "<p> " * 30, "' " * 30])
+@pytest.mark.parametrize("text", ["\0 " * 30, "END " * 30, "(…) " * 30, "<p> " * 30, "' " * 30])
 def test_a_sentence_without_words_still_gets_one_chance(text):
     sentences = rough_sentences(Thread(Bug(description=text)))
     assert len(chances(sentences)) == len(sentences) == 2

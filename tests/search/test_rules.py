@@ -93,7 +93,7 @@ EXAMPLES = {
     "only-holder": (lambda ask, _: ask(0.3, LEASE, before=None), ("1", "known", 0.75)),
     "named": (lambda ask, _: ask(0.9, "#2"), ("2", "related", 0.5)),
     "marked": (marked, ("2", "known", 0.99)),
-    "no-failure": (lambda ask, _: ask(0.8, HEALTHY), ("3", "new", 0.088)),
+    "no-failure": (lambda ask, _: ask(0.8, HEALTHY), ("3", "new", 0.092)),
     "only-stock": (lambda ask, _: ask(0.9, TIMEOUT, features={"gist": 1}), ("3", "generic", 0.25)),
     "unproven": (lambda ask, _: ask(0.9, "ERROR ledger is lost: the tenant has no palette"), ("1", "related", 0.5)),
     "contradiction": (lambda ask, _: ask(0.9, "The ledger too.", title=TITLE[:-1] + "5"), ("2", "related", 0.5)),
@@ -127,7 +127,7 @@ def test_same_error_puts_its_bugs_before_the_rankers_choice(ask, monkeypatch, te
 
 
 @pytest.mark.parametrize("stale", [True, False])
-def test_same_error_leaves_a_whole_log_to_the_ranker_unless_the_base_is_stale(base, monkeypatch, stale):
+def test_same_error_leaves_a_short_log_to_the_ranker_unless_the_base_is_stale(base, monkeypatch, stale):
     monkeypatch.setattr("kb.search.rank.model.Ranker.scores", lambda _, f: -5.0 * (f["same_error"] > 0))
     monkeypatch.setattr("kb.search.judge.rules.is_stale", lambda view: stale)
     log = f"2024-06-01 10:00:00 INFO editor minimap starts\n2024-06-01 10:00:01 {LEASE}"
@@ -142,15 +142,15 @@ def ranked(features):
 @pytest.mark.parametrize(
     ("query", "related", "known"),
     [
-        (REPORT, 0.113, 0.74),
+        (REPORT, 0.12, 0.75),
         (
             {"text": "The ledger editor hangs when I drag.\nIt is the minimap, over a folded region."},
-            0.113,
-            0.74,
+            0.12,
+            0.75,
         ),
-        ({"text": f"2024-06-01 10:00:00 INFO ledger starts\n2024-06-01 10:00:01 {LEASE}"}, 0.11, 0.74),
-        ({"title": REPORT["title"]}, 0.087, 0.78),
-        ({"text": LEASE}, 0.092, 0.74),
+        ({"text": f"2024-06-01 10:00:00 INFO ledger starts\n2024-06-01 10:00:01 {LEASE}"}, 0.115, 0.75),
+        ({"title": REPORT["title"]}, 0.089, 0.78),
+        ({"text": LEASE}, 0.095, 0.75),
     ],
     ids=["report", "text", "log", "title", "error"],
 )

@@ -26,7 +26,10 @@ def compare(tmp_path):
         yield compared
 
 
-COMMON = ["Minimap flickers", *(f"Editor {word}" for word in ["abc", "def", "ghi", "jkl", "mno", "pqr", "stu", "vwx", "yza"])]
+COMMON = [
+    "Minimap flickers",
+    *(f"Editor {word}" for word in ["abc", "def", "ghi", "jkl", "mno", "pqr", "stu", "vwx", "yza"]),
+]
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ _SURE, _RELATED = _SURENESS["known"], _SURENESS["related"]
 _LONGEST_REPORT_LINES = 400
 _MATCHES_OF_A_FAILURE = 3
 _ASIDE_WEIGHT = 3
-"""In the order of unsure matches: a whole dump is better evidence than a piece of it, or a routine error."""
+"""In the order of unsure matches: a whole dump or paste says more than a piece of it, or a routine error."""
 _LIKELY_BY_NAME = 0.25
 
 
@@ -46,7 +46,9 @@ def answer_run(
         for aside in asides:
             alone = _with_aside(incidents, alone, aside)
         failures = _one_for_each_bug(map(failure_of, incidents, alone))
-        whole = _merged(whole, incidents, alone, [aside.found for aside in asides], limit)
+        is_paste = not (names_failures or request.files.signatures or _is_long(request))
+        weight = _ASIDE_WEIGHT if is_paste and not asides else 1
+        whole = _merged(whole, weight, incidents, alone, [aside.found for aside in asides], limit)
     return replace(
         whole,
         reason=whole.reason + _of_the_rest(whole, failures),
@@ -72,10 +74,14 @@ def _incidents(request: Request, whole: LookupResult) -> tuple[list[Incident], i
     return failures_in(replace(reported, incidents=real), request.signatures, texts, apart, excerpts)
 
 
+def _is_long(request: Request) -> bool:
+    return request.text.count("\n") > _LONGEST_REPORT_LINES
+
+
 def _is_report(request: Request) -> bool:
     """What a person wrote describes one problem, however many errors it quotes."""
     files = request.files
-    if files.signatures or files.reported.incidents or request.text.count("\n") > _LONGEST_REPORT_LINES:
+    if files.signatures or files.reported.incidents or _is_long(request):
         return False
     is_plain = len(request.signatures) < 2
     return (
@@ -175,6 +181,7 @@ def _one_for_each_bug(failures: Iterable[Failure]) -> list[Failure]:
 
 def _merged(
     whole: LookupResult,
+    weight: float,
     incidents: Sequence[Incident],
     alone: Sequence[LookupResult],
     asides: Sequence[LookupResult],
@@ -188,7 +195,7 @@ def _merged(
         if counts and (match := lead_of(found))
     ]
     weighted = [[(_ASIDE_WEIGHT * m.confidence, m) for m in found.matches] for found in asides]
-    weighted += [[(m.confidence, m) for m in matches] for matches in (whole.matches, *([m] for m in leads))]
+    weighted += [[(weight * m.confidence, m) for m in whole.matches], *([(m.confidence, m)] for m in leads)]
     # Each answer keeps its own order, which is not always that of its confidences.
     ordered = [match for _, match in heapq.merge(*weighted, key=lambda pair: -pair[0])]
     sure = sorted((m for m in ordered if _SURENESS[m.verdict] == _SURE), key=lambda m: -m.confidence)

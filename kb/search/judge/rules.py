@@ -16,8 +16,8 @@ from kb.search.read.query import Kind
 from kb.search.read.request import identity
 from kb.store import identity as references
 
-KNOWN: dict[Kind, float] = {"report": 0.74, "text": 0.74, "log": 0.74, "error": 0.74, "title": 0.78}
-RELATED: dict[Kind, float] = {"report": 0.113, "text": 0.113, "log": 0.11, "error": 0.092, "title": 0.087}
+KNOWN: dict[Kind, float] = {"report": 0.75, "text": 0.75, "log": 0.75, "error": 0.75, "title": 0.78}
+RELATED: dict[Kind, float] = {"report": 0.12, "text": 0.12, "log": 0.115, "error": 0.095, "title": 0.089}
 """Both are confidences. One line gives less to go on, so its right answers get lower ones."""
 
 SYMPTOM, DOUBTFUL, LIKELY, CERTAIN = 0.25, 0.5, 0.75, 0.99
@@ -74,8 +74,8 @@ def _word_for_word(case: Case) -> None:
 
 
 def _same_error(case: Case) -> None:
-    # A whole log gives the ranker more to go on than its error, unless the dates say nothing.
-    if len(case.errors.all) != 1 or (any(q.kind == "log" for q in case.queries) and not is_stale(case.view)):
+    # A short log gives the ranker more to go on than its error, unless the dates say nothing.
+    if len(case.errors.all) != 1 or ([q.kind for q in case.queries] == ["log"] and not is_stale(case.view)):
         return
     if case.about_errors and (error := case.errors.all[0]).telling >= TELLING:
         for candidate in case.candidates:

@@ -42,6 +42,10 @@ class Query:
     def is_one_line(self) -> bool:
         return self.kind in ("title", "error")
 
+    @property
+    def is_output(self) -> bool:
+        return self.kind in ("log", "error")
+
 
 def whole_query(title: str, text: str, signatures: Sequence[Signature], hints: Hints) -> Query:
     """A title and a text as one query, of the kind that they look like."""

@@ -12,10 +12,12 @@ from kb.index.writer import Integers
 from kb.search.retrieve.query_terms import Terms
 
 _BEST, _BEST_RECENT, _BEST_BY_TRAITS = 30, 130, 12
+_WIDER_FOR_OUTPUT = 1.6
+"""Many bugs quote the same log lines, so the right one stands lower among them."""
 _MOST_POSTINGS = 3_000_000
 """Past this the commonest words, which weigh least, are left to the exact comparison."""
 _FEW_POSTINGS, _SPARED_WEIGHT = 30_000, 0.01
-"""Past this, a long query spares the words that cost most for their weight: most postings, for this share."""
+"""Past this, a report spares the words that cost most for their weight: most postings, for this share."""
 _BY_IMPORTANCE = 0.8
 _THREAD_WORDS = 12
 _THREAD_SHARE = 0.05
@@ -59,12 +61,17 @@ def shortlist(terms: Terms, holders: list[int]) -> Shortlist | None:
     """`holders` show an error of the query."""
     view = terms.view
     weights = _retrieval_weights(terms)
-    used = affordable(view, terms.words) if terms.query.is_one_line else _worth_fetching(terms, weights)
+    used = (
+        _worth_fetching(terms, weights)
+        if terms.query.kind in ("report", "text")
+        else affordable(view, terms.words)
+    )
     scores = view.scores(terms.words[used], weights[used])
+    width = _WIDER_FOR_OUTPUT if terms.query.is_output else 1
     sources = {
-        "words": _with_scores(scores, _BEST),
-        "words, recent first": _with_scores(scores * view.recency, _BEST_RECENT),
-        "errors, frames and comments": _by_traits(terms),
+        "words": _with_scores(scores, round(width * _BEST)),
+        "words, recent first": _with_scores(scores * view.recency, round(width * _BEST_RECENT)),
+        "errors, frames and comments": _by_traits(terms, round(width * _BEST_BY_TRAITS)),
     }
     showing = np.unique(np.array(holders, np.int64))[-_BEST:]
     sources["the same error"] = showing, scores[showing]
@@ -108,7 +115,7 @@ def _retrieval_weights(terms: Terms) -> Floats:
     return weights
 
 
-def _by_traits(terms: Terms) -> tuple[Integers, Floats]:
+def _by_traits(terms: Terms, count: int) -> tuple[Integers, Floats]:
     """Shared errors, frames and title, and the query's rarest words where they stand in comments."""
     view = terms.view
     fetching = terms.traits[terms.trait_kinds < Trait.PRODUCT]
@@ -121,5 +128,5 @@ def _by_traits(terms: Terms) -> tuple[Integers, Floats]:
     )
     scores = view.scores(np.concatenate((traits, terms.thread[talked])), weights)
     found = np.flatnonzero(scores > 0)
-    chosen, scores = _with_scores(scores[found] * view.recency[found] ** 0.1, _BEST_BY_TRAITS)
+    chosen, scores = _with_scores(scores[found] * view.recency[found] ** 0.1, count)
     return found[chosen], scores
