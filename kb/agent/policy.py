@@ -9,7 +9,8 @@ from kb import Bug, InputError, KnowledgeBase, Match
 from kb.agent import DEFAULT_THRESHOLD
 
 _MOST_OFFERED, _CONSIDERED = 3, 5
-_SIBLING_DISCOUNT = 0.85
+_DISCOUNT = 0.85
+_OLD, _SHORT_CHARS = timedelta(60), 200
 _BEFORE_A_NUMBER = r"(?:#|(?:bug|issue|ticket|bz|gh)[ #:-]{0,3})"
 """Looser than a link needs to be, since a doubt is reason enough to stay quiet."""
 
@@ -45,8 +46,8 @@ def offers(base: KnowledgeBase, issue: Bug, policy: Policy) -> list[Match]:
     )
     found = []
     for match in answer.matches:
-        if _is_sibling(issue, match.bug):
-            match = replace(match, confidence=round(match.confidence * _SIBLING_DISCOUNT, 4))
+        if _is_sibling(issue, match.bug) or _is_long_shot(issue, match.bug):
+            match = replace(match, confidence=round(match.confidence * _DISCOUNT, 4))
         if match.confidence >= policy.threshold and match.verdict != "generic":
             family = base.family(match.bug.key)
             allowed = {bug.key: bug for bug in family if _may_name(bug, issue, policy)}
@@ -63,6 +64,12 @@ def _is_sibling(issue: Bug, bug: Bug) -> bool:
     return ours != theirs or bool(
         issue.created and bug.created and issue.created - bug.created > timedelta(1)
     )
+
+
+def _is_long_shot(issue: Bug, bug: Bug) -> bool:
+    """An old bug's symptom often has a new cause, and a few words fit many bugs."""
+    is_old = bool(issue.created and bug.created and issue.created - bug.created > _OLD)
+    return is_old or len(issue.description or "") < _SHORT_CHARS
 
 
 def _may_name(bug: Bug, issue: Bug, policy: Policy) -> bool:

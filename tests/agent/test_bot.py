@@ -103,13 +103,29 @@ def test_nothing_is_said_below_the_threshold(bot, tracker, known):
     [({}, 1), ({"title": f"{TITLE} on ARM"}, 0.85), ({"created": "2024-06-05T00:00:00Z"}, 0.85)],
 )
 def test_a_reporters_own_bug_counts_for_less_unless_it_was_sent_twice(base, change, share):
-    filed = {"title": TITLE, "description": ERROR, "reporter": "ada", "created": "2024-06-01T10:00:00Z"}
+    filed = {
+        "title": TITLE,
+        "description": ERROR.ljust(200),
+        "reporter": "ada",
+        "created": "2024-06-01T10:00:00Z",
+    }
     base.add(Bug(id=1, **filed))
     later = filed | {"created": "2024-06-01T10:05:00Z"} | change
     own, other = (
         offers(base, Bug(id=2, **later | {"reporter": who}), Policy(0.1))[0] for who in ("ada", "bo")
     )
     assert own.confidence == pytest.approx(share * other.confidence, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("day", "chars", "share"), [("07-31", 200, 1), ("08-01", 200, 0.85), ("07-31", 199, 0.85)]
+)
+def test_an_old_bug_or_a_short_issue_counts_for_less(base, day, chars, share):
+    base.add(Bug(id=1, title=TITLE, description=ERROR, created="2024-06-01"))
+    issue = Bug(id=2, title=TITLE, description=ERROR.ljust(chars), created=f"2024-{day}")
+    looked_up = base.lookup(issue.description, title=TITLE, before=issue.created).matches[0]
+    offered = offers(base, issue, Policy(0.1))[0]
+    assert offered.confidence == pytest.approx(share * looked_up.confidence, abs=1e-4)
 
 
 def test_the_issue_itself_and_later_bugs_are_never_offered(bot, base, tracker):
