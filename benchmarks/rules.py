@@ -30,10 +30,14 @@ def queries(corpus, every):
     with gzip.open(corpus / "bugs.jsonl.gz") as lines:
         bugs = {bug["id"]: bug for bug in map(json.loads, lines)}
     truth = json.loads((corpus / "truth.json").read_text())
+    families, members = scorer["known_families"]([*bugs.values()]), defaultdict(set)
+    for key, family in families.items():
+        members[family].add(key)
     for key in sorted([*map(int, truth["duplicates"]), *truth["fresh"]])[::every]:
+        wanted = {kin for twin in truth["duplicates"].get(str(key), []) for kin in members[families[twin]]}
         for mode in ("report", "title", "log", "error"):
             if asked := scorer["query"](bugs[key], mode, None):
-                yield asked | {"before": bugs[key]["creation_time"]}, truth["duplicates"].get(str(key), [])
+                yield asked | {"before": bugs[key]["creation_time"]}, wanted
 
 
 def main():

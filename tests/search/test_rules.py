@@ -93,7 +93,7 @@ EXAMPLES = {
     "only-holder": (lambda ask, _: ask(0.3, LEASE, before=None), ("1", "known", 0.75)),
     "named": (lambda ask, _: ask(0.9, "#2"), ("2", "related", 0.5)),
     "marked": (marked, ("2", "known", 0.99)),
-    "no-failure": (lambda ask, _: ask(0.8, HEALTHY), ("3", "new", 0.092)),
+    "no-failure": (lambda ask, _: ask(0.8, HEALTHY), ("3", "new", 0.086)),
     "only-stock": (lambda ask, _: ask(0.9, TIMEOUT, features={"gist": 1}), ("3", "generic", 0.25)),
     "unproven": (lambda ask, _: ask(0.9, "ERROR ledger is lost: the tenant has no palette"), ("1", "related", 0.5)),
     "contradiction": (lambda ask, _: ask(0.9, "The ledger too.", title=TITLE[:-1] + "5"), ("2", "related", 0.5)),
@@ -126,6 +126,18 @@ def test_same_error_puts_its_bugs_before_the_rankers_choice(ask, monkeypatch, te
     assert ask(0.4, LEASE, telling=telling, title="Ledger editor")[0] == "2"
 
 
+def test_the_known_bug_goes_before_one_that_a_rule_put_first(ask, monkeypatch):
+    monkeypatch.setattr("kb.search.rank.model.Ranker.scores", lambda _, f: ranked(f))
+    report = {"title": "Editor freezes on minimap drag", "text": f"It printed this:\n{LEASE}"}
+    assert ask(0.9, **report) == ("2", "known", 0.9)
+    assert ask(0.7, **report)[:2] == ("1", "related")
+
+
+def test_the_only_holder_of_a_logs_error_is_known_too(ask):
+    log = f"2024-06-01 10:00:00 INFO ledger starts\n2024-06-01 10:00:01 {LEASE}"
+    assert ask(0.3, log, before=None) == ("1", "known", 0.76)
+
+
 @pytest.mark.parametrize("stale", [True, False])
 def test_same_error_leaves_a_short_log_to_the_ranker_unless_the_base_is_stale(base, monkeypatch, stale):
     monkeypatch.setattr("kb.search.rank.model.Ranker.scores", lambda _, f: -5.0 * (f["same_error"] > 0))
@@ -148,7 +160,7 @@ def ranked(features):
             0.12,
             0.75,
         ),
-        ({"text": f"2024-06-01 10:00:00 INFO ledger starts\n2024-06-01 10:00:01 {LEASE}"}, 0.115, 0.75),
+        ({"text": f"2024-06-01 10:00:00 INFO ledger starts\n2024-06-01 10:00:01 {LEASE}"}, 0.107, 0.76),
         ({"title": REPORT["title"]}, 0.089, 0.78),
         ({"text": LEASE}, 0.095, 0.75),
     ],

@@ -16,8 +16,8 @@ from kb.search.read.query import Kind
 from kb.search.read.request import identity
 from kb.store import identity as references
 
-KNOWN: dict[Kind, float] = {"report": 0.75, "text": 0.75, "log": 0.75, "error": 0.75, "title": 0.78}
-RELATED: dict[Kind, float] = {"report": 0.12, "text": 0.12, "log": 0.115, "error": 0.095, "title": 0.089}
+KNOWN: dict[Kind, float] = {"report": 0.75, "text": 0.75, "log": 0.76, "error": 0.75, "title": 0.78}
+RELATED: dict[Kind, float] = {"report": 0.12, "text": 0.12, "log": 0.107, "error": 0.095, "title": 0.089}
 """Both are confidences. One line gives less to go on, so its right answers get lower ones."""
 
 SYMPTOM, DOUBTFUL, LIKELY, CERTAIN = 0.25, 0.5, 0.75, 0.99
@@ -87,7 +87,7 @@ def _only_holder(case: Case) -> None:
         whole = c.feature("only_holder") >= TELLING and c.feature("errors_explained") >= 0.5
         wrapped = c.feature("same_rare_cause") >= TELLING and len(case.errors.all) == 1
         if (whole or wrapped) and c.is_first_of_its_query:
-            c.confidence = max(c.confidence, LIKELY)
+            c.confidence = max(c.confidence, KNOWN[case.queries[0].kind])
 
 
 def _named(case: Case) -> None:
@@ -172,6 +172,8 @@ def _known(case: Case) -> None:
         is_best = c is case.candidates[0] or c.is_first_of_its_query
         if is_best and c.confidence >= KNOWN[case.queries[0].kind]:
             c.verdict = "known"
+    # The verdict speaks of the first match, so an earlier rule's choice gives way.
+    case.candidates.sort(key=lambda c: c.verdict != "known")
 
 
 def _related(case: Case) -> None:
