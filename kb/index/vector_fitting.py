@@ -24,37 +24,41 @@ def fit(view: View) -> Vectors | None:
     """To the newest of the bugs that the view shows. None if they have too few words in common."""
     ids = np.flatnonzero(view.visible)
     ids = np.sort(ids[np.argsort(view.created[ids], kind="stable")[-MOST_BUGS:]])
-    whole, titles, bodies = _word_counts(view, ids)
+    used, (whole, titles, bodies) = _word_counts(view, ids)
     holders, titled = whole.getnnz(axis=0), titles.getnnz(axis=0)
     worth = holders.clip(max=_ENOUGH_HOLDERS) + _TITLE_BONUS * titled.clip(max=_ENOUGH_HOLDERS)
-    terms = np.flatnonzero(holders >= _LEAST_HOLDERS)
-    terms = terms[np.argsort(-worth[terms], kind="stable")[:MOST_TERMS]]
+    columns = np.flatnonzero(holders >= _LEAST_HOLDERS)
+    columns = columns[np.argsort(-worth[columns], kind="stable")[:MOST_TERMS]]
+    terms = used[columns]
     if len(terms) < 2 * DIMENSIONS:
         return None
     importance = view.idf_and_importance(terms)[1]
     whole, titles, bodies = (
-        normalize(counts[:, terms].multiply(importance).tocsr()) for counts in (whole, titles, bodies)
+        normalize(counts[:, columns].multiply(importance).tocsr()) for counts in (whole, titles, bodies)
     )
     rows = randomized_svd(whole, DIMENSIONS, n_iter=2, random_state=0)[2].T.copy()
     _tune(rows, titles, bodies)
     return Vectors.of(view.count, terms, rows * importance[:, None])
 
 
-def _word_counts(view: View, ids: Integers) -> list[csr_matrix]:
-    """By bug and term: of whole reports, of titles and of descriptions."""
+def _word_counts(view: View, ids: Integers) -> tuple[Integers, list[csr_matrix]]:
+    """The terms that these bugs use, and by bug and such term: whole reports, titles and descriptions."""
     terms, counts, sizes = [], [], []
     for start in range(0, len(ids), _BUGS_AT_ONCE):
         words = view.documents(ids[start : start + _BUGS_AT_ONCE].tolist()).words
         terms.append(words.values[:, 0].astype(np.int32))
         counts.append(counts_of(words))
         sizes.append(words.sizes)
-    places = np.concatenate(terms), np.concatenate([[0], *sizes]).cumsum()
+    # A column for every term of the base would make memory grow with it.
+    used = np.unique(np.concatenate(terms)).astype(np.int64)
+    columns = np.concatenate([used.searchsorted(each).astype(np.int32) for each in terms])
+    places = columns, np.concatenate([[0], *sizes]).cumsum()
     found = []
     for parts in ((), (1, 0), (0, 1)):
         weights = np.concatenate([word_weights(each, *parts) for each in counts])
-        found.append(csr_matrix((weights, *places), (len(ids), len(view.frequency)), copy=True))
+        found.append(csr_matrix((weights, *places), (len(ids), len(used)), copy=True))
         found[-1].eliminate_zeros()
-    return found
+    return used, found
 
 
 def _tune(rows: Matrix, titles: csr_matrix, bodies: csr_matrix) -> None:
