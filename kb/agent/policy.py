@@ -61,15 +61,16 @@ def _is_sibling(issue: Bug, bug: Bug) -> bool:
     if not issue.reporter or issue.reporter != bug.reporter:
         return False
     ours, theirs = (set(re.findall(r"\w+", (each.title or "").casefold())) for each in (issue, bug))
-    return ours != theirs or bool(
-        issue.created and bug.created and issue.created - bug.created > timedelta(1)
-    )
+    return ours != theirs or _is_older(bug, issue, by=timedelta(1))
 
 
 def _is_long_shot(issue: Bug, bug: Bug) -> bool:
     """An old bug's symptom often has a new cause, and a few words fit many bugs."""
-    is_old = bool(issue.created and bug.created and issue.created - bug.created > _OLD)
-    return is_old or len(issue.description or "") < _SHORT_CHARS
+    return _is_older(bug, issue, by=_OLD) or len(issue.description or "") < _SHORT_CHARS
+
+
+def _is_older(bug: Bug, issue: Bug, *, by: timedelta) -> bool:
+    return bool(issue.created and bug.created and issue.created - bug.created > by)
 
 
 def _may_name(bug: Bug, issue: Bug, policy: Policy) -> bool:

@@ -20,7 +20,7 @@ KNOWN: dict[Kind, float] = {"report": 0.75, "text": 0.75, "log": 0.76, "error": 
 RELATED: dict[Kind, float] = {"report": 0.12, "text": 0.12, "log": 0.107, "error": 0.095, "title": 0.089}
 """Both are confidences. One line gives less to go on, so its right answers get lower ones."""
 
-SYMPTOM, DOUBTFUL, LIKELY, CERTAIN = 0.25, 0.5, 0.75, 0.99
+SYMPTOM, DOUBTFUL, CERTAIN = 0.25, 0.5, 0.99
 """The confidences at which rules leave a family."""
 
 TELLING, STOCK = 0.5, 0.3
@@ -63,7 +63,7 @@ def _word_for_word(case: Case) -> None:
         chosen, floor = features["same_title"] > 0, DOUBTFUL
         if kind == "report":
             chosen &= (features["whole"] >= COPY) & (features["body_body"] > 0)
-            floor = LIKELY
+            floor = KNOWN[kind]
         elif not chosen.any() and len(compared.terms.profile.pairs) >= 3 and not case.errors.all:
             chosen = features["pairs_covered"] > 1 - 1e-6
         found = [compared.ids[place] for place in np.flatnonzero(chosen)]
@@ -87,7 +87,7 @@ def _only_holder(case: Case) -> None:
         whole = c.feature("only_holder") >= TELLING and c.feature("errors_explained") >= 0.5
         wrapped = c.feature("same_rare_cause") >= TELLING and len(case.errors.all) == 1
         if (whole or wrapped) and c.is_first_of_its_query:
-            c.confidence = max(c.confidence, KNOWN[case.queries[0].kind])
+            c.confidence = max(c.confidence, _least_known(case))
 
 
 def _named(case: Case) -> None:
@@ -124,6 +124,10 @@ def _put_first(case: Case, candidate: Candidate, confidence: float) -> None:
 
 def _undecided(case: Case) -> list[Candidate]:
     return [c for c in case.candidates if c.verdict == "new" and not c.is_named]
+
+
+def _least_known(case: Case) -> float:
+    return KNOWN[case.queries[0].kind]
 
 
 def _least_related(case: Case) -> float:
@@ -170,7 +174,7 @@ def _contradiction(case: Case) -> None:
 def _known(case: Case) -> None:
     for c in _undecided(case):
         is_best = c is case.candidates[0] or c.is_first_of_its_query
-        if is_best and c.confidence >= KNOWN[case.queries[0].kind]:
+        if is_best and c.confidence >= _least_known(case):
             c.verdict = "known"
     # The verdict speaks of the first match, so an earlier rule's choice gives way.
     case.candidates.sort(key=lambda c: c.verdict != "known")
