@@ -211,7 +211,7 @@ def _complete(record: Json, resolution: str | None, target_field: str) -> frozen
         complete.add("target_releases")
     if any(name in record for name in _FIXED_IN_FIELDS):
         complete.add("fixed_in")
-    if record.get("comments"):
+    if isinstance(record.get("comments"), list):  # It is empty where even the description is hidden.
         complete.add("comments")
     if record.get("dupe_of") or ("resolution" in record and resolution != "DUPLICATE"):
         complete.add("duplicate_of")

@@ -58,6 +58,8 @@ def read_issue(
     keywords = values.unique(_name(tag, "name") for tag in values.as_list(issue.get("labels"), "labels"))
     fixed = "FIXED" if any(change.role == "fix" for change in changes) else None
     complete = values.stated(issue, _STATED_BY) | {"closed"}
+    if notes is not None:
+        complete.add("comments")
     if is_open or notes is not None:
         complete |= {"resolution", "duplicate_of"}
     return Bug(

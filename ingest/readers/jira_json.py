@@ -114,7 +114,7 @@ def build_issue(
         closed=values.time(get("resolutiondate"), "resolutiondate"),
         private=values.flag(get("security")),
         description=description,
-        comments=read_comments(as_object(thread, "comment").get("comments"), read_text),
+        comments=read_comments(as_object(thread, "comment").get("comments"), read_text, is_request(issue)),
         attachments=_attachments(get("attachment")),
         links=distinct_links(links, remote.own_key),
         changes=list(remote.changes.values()),
@@ -131,16 +131,37 @@ def site_of(record: Json) -> str | None:
     return site if found and host_of(site) not in (None, "api.atlassian.com") else None
 
 
-def read_comments(records: object, read_text: TextReader = rich_text) -> list[Comment]:
+def is_request(issue: Json) -> bool:
+    """Whether the issue is in a Service Management project, where agents write internal comments."""
+    project = as_object(issue.get("fields"), "fields").get("project")
+    return isinstance(project, dict) and project.get("projectTypeKey") == "service_desk"
+
+
+def read_comments(
+    records: object, read_text: TextReader = rich_text, of_request: bool = False
+) -> list[Comment]:
     return [
         Comment(
             read_text(record.get("body"), "a comment's body"),
             _name(record.get("author"), "a comment's author"),
             values.time(record.get("created"), "a comment's time"),
-            private=bool(record.get("visibility")) or record.get("jsdPublic") is False,
+            private=bool(record.get("visibility")) or _is_internal(record, of_request),
         )
         for record in objects(records, "comments")
     ]
+
+
+def _is_internal(comment: Json, of_request: bool) -> bool:
+    """Cloud says so in `jsdPublic`. Data Center says so in a property, which it sends only when asked.
+
+    A request's comment that comes with neither may be internal, and so counts as that.
+    """
+    if comment.get("jsdPublic") is False:
+        return True
+    for entry in objects(comment.get("properties"), "a comment's properties"):
+        if entry.get("key") == "sd.public.comment":
+            return values.flag(as_object(entry.get("value"), "a comment's property").get("internal"))
+    return of_request and "jsdPublic" not in comment and "properties" not in comment
 
 
 def read_remote_links(records: object, own_key: str) -> SeeAlso:

@@ -185,7 +185,7 @@ class BugzillaFeed(Feed):
 
     def _add(self, part: str, rows: list[Row]) -> None:
         lacking = [row for row in rows if row.id.isdecimal() and part not in row.data]
-        if not lacking or (part == "attachments" and not self.wants_files):
+        if not lacking or (part == "attachments" and not (self.wants_files or self.holds_files)):
             return
         path = f"{self.rest}/bug/{lacking[0].id}/{_PARTS[part]}"
         data = self.get_part(path, [("ids", row.id) for row in lacking[1:]]).data

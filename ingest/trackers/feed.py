@@ -44,6 +44,8 @@ class Feed(ABC):
         self.resumed = False
         """Whether the last run broke off."""
         self.wants_files = False
+        self.holds_files = False
+        """Whether earlier syncs read attachments. They are then listed, since one may have become private."""
         self.files: list[File] = []
         """The attachments of the rows read, if they are wanted."""
         self.remarks: list[str] = []

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from ingest.errors import InputError, SyncError
 from ingest.keys import host_of, split_key
 from ingest.model import Bug, Record
-from ingest.readers.jira_json import read_issue
+from ingest.readers.jira_json import is_request, read_issue
 from ingest.state import State, state_of
 from ingest.trackers.client import Query, Refused
 from ingest.trackers.feed import Feed, File, dig, make_row, missing_name, next_offset, whole
@@ -80,12 +80,14 @@ class JiraFeed(Feed):
         bug = read_issue(issue, self.tracker, self._site)
         given, total = (dig(issue, "fields", "comment", name) for name in ("comments", "total"))
         cut_short = not isinstance(given, list) or (isinstance(total, int) and total > len(given))
-        if cut_short:
+        # Data Center tells which comments are internal only in their own list.
+        is_unclear = bool(given) and not self._cloud and is_request(issue)
+        if cut_short or is_unclear:
             comments = self._comments(path)
             issue["fields"]["comment"] = {"comments": comments, "total": len(comments)}
         # Sites can switch linking off, or hide it.
         links = self.client.find(f"{path}/remotelink", (401, 403, 404)) if _may_have_fix(bug, issue) else None
-        if cut_short or links is not None:
+        if cut_short or is_unclear or links is not None:
             bug = read_issue(issue, self.tracker, self._site, None if links is None else self.objects(links))
         for item in dig(issue, "fields", "attachment") or () if self.wants_files else ():
             if number := whole(item.get("id")):
@@ -166,9 +168,10 @@ class JiraFeed(Feed):
     def _comments(self, path: str) -> list[dict[str, Any]]:
         comments: list[dict[str, Any]] = []
         while True:
-            query = [("startAt", str(len(comments))), ("maxResults", _PAGE_SIZE)]
+            query = [("startAt", str(len(comments))), ("maxResults", _PAGE_SIZE), ("expand", "properties")]
             data = self.get_part(f"{path}/comment", query).data
-            page = self.objects(dig(data, "comments"))
+            # The properties were asked for, so a comment that comes without any has none.
+            page = [{"properties": []} | comment for comment in self.objects(dig(data, "comments"))]
             if page and page[0].get("id") and page[0] in comments:
                 raise InputError("the tracker sends the same comments again, whichever are asked for")
             comments += page

@@ -2,6 +2,7 @@ import threading
 
 import pytest
 
+from ingest.readers.jira_json import read_issue
 from ingest.trackers import saved_notes
 from kb import SyncError
 from tests.trackers.servers import FakeJira
@@ -154,3 +155,20 @@ def test_fields_are_named_from_the_site_s_list_where_a_search_does_not_name_them
         mirror.sync()
     assert (mirror.bugs[2].severity, asked(server, "/field")) == ("Critical", 1)
     assert saved_notes(mirror.cursor)["forms"] == {"WID": {"pid": "100", "issuetype": "1"}}
+
+
+@pytest.mark.parametrize("flavour", ["cloud", "datacenter"])
+def test_service_management_s_internal_comments_are_private(base, flavour):
+    with FakeJira(flavour) as server:
+        server.internal = {"The customer is in arrears."}
+        server.add(1, comments=["The customer is in arrears.", "We are looking into it."])
+        report = base.sync(server.address)
+    assert [comment.text for comment in base.get("WID-1").comments] == ["We are looking into it."]
+    assert report.skipped["private comments"] == 1
+
+
+def test_an_exported_request_s_comment_is_private_unless_it_says_otherwise():
+    shared = [{"key": "sd.public.comment", "value": {"internal": False}}]
+    comments = [{"body": "Unknown"}, {"body": "Shared", "properties": shared}]
+    fields = {"summary": "Help", "project": {"projectTypeKey": "service_desk"}, "comment": comments}
+    assert [c.private for c in read_issue({"key": "HELP-1", "fields": fields}).comments] == [True, False]

@@ -18,6 +18,7 @@ class FakeJira(Server):
         super().__init__(**options, **{"prefix": f"/ex/jira/{CLOUD_ID}"} if flavour == "gateway" else {})
         self.cloud, self.window, self.remote_links = flavour != "datacenter", window, {}
         self.site, self.scoped, self.keys = site or self, scoped, {}
+        self.internal = None  # For a Service Management project: the texts of its internal comments.
         self.browser_path = "/browse/WID"
 
     def move(self, number, key, minute):
@@ -57,7 +58,9 @@ class FakeJira(Server):
             if number in self.forbidden or number not in self.items:
                 return _UNSEEN
             if found[2] == "comment":
-                return 200, self.comments(self.items[number], int(request.get("startAt", 0)))
+                return 200, self.comments(
+                    self.items[number], int(request.get("startAt", 0)), request.get("expand")
+                )
             return 200, self.remote_links.get(number, []) if found[2] else self.issue(
                 self.items[number], request
             )
@@ -88,10 +91,11 @@ class FakeJira(Server):
         return self.keys.get(item["number"], f"WID-{item['number']}")
 
     def issue(self, item, request):
+        project_type = "software" if self.internal is None else "service_desk"
         fields = {
             "summary": item["title"],
             "description": self.rich(item["text"]),
-            "project": {"id": "100", "key": "WID", "name": "Widget"},
+            "project": {"id": "100", "key": "WID", "name": "Widget", "projectTypeKey": project_type},
             "issuetype": {"id": "1", "name": "Bug"},
             "status": {"name": "New", "statusCategory": {"key": "new"}},
             "security": None,
@@ -115,12 +119,20 @@ class FakeJira(Server):
             | file["extra"]
         )
 
-    def comments(self, item, start):
+    def comments(self, item, start, expand=None):
         thread = [
-            {"id": str(n), "body": self.rich(text), "created": stamp(at(n))}
+            {"id": str(n), "body": self.rich(text), "created": stamp(at(n))} | self.audience(text, expand)
             for n, text in enumerate(item["comments"], 1)
         ]
         return {"comments": thread[start : start + self.page_size], "startAt": start, "total": len(thread)}
+
+    def audience(self, text, expand):
+        is_internal = text in (self.internal or ())
+        if self.cloud:
+            return {"jsdPublic": not is_internal}
+        if is_internal and expand == "properties":
+            return {"properties": [{"key": "sd.public.comment", "value": {"internal": True}}]}
+        return {}
 
     def rich(self, text):
         paragraph = {"type": "paragraph", "content": [{"type": "text", "text": text}]}
