@@ -171,7 +171,7 @@ class JiraFeed(Feed):
             query = [("startAt", str(len(comments))), ("maxResults", _PAGE_SIZE), ("expand", "properties")]
             data = self.get_part(f"{path}/comment", query).data
             # The properties were asked for, so a comment that comes without any has none.
-            page = [{"properties": []} | comment for comment in self.objects(dig(data, "comments"))]
+            page = [{"properties": [], **comment} for comment in self.objects(dig(data, "comments"))]
             if page and page[0].get("id") and page[0] in comments:
                 raise InputError("the tracker sends the same comments again, whichever are asked for")
             comments += page
