@@ -140,7 +140,7 @@ databases:
           Give owner/repo#418, the address of a pull request, a commit or an svn revision.
           It also lists the bugs that the change caused. Left empty, it lists the latest.
         hide_sql: true
-        # every_change is the plugin's view of changes and stub_changes, in a file of any format.
+        # every_change is the plugin's view of changes and stub_changes.
         sql: |-
           with found as materialized (
             select * from every_change

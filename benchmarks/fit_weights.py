@@ -20,7 +20,6 @@ from kb.learning.replay import Replay
 from kb.search.judge.odds import ODDS_FILE
 from kb.search.rank.model import RANKERS_FILE, Ranker
 from kb.search.read.query import KINDS
-from kb.store.database import Database
 
 MOST_DUPLICATES, MOST_FRESH = 1500, 500
 STIFFNESS = {"report": 3, "title": 3, "text": 3, "log": 5, "error": 5}
@@ -38,7 +37,7 @@ def prepare(corpus, folder):
     """Writes the corpus's training examples, unless they are there."""
     db, kept = database_of(corpus, folder), folder / f"{corpus.name}.examples"
     if not kept.exists():
-        with Database(db, read_only=True, create=False).reading() as connection:
+        with KnowledgeBase(db, read_only=True)._database.reading() as connection:
             kept.write_bytes(pickle.dumps(Replay(connection, Index()).lessons(MOST_DUPLICATES, MOST_FRESH)))
     return kept
 

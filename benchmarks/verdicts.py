@@ -19,10 +19,10 @@ from statistics import mean
 
 from fit_weights import arguments, examples_of, fit
 
+from kb import KnowledgeBase
 from kb.index import vector_upkeep
 from kb.index.view import Index
 from kb.learning.training import store
-from kb.store.database import Database
 
 FIGURES = (
     *("recall@1", "recall@10", "known_precision", "known_right", "known_false"),
@@ -39,7 +39,7 @@ def first_query(corpus):
 
 def base_to_score(corpus, folder, weights):
     db = shutil.copy(folder / f"{corpus.name}.db", folder / f"{corpus.name}.scored.db")
-    database = Database(db, read_only=False, create=False)
+    database = KnowledgeBase(db, create=False)._database
     with database.writing() as connection:
         earlier = Index().view(connection, before=datetime.fromisoformat(first_query(corpus)))
         has_enough = vector_upkeep.is_due(0, earlier.count)

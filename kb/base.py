@@ -50,7 +50,7 @@ class KnowledgeBase:
     ) -> None:
         """Open the file, creating it if it is missing, unless `read_only` or not `create`."""
         self.path = Path(path)
-        self._database = Database(self.path, read_only=read_only, create=create)
+        self._database = Database(self.path, _rework, read_only=read_only, create=create)
 
     @cached_property
     def _index(self) -> "Index":
@@ -135,6 +135,7 @@ class KnowledgeBase:
         from kb.intake.caller import from_caller
         from kb.intake.run import Run
 
+        self._database.require_writable()
         with self._database.reading() as connection:
             stated = from_caller(connection, bug)
         with Run(self._database, tracker=None, include_private=include_private, origin="caller") as run:
@@ -365,7 +366,7 @@ class KnowledgeBase:
         """Apply today's rules to the stored text and rebuild the index. Gives the number of bugs."""
         from kb.upkeep.reindex import reindex
 
-        with self._database.writing() as connection:
+        with self._database.rewriting() as connection:
             count = reindex(connection, progress)
         self._database.wipe_free_pages()
         return count
@@ -374,15 +375,26 @@ class KnowledgeBase:
         """Verify SQLite's pages, the foreign keys, and that the index agrees with the bugs."""
         from kb.upkeep.check import check
 
-        with self._database.reading() as connection:
-            return check(connection, progress)
+        return check(self._database, progress)
 
     def needs_reindex(self) -> bool:
         """Whether the bugs were read under other extraction rules than today's."""
         from kb.intake.rules import are_outdated
 
+        if self._database.is_older():
+            return True
         with self._database.reading() as connection:
             return are_outdated(connection)
+
+    def readable_file(self) -> Path:
+        """The file to run SQL on: `path` or, for an older format, a migrated copy until `close`."""
+        return self._database.readable_file()
+
+
+def _rework(connection: Connection) -> None:
+    from kb.upkeep.reindex import reindex
+
+    reindex(connection, None)
 
 
 def _history(repository: str | os.PathLike[str], cited: list[CitedFix]) -> Iterator[Record]:

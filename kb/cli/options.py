@@ -35,6 +35,13 @@ class TextCommand(click.Command):
 @contextmanager
 def opened(db: str, *, write: bool = False, create: bool = False) -> Iterator[KnowledgeBase]:
     with KnowledgeBase(db, read_only=not (write or create), create=create) as base:
-        if base.needs_reindex():
-            warn(f"{db} was made with other extraction rules than today's; run `bugkb reindex`")
+        if not (write or create):
+            _warn_if_outdated(base)
         yield base
+        if write or create:  # Only now, since the write brings a file of an older format up to date.
+            _warn_if_outdated(base)
+
+
+def _warn_if_outdated(base: KnowledgeBase) -> None:
+    if base.needs_reindex():
+        warn(f"{base.path} was made with other extraction rules than today's; run `bugkb reindex`")

@@ -6,7 +6,7 @@ from sqlite3 import Connection
 
 import numpy as np
 
-from kb.index import documents, format_1, postings, vocabulary
+from kb.index import documents, postings, vocabulary
 from kb.index.arrays import CREATED, FAMILY, FREQUENCY
 from kb.index.document import documents_of
 from kb.index.packing import joined
@@ -23,8 +23,7 @@ def index_faults(connection: Connection, progress: Progress | None, *, recompute
     ids = reading.row_ids(connection)
     try:
         family = FAMILY.read(connection)
-        table = "kb_documents" if format_1.is_in_use(connection) else "kb_packed"
-        if not ids == column(connection, f"SELECT bug_id FROM {table}") == np.flatnonzero(family).tolist():
+        if not ids == column(connection, "SELECT bug_id FROM kb_packed") == np.flatnonzero(family).tolist():
             yield "the search index does not hold the same bugs as the bugs table"
             return
         query = "SELECT id, min(id) OVER (PARTITION BY family) FROM bugs"

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kb.index import documents, format_1, postings, vocabulary
+from kb.index import documents, postings, vocabulary
 from kb.index.arrays import CREATED, FAMILY, FREQUENCY
 from kb.index.document import FULL_IMPACT
 from kb.index.packing import Integers
@@ -38,10 +38,6 @@ class Snapshot:
             earlier = None
         since = earlier.generation if earlier else -1
         self.generation = generation
-        is_old = format_1.is_in_use(connection)
-        self.term_ids = format_1.term_ids if is_old else vocabulary.term_ids
-        self.read_postings = format_1.read_postings if is_old else postings.read
-        self.read_documents = format_1.read_documents if is_old else documents.read
         self.frequency: NDArray[np.int32] = FREQUENCY.read(
             connection, earlier.frequency if earlier else None, since
         )
@@ -80,7 +76,7 @@ class Snapshot:
             unread = self._newest_first[len(self._newest_terms) : hidden].tolist()
             for start in range(0, len(unread), _BUGS_AT_ONCE):
                 part = unread[start : start + _BUGS_AT_ONCE]
-                owners, terms = self.read_documents(connection, part).counted()
+                owners, terms = documents.read(connection, part).counted()
                 order = np.argsort(owners)
                 owners, terms = owners[order], terms[order]
                 edges = zip(owners.searchsorted(part), owners.searchsorted(part, "right"), strict=True)
@@ -153,11 +149,11 @@ class View:
             self.timeline = np.delete(self.timeline, np.searchsorted(self.timeline, self.created[bug_id]))
 
     def terms(self, hashes: Hashes) -> Integers:
-        return self._snapshot.term_ids(self.connection, hashes)
+        return vocabulary.term_ids(self.connection, hashes)
 
     def documents(self, bug_ids: list[int]) -> documents.StoredDocuments:
         """In the order of their row ids."""
-        return self._snapshot.read_documents(self.connection, bug_ids)
+        return documents.read(self.connection, bug_ids)
 
     def idf(self, terms: NDArray[np.integer]) -> NDArray[np.float32]:
         return self.idf_of_count(self.frequency[terms])
@@ -184,7 +180,7 @@ class View:
         """By bug: the weighted sum of its impacts for these terms; 0 for a hidden bug."""
         weight_of = dict(zip(terms.tolist(), weights.tolist(), strict=True))
         scores = np.zeros(len(self.visible), np.float32)
-        for segment in self._snapshot.read_postings(self.connection, [*weight_of], self.visible):
+        for segment in postings.read(self.connection, [*weight_of], self.visible):
             factors = np.array([weight_of[term] / segment.full_weight for term in segment.terms], np.float32)
             values = segment.weights
             values *= factors.repeat(segment.sizes)
@@ -200,7 +196,7 @@ class View:
     def postings(self, terms: Integers) -> dict[int, Integers]:
         """For each term, rows of a visible bug and its impact."""
         parts: dict[int, list[Integers]] = {}
-        for segment in self._snapshot.read_postings(self.connection, [*{*terms.tolist()}], self.visible):
+        for segment in postings.read(self.connection, [*{*terms.tolist()}], self.visible):
             impacts = segment.weights * (FULL_IMPACT / segment.full_weight)
             rows = np.array((segment.places, impacts), np.int64).T + np.array([segment.first_bug, 0])
             ends = segment.sizes.cumsum().tolist()

@@ -6,17 +6,14 @@ from sqlite3 import Connection
 
 import numpy as np
 
-from kb.index import documents, format_1, postings, vocabulary
+from kb.index import documents, postings, vocabulary
 from kb.index.arrays import CREATED, FAMILY, FREQUENCY
 from kb.index.document import Document
 from kb.index.packing import Integers as Integers
-from kb.store import reading
 from kb.store.sql import IN_LIST, as_list, get_setting, set_setting
 
 VECTORS_TRIED_AT = "vectors_tried_at"
 """The setting that counts the bugs at the last fit, which may have found too few words for any vectors."""
-
-_BUGS_AT_ONCE = 4096
 
 
 class IndexWriter:
@@ -26,11 +23,6 @@ class IndexWriter:
         self._connection = connection
         self.generation = get_setting(connection, "generation", 0) + 1
         set_setting(connection, "generation", self.generation)
-        if format_1.is_in_use(connection):
-            if not cleared:
-                self._convert()
-            for table in format_1.TABLES:
-                connection.execute(f"DROP TABLE {table}")
         if cleared:
             for table in ("kb_vocabulary", "kb_holders", "kb_packed", "kb_arrays", "kb_vectors"):
                 connection.execute(f"DELETE FROM {table}")
@@ -72,11 +64,3 @@ class IndexWriter:
     def _count(self, changed: documents.Documents, sign: int) -> None:
         places, counts = np.unique(changed.counted()[1], return_counts=True)
         FREQUENCY.write(self._connection, self.generation, places, sign * counts, add=True)
-
-    def _convert(self) -> None:
-        """Terms keep their ids, so the arrays stand as they are and no text is read again."""
-        for hashes, terms in format_1.all_terms(self._connection):
-            vocabulary.add(self._connection, hashes, terms)
-        ids = reading.row_ids(self._connection)
-        for start in range(0, len(ids), _BUGS_AT_ONCE):
-            self._store(format_1.read_documents(self._connection, ids[start : start + _BUGS_AT_ONCE]))

@@ -14,9 +14,9 @@ from kb.index.writer import IndexWriter
 from kb.intake import commit
 from kb.intake.admission import tracker_name
 from kb.intake.prepare import Job
-from kb.store import changes, copies, corrections, identity, reading, repair
+from kb.store import changes, copies, corrections, identity, reading
 from kb.store.corrections import Correction, CorrectionKind, Corrections, holds, is_change
-from kb.store.database import Connection
+from kb.store.database import Connection, note_deleted_text
 
 _RIVALS = [
     {"duplicate", "not-duplicate", "skip"},
@@ -118,7 +118,7 @@ def forget(connection: Connection, ref: str | int) -> Correction:
     commit.remove(connection, [bug_id])
     _rework(connection, dropped)
     IndexWriter(connection).drop_unused_terms()
-    repair.full_text(connection, "optimize")
+    note_deleted_text(connection)
     return corrections.insert(connection, "forget", key, key)
 
 

@@ -19,7 +19,7 @@ from kb.intake import commit
 from kb.intake.attachments import Downloads
 from kb.intake.run import Run
 from kb.results import Progress, SyncReport
-from kb.store import repair, sources
+from kb.store import sources
 from kb.store.corrections import Corrections
 from kb.store.database import Database
 
@@ -55,6 +55,7 @@ def sync(
     database: Database, source: Source | None, options: Options, progress: Progress | None
 ) -> SyncReport:
     """Fetch one source, or every known one. A failure is raised only if nothing else was achieved."""
+    database.require_writable()
     with database.reading() as connection:
         wanted = [source] if source else [Source.from_json(text) for text in sources.known(connection)]
     if not wanted:
@@ -241,7 +242,6 @@ class _SourceSync:
         with self._database.writing() as connection:
             commit.remove(connection, bug_ids)
             IndexWriter(connection).drop_unused_terms()
-            repair.full_text(connection, "optimize")
             sources.mark_pruned(connection, self._name, keys)
         self._database.wipe_free_pages()
         self._found.pruned += len(bug_ids)

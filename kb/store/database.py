@@ -2,18 +2,23 @@
 
 import logging
 import os
+import shutil
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
+import weakref
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from sqlite3 import Connection as Connection
+from tempfile import mkdtemp
 
 from ingest.state import SQL_FUNCTIONS
 from kb.errors import BusyError, DatabaseError
+from kb.store import repair
 from kb.store.format import APPLICATION_ID
-from kb.store.migrations import FORMAT_VERSION, begin_reading, migrate, pending
+from kb.store.migrations import FORMAT_VERSION, migrate, pending
+from kb.store.sql import get_setting, set_setting
 
 WAIT_SECONDS = 60.0
 """How long a writer waits for another."""
@@ -24,12 +29,24 @@ _POLL_SECONDS = 1.0  # SQLite's own waiting is deaf to Ctrl-C.
 _READER_SECONDS = 10.0
 _VERIFY_BEFORE_WRITING_BYTES = 128 * 1024 * 1024
 _DAMAGED = "is damaged ({}); restore it from a copy, or ingest into a new file"
+_HOLDS_DELETED_TEXT = "holds_deleted_text"
+
+Rework = Callable[[Connection], object]
+"""Redacts, reads and indexes every bug again, which ends the migration of an older file."""
+
+
+def note_deleted_text(connection: Connection) -> None:
+    """Have the next checkpoint wipe the free pages, even if it is that of a later command."""
+    set_setting(connection, _HOLDS_DELETED_TEXT, True)
 
 
 class Database:
-    """Lends each transaction a connection of its own, so that threads never share one."""
+    """Lends each transaction a connection of its own, so that threads never share one.
 
-    def __init__(self, path: Path, *, read_only: bool, create: bool) -> None:
+    No transaction sees an older format: a write migrates the file, and a read migrates a temporary copy.
+    """
+
+    def __init__(self, path: Path, rework: Rework, *, read_only: bool, create: bool) -> None:
         if str(path) == ":memory:":
             raise DatabaseError(
                 '":memory:" is not supported: a knowledge base is a file, if only a temporary one'
@@ -43,6 +60,9 @@ class Database:
         self._idle: list[Connection] = []
         self._lock = threading.Lock()
         self._closed = self._verified = False
+        self._rework = rework
+        self._copy: _MigratedCopy | None = None
+        self._copying = threading.Lock()
         try:
             exists = self._file.exists()
         except OSError as error:
@@ -58,21 +78,82 @@ class Database:
     def reading(self) -> Iterator[Connection]:
         """One consistent view, whatever is written meanwhile."""
         with self._borrowed() as connection:
-            begin_reading(connection)
+            connection.execute("BEGIN")
+            if not pending(connection):
+                yield connection
+                return
+        with self._migrated_copy().reading() as connection:
             yield connection
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
-        """All of it is stored, or none, and with it the migration of an older file."""
+        """All of it is stored, or none."""
         self.require_writable()
+        with self._borrowed() as connection:
+            self._in_turn(connection, "BEGIN IMMEDIATE")
+            yield connection
+            connection.execute("COMMIT")
+
+    @contextmanager
+    def rewriting(self) -> Iterator[Connection]:
+        """As `writing`, for a caller that reworks every bug, and so finishes any migration itself."""
+        self._verify()
         with self._borrowed() as connection:
             self._in_turn(connection, "BEGIN IMMEDIATE")
             if pending(connection):
                 migrate(connection)
+            note_deleted_text(connection)
             yield connection
             connection.execute("COMMIT")
 
     def require_writable(self) -> None:
+        """Refuse a file that cannot be written, and migrate an older one."""
+        self._verify()
+        if self.is_older():
+            _log.warning("migrating %s to format %s", self.path, FORMAT_VERSION)
+            with self.rewriting() as connection:
+                self._rework(connection)
+            self.checkpoint()
+
+    def is_older(self) -> bool:
+        with self._borrowed() as connection:
+            return bool(pending(connection))
+
+    def stored_format(self) -> int:
+        with self._borrowed() as connection:
+            return repair.format_of(connection)
+
+    def readable_file(self) -> Path:
+        """The file that `reading` reads."""
+        return self._migrated_copy()._file if self.is_older() else self.path
+
+    def checkpoint(self) -> None:
+        """Move the write-ahead log into the file, so that a copy of the one file is complete.
+
+        If another process is in the way for too long, the next write catches up.
+        """
+        with self._borrowed() as connection:
+            holds_deleted_text = get_setting(connection, _HOLDS_DELETED_TEXT)
+        if holds_deleted_text:
+            if not self._wipe():
+                _log.warning("%s is in use, so deleted text stays in it until the next write", self.path)
+        elif not self._empty_log():
+            _log.warning("%s is in use, so its latest changes are still in its -wal file", self.path)
+
+    def wipe_free_pages(self) -> None:
+        """Rewrite the file, so that nothing that was deleted can be read from it."""
+        if not self._wipe():
+            raise BusyError(f"{self.path} is in use, so deleted text is still in the file; run this again")
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            while self._idle:
+                self._idle.pop().close()
+        if copy := self._copy:
+            copy.close()
+
+    def _verify(self) -> None:
         if self.read_only:
             raise DatabaseError(f"{self.path} was opened read-only")
         if self._verified:
@@ -85,32 +166,39 @@ class Database:
                     raise DatabaseError(f"{self.path} {_DAMAGED.format(finding.splitlines()[-1])}")
         self._verified = True
 
-    def checkpoint(self) -> bool:
-        """Move the write-ahead log into the file, so that a copy of the one file is complete.
-
-        False if another process was in the way for too long. The next write catches up.
-        """
+    def _empty_log(self) -> bool:
+        """False if another process was in the way for too long."""
         deadline = time.monotonic() + _READER_SECONDS
         with self._borrowed() as connection, _polling(connection):
             while connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                 if time.monotonic() > deadline:
-                    _log.warning("%s is in use, so its latest changes are still in its -wal file", self.path)
                     return False
                 time.sleep(0.05)
         return True
 
-    def wipe_free_pages(self) -> None:
-        """Rewrite the file, so that nothing that was deleted can be read from it."""
+    def _wipe(self) -> bool:
+        """False if another process was in the way for too long. The wipe is then still owed."""
+        with self.writing() as connection:
+            note_deleted_text(connection)
+            repair.full_text(connection, "optimize")
         with self._borrowed() as connection:
             self._in_turn(connection, "VACUUM")
-        if not self.checkpoint():
-            raise BusyError(f"{self.path} is in use, so deleted text is still in the file; run this again")
+        if not self._empty_log():
+            return False
+        with self.writing() as connection:
+            set_setting(connection, _HOLDS_DELETED_TEXT, False)
+        self._empty_log()
+        return True
 
-    def close(self) -> None:
-        with self._lock:
-            self._closed = True
-            while self._idle:
-                self._idle.pop().close()
+    def _migrated_copy(self) -> "Database":
+        """Made again once an earlier release has written to the file."""
+        with self._copying:
+            stamp = _stamp(self._file)
+            if self._copy is None or self._copy.stamp != stamp:
+                _log.warning("%s has an older format, so a temporary copy is migrated to read it", self.path)
+                with self._borrowed() as connection:
+                    self._copy = _MigratedCopy(self, connection, stamp)
+            return self._copy
 
     @contextmanager
     def _borrowed(self) -> Iterator[Connection]:
@@ -188,7 +276,7 @@ class Database:
 
     def _admit(self, may_initialise: bool) -> None:
         """Refuse, untouched, a file that is not ours, and fill an empty one."""
-        if self.path.is_dir():
+        if self._file.is_dir():
             raise DatabaseError(f"{self.path} is a folder, not a database")
         try:
             application, version, tables = self._identify("mode=ro")
@@ -238,6 +326,42 @@ class Database:
             if code not in causes:
                 raise
             raise DatabaseError(f"{self.path} {causes[code]}") from error
+
+
+class _MigratedCopy(Database):
+    """An older file in today's format, in a folder that only this user can read and that goes with it."""
+
+    def __init__(self, original: Database, source: Connection, stamp: list[tuple[int, int]]) -> None:
+        self.stamp = stamp
+        try:
+            folder = mkdtemp(prefix="bugkb-")
+        except OSError as error:
+            raise DatabaseError(f"cannot make a temporary copy of {original.path}: {error}") from error
+        self._remove_folder = weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        file = Path(folder) / original.path.name
+        with closing(sqlite3.connect(file)) as target:
+            source.backup(target)
+        super().__init__(file, original._rework, read_only=False, create=False)
+        self.path = Path(f"the temporary copy of {original.path}")  # As errors name it.
+        with self.rewriting() as connection:
+            self._rework(connection)
+            # No real file has this generation, so nothing that is cached of the copy passes for a file's.
+            set_setting(connection, "generation", -time.time_ns())
+        self.wipe_free_pages()
+
+    def close(self) -> None:
+        super().close()
+        self._remove_folder()
+
+
+def _stamp(file: Path) -> list[tuple[int, int]]:
+    """Changes with every write. A mere reader may leave an empty log."""
+    stamp = []
+    for part in (file, Path(f"{file}-wal")):
+        with suppress(OSError):
+            if (status := part.stat()).st_size:
+                stamp.append((status.st_mtime_ns, status.st_size))
+    return stamp
 
 
 @contextmanager

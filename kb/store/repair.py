@@ -1,10 +1,19 @@
 """Finding and clearing what is wrong with the tables."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from sqlite3 import Connection
 
 from kb.store.sql import IN_LIST, as_list, column
+
+_OTHER_TEXT = {
+    "corrections": ("value", "signature", "author"),
+    "kb_past_corrections": ("value", "signature", "author"),
+    "runs": ("url", "product", "version", "platform"),
+    "run_failures": ("name", "error", "file"),
+    "stub_changes": ("evidence",),
+    "kb_downloads": ("name", "url"),
+}
 
 
 def format_of(connection: Connection) -> int:
@@ -47,13 +56,28 @@ def full_text(connection: Connection, command: str) -> None:
         connection.execute(f"INSERT INTO {table} ({table}) VALUES (?)", (command,))
 
 
-def restate(connection: Connection, correction_id: int, value: str, signature: str | None) -> None:
-    query = "UPDATE corrections SET value = ?, signature = ? WHERE id = ?"
-    connection.execute(query, (value, signature, correction_id))
+def restate(connection: Connection, line: str, signature: str) -> None:
+    """Give the marks of a log line its signature under today's rules."""
+    for table in ("corrections", "kb_past_corrections"):
+        query = f"UPDATE {table} SET signature = ? WHERE value = ? AND signature NOT NULL"
+        connection.execute(query, (signature, line))
 
 
-def drop_traces(connection: Connection, bug_ids: list[int]) -> None:
-    """Of the former text of these bugs: the pairs of triage, which quote it, and its full-text entries."""
+def marked_lines(connection: Connection) -> list[str]:
+    lines = "SELECT value FROM {} WHERE signature NOT NULL".format
+    return column(connection, f"{lines('corrections')} UNION {lines('kb_past_corrections')}")
+
+
+def drop_pairs(connection: Connection, bug_ids: list[int]) -> None:
+    """The pairs of triage quote the text that their bugs had."""
     query = f"DELETE FROM triage WHERE bug_id {IN_LIST} OR other_id {IN_LIST}"
     connection.execute(query, (as_list(bug_ids),) * 2)
-    full_text(connection, "optimize")
+
+
+def clean_other_text(connection: Connection, clean: Callable[[str], str]) -> None:
+    """Pass the text that is no part of a bug through `clean`."""
+    for table, names in _OTHER_TEXT.items():
+        for name in names:
+            texts = column(connection, f"SELECT DISTINCT {name} FROM {table} WHERE {name} NOT NULL")
+            changed = [(cleaned, text) for text in texts if (cleaned := clean(text)) != text]
+            connection.executemany(f"UPDATE {table} SET {name} = ? WHERE {name} = ?", changed)

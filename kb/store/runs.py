@@ -1,12 +1,12 @@
 """Recorded runs and their failures."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from sqlite3 import Connection
 
-from ingest.logs.reports.model import Incident
+from ingest.logs.reports.model import FailureKind, Incident
 from ingest.model import Signature, iso_time
 from kb.results import Failure, History, RecordedRun
 from kb.store.sql import IN_LIST, as_list, column
@@ -15,6 +15,7 @@ RECENT_RUNS = 200
 
 _LATEST_FIRST = "ORDER BY recorded DESC, id DESC"
 _KEPT_SIGNATURES = 10
+_INCIDENT = "kind, name, text, signatures, file, line, count, flaky"
 
 
 def record(
@@ -84,11 +85,32 @@ def runs_by_fingerprint(connection: Connection, run_ids: Sequence[int]) -> dict[
 
 
 def incident(connection: Connection, fingerprint: str, run_id: int) -> Incident:
-    kind, name, text, signatures, file, line, count, flaky = connection.execute(
-        "SELECT kind, name, text, signatures, file, line, count, flaky FROM run_failures"
-        " WHERE fingerprint = ? AND run_id = ? ORDER BY position",
-        (fingerprint, run_id),
-    ).fetchone()
+    query = f"SELECT {_INCIDENT} FROM run_failures WHERE fingerprint = ? AND run_id = ? ORDER BY position"
+    return _incident(*connection.execute(query, (fingerprint, run_id)).fetchone())
+
+
+def clean(connection: Connection, cleaned: Callable[[str], str]) -> None:
+    """Pass the runs' names and their failures' text through `cleaned`. The fingerprints follow the text."""
+    for run_id, name in connection.execute("SELECT id, name FROM runs").fetchall():
+        if (new_name := cleaned(name)) != name:
+            # Names are unique, and two may differ only in a secret.
+            connection.execute("UPDATE runs SET name = ? WHERE id = ?", (f"{new_name} ({run_id})", run_id))
+    for rowid, *values in connection.execute(f"SELECT rowid, {_INCIDENT} FROM run_failures").fetchall():
+        old = _incident(*values)
+        signatures = [
+            Signature(cleaned(s.text), cleaned(s.sample), s.kind, tuple(map(cleaned, s.frames)))
+            for s in old.signatures
+        ]
+        new = replace(old, text=cleaned(old.text), signatures=signatures)
+        connection.execute(
+            "UPDATE run_failures SET text = ?, signatures = ?, fingerprint = ? WHERE rowid = ?",
+            (new.text, _as_json(signatures), new.fingerprint, rowid),
+        )
+
+
+def _incident(
+    kind: FailureKind, name: str, text: str, signatures: str, file: str, line: int, count: int, flaky: int
+) -> Incident:
     errors = [
         Signature(error, sample, form, tuple(frames))
         for error, sample, form, frames in json.loads(signatures)

@@ -20,11 +20,8 @@ def pack(facts: dict[str, Any]) -> bytes:
     return _deflated(json.dumps(facts))
 
 
-def unpack(stored: bytes | str) -> Any:
-    """Format 1 stored the text itself."""
-    return json.loads(
-        stored if isinstance(stored, str) else zlib.decompressobj(-15, _USUAL).decompress(stored)
-    )
+def unpack(stored: bytes) -> Any:
+    return json.loads(zlib.decompressobj(-15, _USUAL).decompress(stored))
 
 
 @lru_cache(maxsize=64)

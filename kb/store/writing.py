@@ -38,6 +38,9 @@ PART_COLUMNS = {
 }
 """The tables that hold a bug's lists, with their columns after `bug_id` and `position`."""
 
+BUG_TABLES = ("bugs", *PART_COLUMNS, "signatures", "stub_changes")
+"""A bug is put together from all of these, so whoever sees one must be allowed to see each."""
+
 _BUG_COLUMNS = (
     *("key", "title", "status", "resolution", "product", "component", "version", "severity", "priority"),
     *("created", "updated", "closed", "tracker", "number", "url", "private", "description", "internal_id"),

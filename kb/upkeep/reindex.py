@@ -14,25 +14,21 @@ from kb.intake.marking import line_signature
 from kb.intake.prepare import Job, Prepared
 from kb.intake.workers import Workers
 from kb.results import Progress
-from kb.store import copies, reading, repair
+from kb.store import copies, reading, repair, runs
 from kb.store.corrections import Corrections, rekey
 from kb.store.database import Connection
 
 _CHUNK_BUGS, _BATCH_BUGS = 128, 2048
-_OF_FREE_TEXT = ("noise", "means", "fix", "not-fix", "cause", "not-cause", "workaround", "not-workaround")
 
 
 def reindex(connection: Connection, progress: Progress | None) -> int:
     """In the caller's one transaction, so that readers never see half an index."""
     repair.reset(connection)
-    for correction in Corrections(connection).of_kind(*_OF_FREE_TEXT):
-        value, signature = (
-            redact(correction.value)[0],
-            correction.signature and redact(correction.signature)[0],
-        )
+    repair.clean_other_text(connection, _redacted)
+    runs.clean(connection, _redacted)
+    for line in repair.marked_lines(connection):
         with suppress(InputError):  # Newer rules may see several errors in the line; it keeps its old one.
-            signature = signature and line_signature(value)
-        repair.restate(connection, correction.id, value, signature)
+            repair.restate(connection, line, line_signature(line))
     IndexWriter(connection, cleared=True)
     _rename_redacted(connection)
     keys = reading.keys(connection)
@@ -49,9 +45,13 @@ def reindex(connection: Connection, progress: Progress | None) -> int:
                 if progress:
                     progress(done, len(keys))
     vector_upkeep.refresh(connection)
-    repair.drop_traces(connection, cleaned)
+    repair.drop_pairs(connection, cleaned)
     rules.record(connection, everything_reworked=True)
     return len(keys)
+
+
+def _redacted(text: str) -> str:
+    return redact(text)[0]
 
 
 def _rename_redacted(connection: Connection) -> None:

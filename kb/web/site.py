@@ -13,18 +13,12 @@ from datasette.utils.asgi import Forbidden
 
 from kb import KnowledgeBase
 from kb.store import site as queries
+from kb.store.site import BUG_TABLES as BUG_TABLES
 from kb.web.urls import Urls
 
 T = TypeVar("T")
 Datasette = Any  # It has no types, and loads its plugins while `datasette.app` is still being imported.
 Actor = dict[str, Any] | None
-
-BUG_TABLES = (
-    *("bugs", "comments", "aliases", "components", "keywords", "advisories", "versions", "people"),
-    *("attachments", "links", "changes", "workarounds", "inferences", "signatures", "bug_signatures"),
-    *("causes", "fields", "stub_changes"),
-)
-"""A bug is put together from all of these, so whoever sees one must be allowed to see each."""
 
 _MOST_REMEMBERED = 64
 
@@ -41,10 +35,13 @@ class Site:
     def __init__(self, datasette: Datasette, database: Database) -> None:
         self.datasette, self.database = datasette, database
         self.name: str = database.name
+        self._path = Path(database.path)
         self.stamp = self._file_stamp()
+        self._following = asyncio.Lock()
         self._opened: dict[bool, KnowledgeBase] = {}
         self._opening = threading.Lock()
         self._remembered: dict[tuple[Any, ...], tuple[tuple[Any, ...], asyncio.Future[Any]]] = {}
+        self._choose_file()
 
     @property
     def base(self) -> KnowledgeBase:
@@ -53,26 +50,37 @@ class Site:
 
     async def write(self, change: Callable[[KnowledgeBase], T]) -> T:
         made = await in_thread(lambda: change(self._open(read_only=False)), slow=True)
-        if (stamp := self._file_stamp())[0] == self.stamp[0]:
+        reads_a_copy = Path(self.database.path) != self._path
+        if (stamp := self._file_stamp())[0] == self.stamp[0] and not reads_a_copy:
             self.stamp = stamp  # The open connections see this change by themselves.
         return made
 
     async def follow_file(self) -> None:
         """Start afresh if the file was replaced or overwritten, which open connections would not notice."""
-        old, self.stamp = self.stamp, self._file_stamp()
-        if old == self.stamp:
-            return
-        # Nothing is closed, since other requests may be using it. It goes with its last user.
-        self._opened, self._remembered = {}, {}
-        self.database._all_file_connections.clear()
-        self.database._read_connection = None
-        if threads := self.datasette.executor:  # Each of them keeps a connection.
-            self.datasette.executor = ThreadPoolExecutor(self.datasette.setting("num_sql_threads"))
-            await asyncio.to_thread(threads.shutdown, wait=old[0] != self.stamp[0])
+        async with self._following:
+            old, stamp = self.stamp, self._file_stamp()
+            if old == stamp:
+                return
+            # Nothing is closed, since other requests may be using it. It goes with its last user.
+            self._opened, self._remembered = {}, {}
+            await asyncio.to_thread(self._choose_file)
+            self.stamp = stamp
+            self.database._all_file_connections.clear()
+            self.database._read_connection = None
+            threads = self.datasette.executor
+            if threads:  # Each of them keeps a connection.
+                self.datasette.executor = ThreadPoolExecutor(self.datasette.setting("num_sql_threads"))
+        if threads:
+            await asyncio.to_thread(threads.shutdown, wait=old[0] != stamp[0])
+
+    def _choose_file(self) -> None:
+        """Datasette's own tables and downloads too must show an older file only as it is once migrated."""
+        file = self.base.readable_file() if queries.is_older(self._path) else self._path
+        self.database.path = str(file)
 
     def _file_stamp(self) -> tuple[int, ...]:
         try:
-            found = Path(self.database.path).stat()
+            found = self._path.stat()
         except OSError:
             return (0,)
         return found.st_ino, found.st_mtime_ns, found.st_size
@@ -81,7 +89,7 @@ class Site:
         with self._opening:
             opened = self._opened
             if read_only not in opened:
-                opened[read_only] = KnowledgeBase(self.database.path, read_only=read_only, create=False)
+                opened[read_only] = KnowledgeBase(self._path, read_only=read_only, create=False)
             return opened[read_only]
 
     @property

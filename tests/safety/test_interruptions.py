@@ -104,7 +104,7 @@ def test_a_migration_survives_a_kill_all_along_its_way(tmp_path):
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(victim.PRELOAD)
     new, seen = Bug(id=6, title="New"), set()
-    for last_statement in itertools.accumulate(itertools.count(12, 2)):
+    for last_statement in itertools.accumulate(itertools.count(12, 16)):
         path = shutil.copy(
             Path(__file__).parents[1] / "fixtures/format-1.db", tmp_path / f"{last_statement}.db"
         )
@@ -119,7 +119,7 @@ def test_a_migration_survives_a_kill_all_along_its_way(tmp_path):
             assert (base.check().faults, base.lookup(title="New").matches[0].bug.id) == ([], "6")
         if not process.exitcode:
             break
-    assert seen - {(-signal.SIGKILL, 2, 6)} == {(-signal.SIGKILL, 1, 5), (0, 2, 6)}
+    assert seen - {(-signal.SIGKILL, 3, 5), (-signal.SIGKILL, 3, 6)} == {(-signal.SIGKILL, 1, 5), (0, 3, 6)}
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])

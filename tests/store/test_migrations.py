@@ -1,79 +1,78 @@
-"""An older file is read without being written, and migrated by its first write."""
+"""An older file is read through a migrated copy, and migrated itself by its first write."""
 
-import shutil
 import sqlite3
+import tempfile
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
-from kb import Bug, KnowledgeBase, UnknownBugError
-from kb.index import format_1
-from kb.index.writer import IndexWriter
+from kb import Bug, KnowledgeBase
 from kb.store import migrations
-from kb.store.database import Database
 from kb.store.format import Migration
+from tests.safety.test_privacy import left_in
 from tests.store.making import ERROR
+from tests.store.older import RELEASED, SECRET, older_file, plant_secret
 
-LATER = Migration(
-    "later",
-    "CREATE TABLE notes (text TEXT); CREATE TABLE titles (title TEXT);"
-    "INSERT INTO titles SELECT title FROM bugs; ALTER TABLE sources ADD COLUMN tries INTEGER DEFAULT 3",
-    stand_ins={"titles": "SELECT title FROM main.bugs"},
-)
-QUERY = "SELECT (SELECT count(*) FROM notes), (SELECT count(*) FROM titles), label, tries FROM sources"
+
+@pytest.fixture(params=RELEASED)
+def version(request):
+    return request.param
 
 
 @pytest.fixture
-def old(tmp_path, monkeypatch):
-    monkeypatch.setattr(migrations, "MIGRATIONS", [*migrations.MIGRATIONS, LATER])
-    return Path(shutil.copy(Path(__file__).parents[1] / "fixtures" / "format-1.db", tmp_path))
-
-
-def lacking(path):
-    with closing(sqlite3.connect(path)) as connection:
-        return migrations.pending(connection)
+def old(tmp_path, version):
+    path = older_file(tmp_path, version)
+    plant_secret(path)
+    return path
 
 
 @pytest.mark.parametrize("read_only", [True, False])
-def test_reading_an_old_file_does_not_write_it(old, read_only):
+def test_reading_writes_nothing_shows_no_secret_and_leaves_no_copy(old, version, read_only, monkeypatch):
+    (temporary := old.parent / "temporary").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(temporary))
     before = old.read_bytes()
     with KnowledgeBase(old, read_only=read_only) as base:
-        assert base.lookup(ERROR).matches[0].bug.id == "1"
+        answer = base.lookup(ERROR)
+        assert "Log in with" in answer.matches[0].workarounds[0].text
         assert base.similar(3).matches[0].bug.id == "4"
-        assert len(base.get(1).comments) == 2
-        assert (base.check().faults, base.check().format) == ([], 1)
-    assert old.read_bytes() == before
+        assert len(base.failures().failures) == version - 1
+        assert SECRET not in repr([answer, *base.bugs(), base.corrections(), base.failures()])
+        assert (base.check().faults, base.check().format, base.needs_reindex()) == ([], version, True)
+        assert len(list(temporary.iterdir())) == 1
+    assert (old.read_bytes(), list(temporary.iterdir())) == (before, [])
 
 
-def test_a_reader_sees_stand_ins_until_another_migrates(old):
-    with closing(Database(old, read_only=True, create=False)) as reader:
-        with reader.reading() as connection:
-            assert connection.execute(QUERY).fetchall() == [(0, 5, "bugs.example.com", 3)]
-        with closing(Database(old, read_only=False, create=False)) as writer, writer.writing() as connection:
-            connection.execute("INSERT INTO notes VALUES ('first')")
-        with reader.reading() as connection:
-            assert connection.execute(QUERY).fetchall() == [(1, 5, "bugs.example.com", 3)]
-
-
-def test_only_a_write_that_succeeds_migrates(old):
-    before = lacking(old)
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda base: base.add(Bug(id=6, title="New")),
+        lambda base: base.mark("skip", 3, 4),
+        KnowledgeBase.reindex,
+    ],
+    ids=["add", "mark", "reindex"],
+)
+def test_the_first_write_leaves_today_s_file_without_a_byte_of_the_secret(old, write):
+    assert left_in(old, [SECRET[4:]])
     with KnowledgeBase(old) as base:
-        with pytest.raises(UnknownBugError):
-            base.mark("duplicate", 1, 404)
-        assert lacking(old) == before
-        base.add(Bug(id=6, title="New"))
-        assert not lacking(old)
-        assert (base.check().faults, base.check().format) == ([], migrations.FORMAT_VERSION)
+        write(base)
+        assert not left_in(old, [SECRET[4:]])
+        report = base.check()
+        assert (report.faults, report.format, report.outdated_rules) == ([], migrations.FORMAT_VERSION, False)
 
 
-def test_the_converted_index_gives_the_old_one_s_answer(old):
-    def ranked():
-        return [(match.bug.id, match.confidence) for match in base.similar(3).matches]
+def test_a_reader_follows_the_file_whichever_release_writes_it(old):
+    with KnowledgeBase(old, read_only=True) as reader, KnowledgeBase(old) as writer:
+        assert reader.lookup(ERROR).matches[0].bug.id == "1"
+        with closing(sqlite3.connect(old, isolation_level=None)) as earlier_release:
+            earlier_release.execute("UPDATE bugs SET title = 'Sprockets wobble' WHERE number = '3'")
+        assert reader.lookup(title="Sprockets wobble").matches[0].bug.id == "3"
+        writer.add(Bug(id=6, title="Flanges corrode"))
+        assert reader.lookup(title="Flanges corrode").matches[0].bug.id == "6"
 
-    with KnowledgeBase(old) as base:
-        before = ranked()
-        with base._database.writing() as connection:
-            IndexWriter(connection)
-            assert not format_1.is_in_use(connection)
-        assert ranked() == [(number, pytest.approx(confidence, abs=0.01)) for number, confidence in before]
+
+def test_a_step_that_is_added_reaches_a_file_of_the_same_format(tmp_path, monkeypatch):
+    KnowledgeBase(tmp_path / "bugs.db").close()
+    later = Migration("later", "CREATE TABLE notes (text TEXT); INSERT INTO notes VALUES ('first')")
+    monkeypatch.setattr(migrations, "MIGRATIONS", [*migrations.MIGRATIONS, later])
+    with KnowledgeBase(tmp_path / "bugs.db") as base, closing(sqlite3.connect(base.readable_file())) as sql:
+        assert sql.execute("SELECT text FROM notes").fetchall() == [("first",)]

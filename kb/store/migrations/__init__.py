@@ -1,12 +1,14 @@
-"""The schema, as named migrations. A released one is never edited: add a module, and list it here."""
+"""The schema, as named migrations. A released one is never edited.
+
+To change the schema, add a module with a `MIGRATION`, and list it last here. It need not convert what is
+worked out from the bugs' text: after the migrations, every bug is redacted, read and indexed again.
+"""
 
 import sqlite3
-from contextlib import closing
-from functools import cache
 from typing import Any
 
 from kb.store.format import Migration
-from kb.store.migrations import facts, format_1, packed_index, runs, site, sync, vectors
+from kb.store.migrations import facts, format_1, format_3, packed_index, privacy, runs, site, sync, vectors
 from kb.store.sql import column
 
 MIGRATIONS = [
@@ -17,6 +19,8 @@ MIGRATIONS = [
     facts.MIGRATION,
     site.MIGRATION,
     vectors.MIGRATION,
+    format_3.MIGRATION,
+    privacy.MIGRATION,
 ]
 FORMAT_VERSION = max(migration.format for migration in MIGRATIONS)
 
@@ -43,42 +47,3 @@ def migrate(connection: sqlite3.Connection) -> None:
 
     steps.apply(sqlite_utils.Database(connection, execute_plugins=False))
     connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-
-
-def begin_reading(connection: sqlite3.Connection) -> None:
-    """Start a transaction in which a file of any format reads as one of today's. End it with a rollback.
-
-    Temporary views stand in for what the file lacks. They go with the transaction, so they never hide the
-    tables that another process adds.
-    """
-    connection.execute("BEGIN")
-    if lacking := pending(connection):
-        for table, select in _stand_ins(lacking).items():
-            connection.execute(f"CREATE TEMP VIEW {table} AS {select}")
-
-
-@cache
-def _stand_ins(lacking: frozenset[str]) -> dict[str, str]:
-    before, views = _columns([m for m in MIGRATIONS if m.name not in lacking]), {}
-    for table, columns in _columns(MIGRATIONS).items():
-        held = before.get(table, {})
-        if columns.keys() - held.keys():
-            values = (f'"{name}"' if name in held else f'{columns[name]} AS "{name}"' for name in columns)
-            views[table] = f"SELECT {', '.join(values)} {f'FROM main.{table}' if held else 'WHERE 0'}"
-    for migration in MIGRATIONS:
-        if migration.name in lacking:
-            views |= migration.stand_ins
-    return views
-
-
-def _columns(migrations: list[Migration]) -> dict[str, dict[str, str]]:
-    """By table, the default of each column in a file that has had these migrations."""
-    tables: dict[str, dict[str, str]] = {}
-    with closing(sqlite3.connect(":memory:")) as model:
-        model.executescript(";".join(migration.schema for migration in migrations))
-        for table, name, default in model.execute(
-            "SELECT t.name, c.name, coalesce(dflt_value, 'NULL')"
-            " FROM sqlite_master t, pragma_table_info(t.name) c"
-        ):
-            tables.setdefault(table, {})[name] = default
-    return tables

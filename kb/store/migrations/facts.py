@@ -23,4 +23,5 @@ ALTER TABLE corrections ADD COLUMN author TEXT;
 ALTER TABLE bugs ADD COLUMN internal_id TEXT;
 CREATE INDEX bugs_by_internal_id ON bugs(internal_id) WHERE internal_id IS NOT NULL
 """,
+    format=2,
 )

@@ -1,4 +1,4 @@
-"""The index in half the room. `kb.index` moves an older index into these tables when it first changes it."""
+"""The index in half the room."""
 
 from kb.store.format import Migration
 
@@ -12,4 +12,4 @@ CREATE TABLE kb_packed (
 )
 """
 
-MIGRATION = Migration("packed_index", _SCHEMA)
+MIGRATION = Migration("packed_index", _SCHEMA, format=2)

@@ -35,4 +35,5 @@ CREATE TABLE run_failures (
 CREATE INDEX run_failures_fingerprint ON run_failures (fingerprint, run_id);
 CREATE INDEX run_failures_bug ON run_failures (bug, run_id) WHERE bug IS NOT NULL
 """,
+    format=2,
 )

@@ -11,4 +11,5 @@ MIGRATION = Migration(
     CREATE INDEX components_by_name ON components(component, bug_id);
     CREATE INDEX versions_by_name ON versions(kind, version, bug_id)
     """,
+    format=2,
 )

@@ -18,4 +18,5 @@ CREATE TABLE kb_downloads (
     PRIMARY KEY (bug_id, number)
 ) WITHOUT ROWID
 """,
+    format=2,
 )

@@ -8,4 +8,4 @@ CREATE TABLE kb_vectors (
 )
 """
 
-MIGRATION = Migration("vectors", _SCHEMA)
+MIGRATION = Migration("vectors", _SCHEMA, format=2)

@@ -9,6 +9,7 @@ from kb.store.site.connections import (
     connect,
     in_one_view,
     is_knowledge_base,
+    is_older,
     prepare,
     revision,
     runs_revision,
@@ -17,9 +18,10 @@ from kb.store.site.listing import ORDERS, Filters, Listed, facets, listed, match
 from kb.store.site.overview import overview, sources
 from kb.store.site.pairs import Pair, queue
 from kb.store.site.signatures import bugs_showing, releases_showing, signature
-from kb.store.writing import signature_id
+from kb.store.writing import BUG_TABLES, signature_id
 
 __all__ = [
+    "BUG_TABLES",
     "OPENING_CHARS",
     "ORDERS",
     "Connection",
@@ -36,6 +38,7 @@ __all__ = [
     "is_closed",
     "is_held_change",
     "is_knowledge_base",
+    "is_older",
     "linking_to",
     "listed",
     "matching",

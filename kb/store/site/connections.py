@@ -3,23 +3,20 @@
 import os
 import sqlite3
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from sqlite3 import Connection
 from typing import Any, TypeVar
 
 from ingest.state import SQL_FUNCTIONS
 from kb.store.format import APPLICATION_ID
-from kb.store.migrations import begin_reading, facts, pending
+from kb.store.migrations import pending
 from kb.store.site.changes import change_needle, names_change
 from kb.store.sql import column, get_setting
 
 T = TypeVar("T")
 
 _STEPS_BETWEEN_TIME_CHECKS = 100_000
-_OLD_CHANGES = (
-    "SELECT bug_id, NULL AS stub, url, role, evidence, NULL AS revision, 0 AS proposed FROM changes"
-)
 _CHANGES = (
     "SELECT bug_id, NULL AS stub, url, role, evidence, revision, proposed FROM changes"
     " UNION ALL SELECT NULL, key, url, role, evidence, revision, 0 FROM stub_changes"
@@ -54,13 +51,12 @@ def prepare(sql: Connection) -> None:
     for name, function in functions.items():
         sql.create_function(name, -1, function, deterministic=True)
     if is_knowledge_base(sql):
-        is_old = facts.MIGRATION.name in pending(sql)
-        sql.execute(f"CREATE TEMP VIEW IF NOT EXISTS every_change AS {_OLD_CHANGES if is_old else _CHANGES}")
+        sql.execute(f"CREATE TEMP VIEW IF NOT EXISTS every_change AS {_CHANGES}")
 
 
 def in_one_view(sql: Connection, query: Callable[..., T], *arguments: Any) -> T:
     try:
-        begin_reading(sql)
+        sql.execute("BEGIN")
         return query(sql, *arguments)
     finally:
         sql.rollback()
@@ -68,6 +64,13 @@ def in_one_view(sql: Connection, query: Callable[..., T], *arguments: Any) -> T:
 
 def is_knowledge_base(sql: Connection) -> bool:
     return column(sql, "PRAGMA application_id") == [APPLICATION_ID]
+
+
+def is_older(path: Path) -> bool:
+    """Whether the file is a knowledge base that lacks a migration."""
+    with suppress(sqlite3.DatabaseError), closing(connect(path.absolute())) as sql:
+        return is_knowledge_base(sql) and bool(pending(sql))
+    return False
 
 
 def revision(sql: Connection) -> tuple[Any, ...]:

@@ -1,21 +1,21 @@
-"""A file of the previous release on the site."""
+"""A file of an earlier release on the site."""
 
-import shutil
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
+from datasette.app import Datasette
 
 from kb.web.server import make_datasette
+from tests.store.older import RELEASED, SECRET, older_file, plant_secret
 from tests.web.serving import Client, Person, texts
 
 ERROR = "error: cannot attach volume: the ledger of mount leases is sealed"
 
 
-@pytest.fixture
-def old(tmp_path):
-    return shutil.copy(Path(__file__).parents[1] / "fixtures" / "format-1.db", tmp_path / "old.db")
+@pytest.fixture(params=RELEASED)
+def old(tmp_path, request):
+    return older_file(tmp_path, request.param)
 
 
 @pytest.mark.parametrize("edit", [False, True])
@@ -51,4 +51,22 @@ def test_the_first_mark_migrates_it_under_the_running_server(old):
         assert "Two witnesses" in site.get("/old/causes").text
         assert "Volumes stay detached" in site.get("/old/pull_request").text
     with closing(sqlite3.connect(old)) as connection:
-        assert connection.execute("PRAGMA user_version").fetchone() == (2,)
+        assert connection.execute("PRAGMA user_version").fetchone() == (3,)
+
+
+@pytest.mark.parametrize("is_our_server", [True, False])
+def test_no_page_table_query_or_download_shows_its_secrets(old, is_our_server):
+    plant_secret(old)
+    ours = make_datasette(old)
+    with closing(Client(ours if is_our_server else Datasette(immutables=[str(old)]))) as site:
+        for path in (
+            "/-/bug/1",
+            "/old/comments",
+            "/old/comments.csv",
+            "/old.json?sql=select+*+from+comments",
+        ):
+            assert "Log in with" in site.get(path).text
+            assert SECRET not in site.get(path).text
+        download = site.get("/old.db")
+        assert (download.status_code == 200) != is_our_server
+        assert SECRET.encode() not in download.content
