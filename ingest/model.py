@@ -152,7 +152,9 @@ class CitedFix(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Workaround(JsonRecord):
+class Remark(JsonRecord):
+    """Sentences that are quoted from a bug's thread or fields, or that a person added."""
+
     text: str
     comment: int | None = None
     inferred: bool = False
@@ -160,14 +162,12 @@ class Workaround(JsonRecord):
     """The name of the field that holds it, or the note that a person marked it."""
 
 
-@dataclass(frozen=True)
-class Cause(JsonRecord):
-    """Sentences that explain the failure. The fields are a Workaround's."""
+class Cause(Remark):
+    """Explains why the failure happens."""
 
-    text: str
-    comment: int | None = None
-    inferred: bool = False
-    source: str | None = None
+
+class Workaround(Remark):
+    """Says how to get past the failure without its fix."""
 
 
 @dataclass(frozen=True)
