@@ -12,8 +12,8 @@ from ingest.errors import InputError
 from ingest.files import InputFile, walk
 from ingest.files.encoding import detect_encoding
 from ingest.limits import LINE_CHARS
-from ingest.logs.reports import Incident
 from ingest.model import Signature
+from ingest.runs import Incident
 from kb.render.thread import is_fence
 from kb.results import Failure, File
 from kb.results.draft import Excerpt

@@ -7,9 +7,8 @@ from itertools import groupby
 
 from ingest.errors import InputError
 from ingest.logs import informativeness, mask
-from ingest.logs.reports import Incident
-from ingest.logs.reports.model import TELLING
 from ingest.logs.vocabulary import FRAME_SEPARATOR
+from ingest.runs import TELLING, Incident
 from kb.render.markup import cut, printable
 from kb.render.thread import blocks_of
 from kb.search.read.query import written_chars

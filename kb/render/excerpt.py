@@ -7,8 +7,8 @@ from itertools import groupby
 from typing import BinaryIO, NamedTuple, TypeVar
 
 from ingest.errors import InputError
-from ingest.logs.reports import Incident
 from ingest.redact import redact
+from ingest.runs import Incident
 from kb.results import LookupResult, Progress
 
 T = TypeVar("T")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
-from ingest.logs.reports.model import without_middle
+from ingest.runs import without_middle
 from kb.render.markup import MARKDOWN, Markup, cut
 from kb.render.names import bug_name
 from kb.render.terminal import VERDICT_COLOURS, counted, one_line, place, styled, width

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from ingest.logs.reports.model import Environment as Environment
-from ingest.logs.reports.model import FailureKind, Incident
 from ingest.model import JsonRecord
+from ingest.runs import Environment as Environment
+from ingest.runs import FailureKind, Incident
 from kb.results.matches import Verdict
 
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 from datetime import datetime
 from sqlite3 import Connection
 
-from ingest.logs.reports.model import FailureKind, Incident
 from ingest.model import Signature, iso_time
+from ingest.runs import FailureKind, Incident
 from kb.results import Failure, History, RecordedRun
 from kb.store.sql import IN_LIST, as_list, column
 

@@ -1,7 +1,7 @@
 import io
 
 from ingest.logs import Scanner, segments, surroundings
-from ingest.logs.reports import asides
+from ingest.runs import asides
 from kb.search.read.logs import read_logs
 
 QUIET = [f"2024-04-02 09:00:00 INFO step {number} done" for number in range(40_000)]

@@ -4,7 +4,7 @@ import io
 import tarfile
 from xml.sax.saxutils import escape
 
-from ingest.logs.reports import failures_in
+from ingest.runs import failures_in
 from kb.search.read.query import Hints
 from kb.search.read.request import read_request
 

@@ -1,6 +1,6 @@
 import pytest
 
-from ingest.logs.reports.folding import MOST_LOGGED
+from ingest.runs.folding import MOST_LOGGED
 from tests.runs.making import CHUNK, LEASE, LEDGER, failures, named
 
 JAVA = """2025-01-02 10:00:00,123 ERROR [main] com.example.Node: Could not start the replica manager

@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from ingest.logs.reports import Incident, failures_in
+from ingest.runs import Incident, failures_in
 from kb.index.view import View
 from kb.results import Failure, LookupResult, Match, Verdict
 from kb.search.answer import answer

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from ingest.logs.reports import Incident, asides
+from ingest.runs import Incident, asides
 from kb.index.view import View
 from kb.results import LookupResult, Match
 from kb.search.answer import answer

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from ingest import limits
 from ingest.errors import InputError
 from ingest.logs import Scanner, find_signatures, merge_signatures
-from ingest.logs.reports import Readable, Reported, Reports
 from ingest.model import Problem, Signature
 from ingest.redact import redact
+from ingest.runs import Readable, Reported, Reports
 from kb.results import File, Progress
 
 HELD_BYTES = 1 * limits.MB

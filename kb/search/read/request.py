@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from ingest import limits
 from ingest.errors import InputError, LimitError
 from ingest.logs import Scanner, causes, find_signatures, merge_signatures
-from ingest.logs.reports import as_files
 from ingest.model import Bug, Signature
+from ingest.runs import as_files
 from kb.results import File, Progress
 from kb.search.read.logs import HELD_BYTES, Logs, cleaned, read_logs, redacted
 from kb.search.read.query import Hints

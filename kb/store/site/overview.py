@@ -5,7 +5,7 @@ from sqlite3 import Connection, Row
 from typing import Any
 
 from ingest.logs import informativeness
-from ingest.logs.reports.model import SAYS_SOMETHING
+from ingest.runs import SAYS_SOMETHING
 from kb.store.site.bugs import DUPLICATES, state_key, states
 from kb.store.site.signatures import NOISE
 from kb.store.sql import IN_LIST, column

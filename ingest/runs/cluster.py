@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from ingest.logs.reports.declaring import declared
-from ingest.logs.reports.documents import items_at, line_of, load, number_at, text_at
-from ingest.logs.reports.model import Environment, Incident
-from ingest.logs.reports.tails import Tails
 from ingest.logs.vocabulary import Lazy
+from ingest.runs.declaring import declared
+from ingest.runs.documents import items_at, line_of, load, number_at, text_at
+from ingest.runs.model import Environment, Incident
+from ingest.runs.tails import Tails
 
 _KIND = Lazy(
     r"""(?m)(?:^(?:- |  )?kind: ["']?|"kind": ?")"""

@@ -7,10 +7,10 @@ from itertools import chain
 from typing import Any, BinaryIO, TypeVar
 
 from ingest.errors import InputError
-from ingest.logs.reports.declaring import declared, ended_by
-from ingest.logs.reports.model import Incident
-from ingest.logs.reports.runners import raised_lines
 from ingest.logs.vocabulary import Lazy
+from ingest.runs.declaring import declared, ended_by
+from ingest.runs.model import Incident
+from ingest.runs.runners import raised_lines
 
 Element = Any
 File = TypeVar("File")

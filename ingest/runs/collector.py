@@ -5,14 +5,14 @@ from dataclasses import replace
 
 from ingest import limits
 from ingest.errors import InputError
-from ingest.logs.reports.cluster import Cluster, may_be_failing, product_of, resource_kind
-from ingest.logs.reports.junit import HEAD_CHARS, JunitReports, is_junit
-from ingest.logs.reports.model import Environment, Reported
-from ingest.logs.reports.nodes import Nodes
-from ingest.logs.reports.tails import LONG_TAIL, SHORT_TAIL, Readable, Tails
 from ingest.logs.vocabulary import Lazy
 from ingest.model import Problem
 from ingest.redact import redact
+from ingest.runs.cluster import Cluster, may_be_failing, product_of, resource_kind
+from ingest.runs.junit import HEAD_CHARS, JunitReports, is_junit
+from ingest.runs.model import Environment, Reported
+from ingest.runs.nodes import Nodes
+from ingest.runs.tails import LONG_TAIL, SHORT_TAIL, Readable, Tails
 
 _DOCUMENT = Lazy(r"\ufeff?\s*+(?:\{\s*+\"|(?:#.*+\n\s*+)*+(?:---|apiVersion:|kind:))")
 _INSTALLER = Lazy(r'msg="?OpenShift Installer v?(\d[\w.+-]{0,80})')

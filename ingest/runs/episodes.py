@@ -9,8 +9,8 @@ from ingest.logs.error_lines import exception_in
 from ingest.logs.model import Kind
 from ingest.logs.prefixes import Level
 from ingest.logs.records import read_line, unwrap
-from ingest.logs.reports.model import is_headless, is_telling, says_something
 from ingest.model import Signature
+from ingest.runs.model import is_headless, is_telling, says_something
 
 _CHAINED = ("Caused by", "Suppressed:", "--->", "During handling of the above", "The above exception was")
 _TASK = "TASK ["

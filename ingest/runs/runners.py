@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from ingest.logs.reports.declaring import declared
-from ingest.logs.reports.model import Incident
 from ingest.logs.vocabulary import Lazy
+from ingest.runs.declaring import declared
+from ingest.runs.model import Incident
 
 _BANNERS = ("= FAILURES =", "= ERRORS =")
 _COLOUR = Lazy(r"\x1b\[[\d;]*+m")

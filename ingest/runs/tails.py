@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from ingest import limits
-from ingest.logs.reports.declaring import ended_by
-from ingest.logs.reports.model import Incident
+from ingest.runs.declaring import ended_by
+from ingest.runs.model import Incident
 
 LONG_TAIL, SHORT_TAIL = 64 * 1024, 4 * 1024
 _ALL_TAILS = 64 * limits.MB

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from ingest.logs import find_signatures
-from ingest.logs.reports.assertions import on_one_line
-from ingest.logs.reports.episodes import episodes_in
-from ingest.logs.reports.model import FailureKind, Incident, headline
 from ingest.model import Signature
 from ingest.redact import redact
+from ingest.runs.assertions import on_one_line
+from ingest.runs.episodes import episodes_in
+from ingest.runs.model import FailureKind, Incident, headline
 
 _READ_CHARS, _KEPT_CHARS = 200_000, 20_000
 _NAME_CHARS = 500

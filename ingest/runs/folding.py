@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from ingest.logs import causes, find_signatures
 from ingest.logs.prefixes import Level
-from ingest.logs.reports.episodes import Episode, episodes, is_crash, is_symptom, level_of
-from ingest.logs.reports.model import Incident, Reported, headline
-from ingest.logs.reports.runners import accounts
 from ingest.logs.vocabulary import Lazy
 from ingest.model import Signature
+from ingest.runs.episodes import Episode, episodes, is_crash, is_symptom, level_of
+from ingest.runs.model import Incident, Reported, headline
+from ingest.runs.runners import accounts
 
 MOST_REPORTED, MOST_LOGGED = 200, 50
 """Failures that reports name, and failures that only logs show. Each costs a lookup."""

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ingest.logs.reports.declaring import declared
-from ingest.logs.reports.documents import items_at, line_of, load, number_at, text_at
-from ingest.logs.reports.model import Incident
-from ingest.logs.reports.tails import Tails
 from ingest.logs.vocabulary import Lazy
+from ingest.runs.declaring import declared
+from ingest.runs.documents import items_at, line_of, load, number_at, text_at
+from ingest.runs.model import Incident
+from ingest.runs.tails import Tails
 
 _FAILED_UNIT = Lazy(r"(?m)^\W{0,4}(\w\S{0,200}\.[a-z]{4,9}) ++\S++ ++failed\b")
 _UNIT_RESULT = Lazy(r"(?m): (\S{1,200}\.service): (Failed with result.*|Succeeded|Deactivated successfully)")
