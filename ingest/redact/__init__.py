@@ -12,14 +12,13 @@ from typing import Any
 from ahocorasick_rs import AhoCorasick, Implementation
 
 from ingest.model import Bug
-from ingest.redact import commands, databases, keys, kubernetes, settings, vendors, web, wrapping
+from ingest.redact import commands, databases, keys, kubernetes, settings, terminal, vendors, web, wrapping
 from ingest.redact.rule import MARK, Span
 
-RULES_VERSION = 2
+RULES_VERSION = 3
 
-_RULES = [
-    rule for kind in (keys, vendors, settings, commands, web, databases, kubernetes) for rule in kind.RULES
-]
+_KINDS = (keys, vendors, settings, commands, terminal, web, databases, kubernetes)
+_RULES = [rule for kind in _KINDS for rule in kind.RULES]
 _WORDS = [*dict.fromkeys((*wrapping.TELLING_WORDS, *(word for rule in _RULES for word in rule.triggers)))]
 _RULES_OF = [[place for place, rule in enumerate(_RULES) if word in rule.triggers] for word in _WORDS]
 _TRIGGERS = AhoCorasick(_WORDS, implementation=Implementation.DFA)

@@ -4,12 +4,15 @@ import re
 from collections.abc import Iterator
 
 from ingest.redact.names import holds
-from ingest.redact.rule import QUOTE, Found, Rule, Span, before, where
+from ingest.redact.rule import QUOTE, Found, Rule, Span, before, listed, where
 from ingest.redact.settings import VALUE, is_secret, value_of
-from ingest.redact.values import is_made_up, is_password
+from ingest.redact.values import is_made_up, is_password, is_token
 
 _CELL = re.compile(
     r"""\s*+(?:\w*+\(?'((?:[^']|'')*+)'\)?|"([^"]*+)"|[^,'")]*+(?:(?<=\()\))?)\s*+(?:,|\)\s*,\s*\(|\)|$)"""
+)
+_USER_ATTRIBUTES = listed(
+    "id name agent email mail login role group host ip addr dir home path file type data hash ref version dn"
 )
 
 
@@ -55,7 +58,44 @@ def _before_address(found: Found) -> Iterator[Span]:
         yield found.start() - len(pair[1]), found.start()
 
 
+def _jaas_user(found: Found) -> Iterator[Span]:
+    """Within a login module, every `user_NAME` is an account. Elsewhere the value must look the part."""
+    earlier = found.string[max(0, found.start() - 2000) : found.start()]
+    _, module, options = earlier.rpartition("LoginModule")
+    if module and ";" not in options:
+        is_taken = is_password(found["secret"])
+    else:
+        is_attribute = found["user"].lower().endswith(_USER_ATTRIBUTES)
+        is_taken = not is_attribute and is_made_up(found["secret"]) and is_token(found["secret"])
+    if is_taken:
+        yield found.span("secret")
+
+
+def _digest_login(found: Found) -> Iterator[Span]:
+    """A checksum is written the same way, as in `digest: sha256:…`."""
+    is_checksum = re.match(r"(?i)sha|md\d|blake|crc|xxh", found["user"]) or re.fullmatch(
+        r"[0-9a-f]{16,}", found["secret"]
+    )
+    says_login = re.search(r"(?i)auth|acl|super", before(found, 100))
+    test = is_password if says_login else is_made_up
+    if not is_checksum and test(found["secret"]):
+        yield found.span("secret")
+
+
 RULES = (
+    # As in Kafka's and ZooKeeper's `user_admin="…";`.
+    Rule(
+        ("user_",),
+        rf"""(?<![\w.$])user_(?P<user>[\w.-]{{1,60}}+)\ ?=\ ?{QUOTE}(?P<secret>[^\s"'\\]{{3,200}}+){QUOTE}""",
+        _jaas_user,
+    ),
+    # As in ZooKeeper's `addauth digest dev:…`, `digest:dev:…:cdrwa` and `addAuthInfo("digest", "dev:…")`.
+    Rule(
+        ("digest",),
+        rf"""(?i:digest) {QUOTE}? (?:[:=,]\ ?|\ ) {QUOTE}?
+            (?P<user>[\w.-]{{1,60}}+) : (?P<secret>[^\s"'\\:,;)]{{3,200}}+)""",
+        _digest_login,
+    ),
     Rule(
         ("identified ",),
         rf"""(?i:identified\ (?:(?:with|via)\ \S++\ )?(?:by|as|using)\ (?:password[\ (]|values\ )?){VALUE}""",

@@ -45,7 +45,7 @@ _ABOUT_IT = listed(
 )
 _NOT_SECRET = listed(
     """public pub unexpected unrecognized invalid page next continuation continue cancellation window
-    idempotency cache partition primary foreign row sort host gpg recv reporter routing object resume sync
+    idempotency cache partition primary foreign row sort host gpg recv reporter object resume sync
     fencing lock bypass compass render first second last tests single multi per all"""
 )
 

@@ -54,6 +54,9 @@ def value_of(found: Found) -> tuple[str, Span]:
 def is_secret(kind: Holds, name: str, value: str) -> bool:
     if kind is Holds.PASSWORD:
         return values.is_password(value)
+    if "routing" in name.lower():
+        # A pager's routing key is one random run. A message broker's is a name, such as `orders.created`.
+        return value.isalnum() and values.is_random(value, 20)
     if name.lower() in ("pass", "pw"):
         return values.is_token(value) or (values.is_made_up(value) and bool(re.search(r"[!@#$%&*].", value)))
     if kind is Holds.TOKEN:
@@ -109,7 +112,8 @@ def _assigned(found: Found) -> Iterator[Span]:
         is_firm = _is_setter(found, name, lead)
     elif found["loose"]:
         is_firm = not found["loose"].strip(" \t\r\n-") and _takes_argument(found, name, lead, ends_line)
-        if "\n" in found["loose"] and not is_firm:
+        is_piped_variable = "|" in found["loose"] and lead.endswith("$")
+        if is_piped_variable or ("\n" in found["loose"] and not is_firm):
             return
     elif found["below"]:
         if not ends_line or text[found.end() - 1] == ":":

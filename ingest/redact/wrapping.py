@@ -6,7 +6,23 @@ from html import unescape
 
 from ingest.redact.rule import Span
 
-TELLING_WORDS = ("passw", "passphrase", "requirepass", "secret", "token:", "token<", "apikey", "api_key")
+_ESCAPES = ("\x1b", "\\u001b", "\\x1b", "\\033", "\\e", "^[", "#033", "␛")
+"""The character that starts a colour code, as itself and as JSON, shells, pagers and syslog write it."""
+_COLOUR = rf"""(?i: \\{{0,3}} (?:{"|".join(map(re.escape, _ESCAPES))}) ) \[ [\d;]{{0,20}}+ [mK]
+    | \[ \d [\d;]{{0,20}}+ m (?!s\b|\])    # `[36m`, whose first character was lost, but not `[5ms]`
+"""
+
+TELLING_WORDS = (
+    *("passw", "passphrase", "requirepass", "secret", "token:", "token<", "apikey", "api_key"),
+    *("-token", "_token", "whoami -t", "| base64", "loginmodule"),
+    *(
+        f"{name}{sign}{escape}["
+        for name in ("token", "key", "pass", "pwd")
+        for sign in ("", "=")
+        for escape in ("", *_ESCAPES)
+        if escape.isascii()
+    ),
+)
 """Only the text around these, in lower case, is worth a second look."""
 
 _BEFORE_CHARS, _AFTER_CHARS = 1000, 1500
@@ -19,6 +35,7 @@ _AFTER_TIME = r"""\ \S++\ [^\s:\[]++\[\d++\]: | \ ++\d++\ \S+?\] | \ (?:INFO|DEB
 _WRAPPING = rf"""(?mx)
       ^(?P<margin>\+ | >(?:\ ?>)*+\ ? | {_TIME}(?:{_AFTER_TIME})*+\ ? | \[(?:INFO|DEBUG|WARN\w*|ERROR)\]\ ?
         | [\w.-]{{1,80}}+(?<=\d)\ ++\|\ ? | \#\d++\ \d++\.\d++\ ?)
+    | (?P<colour>{_COLOUR})
     | (?:\\{{1,4}}r)?\\{{1,4}}[nt"] | \\{{1,4}}u00[23][\da-f] | &(?:lt|gt|amp|quot|\#x27|\#3[49]); | `"""
 
 
@@ -47,7 +64,8 @@ class Unwrapped:
         self._starts, self._shifts = [0], [0]
         pieces, done = [], 0
         for found in re.finditer(_WRAPPING, text):
-            (start, end), plain = found.span(), "" if found["margin"] else _unescaped(found[0])
+            start, end = found.span()
+            plain = "" if found["margin"] or found["colour"] else _unescaped(found[0])
             pieces += [text[done:start], plain]
             done = end
             self._shifts.append(self._shifts[-1] + end - start - len(plain))
