@@ -327,4 +327,6 @@ class Skipped:
     reason: str
 
 
+REPEATED_ROWS = "repeated rows, which were merged into their bug"
+
 Record = Bug | Supplement | Problem | Skipped

@@ -12,6 +12,13 @@ Cells = dict[str, list[Any]]
 """A row's filled cells by column. A column that is present but blank has an empty list."""
 
 JIRA_LINK = re.compile(r"(inward|outward) issue link \((.+)\)")
+_OF_THE_BUG = re.compile(r"(?:issue|bug|ticket)[. ]")
+_COMMENT_PARTS = {
+    "comment_text": "text",
+    "comment_author": "author",
+    "comment_time": "time",
+    "comment_private": "private",
+}
 FREE_TEXT = "free text:"
 """Stands before the heading of a column such as Workaround or Doc Text."""
 
@@ -52,6 +59,13 @@ _SPELLINGS = {
     "see_also": "seealso",
     "groups": "securitylevel groups private isprivate confidential",
     "comments": "comment comments",
+    "comment_text": "commentbody commenttext commentcontent commentmessage commentsbody commentstext thetext "
+    "notebody notetext",
+    "comment_author": "commentauthor commentuser commentuserlogin commentauthorlogin commentcreator "
+    "commentby commenter commentedby noteauthor",
+    "comment_time": "commentcreatedat commentcreated commentcreationtime commentdate commenttime "
+    "commentedat commentedon notecreatedat notedate",
+    "comment_private": "commentisprivate commentprivate commentinternal commentisinternal noteinternal",
     "attachments": "attachment attachments",
 }
 _COLUMNS = {
@@ -69,7 +83,11 @@ def _column(heading: str) -> tuple[str, int] | None:
     if kind_of(field := re.sub(r"(?i)^custom field \((.*)\)$", r"\1", heading.strip())):
         return FREE_TEXT + field, 0
     letters = "".join(filter(str.isalnum, name.removeprefix("custom field").removesuffix("(utc)")))
-    return _COLUMNS.get("number" if name == "#" else letters)
+    if found := _COLUMNS.get("number" if name == "#" else letters):
+        return found
+    # A table that joins issues to their comments says whose each column is, as in `issue.state`.
+    owned = _COLUMNS.get(re.sub(r"^(?:issue|bug|ticket)", "", letters))
+    return (owned[0], owned[1] + len(_COLUMNS)) if owned and _OF_THE_BUG.match(name) else None
 
 
 def columns_of(headings: Iterable[str]) -> list[str | None]:
@@ -95,4 +113,25 @@ def gather(columns: list[str | None], row: Iterable[Any]) -> Cells:
             items = cell if isinstance(cell, list) else [cell]
             filled = (item for item in items if item is not None and (type(item) is not str or item.strip()))
             cells.setdefault(column, []).extend(filled)
+    _join_comment(cells)
     return cells
+
+
+def _join_comment(cells: Cells) -> None:
+    """Make one comment of the columns that hold its text, its author and its time."""
+    parts = {part: cells.pop(column) for column, part in _COMMENT_PARTS.items() if column in cells}
+    if not parts:
+        return
+    comments = cells.setdefault("comments", [])
+    texts = parts.pop("text", None)
+    if texts is None and len(comments) == 1 and isinstance(comments[0], str) and not comments[0].isdigit():
+        texts = [comments.pop()]
+    for place, text in enumerate(texts or ()):
+        details = {part: items[place] for part, items in parts.items() if place < len(items)}
+        comments.append({"text": text, **details})
+
+
+def unread(headings: Iterable[str], columns: list[str | None], row: Iterable[Any]) -> dict[str, str]:
+    """The texts under headings that name no column."""
+    named = zip(headings, columns, row, strict=False)
+    return {heading: cell for heading, column, cell in named if not column and cell and isinstance(cell, str)}

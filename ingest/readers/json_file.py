@@ -119,7 +119,7 @@ class JsonFile:
                 raise _NotABugError(
                     'holds a table by columns; save one object a bug, as orient="records" does'
                 )
-            return self._rows.add(Row(item.position, cells))
+            return self._rows.add(Row(item.position, cells, columns.unread(record, named, record.values())))
         return self._additions(record)
 
     def _additions(self, record: Json) -> Iterator[Record]:

@@ -11,7 +11,8 @@ from ingest.dates import is_ambiguous, is_day_first, parse_time, stated_order
 from ingest.errors import InputError
 from ingest.fields import kinds_of, named_fields
 from ingest.keys import host_of, split_key
-from ingest.model import Bug, Link, LinkKind, Problem, iso_time
+from ingest.ledger import Ledger
+from ingest.model import REPEATED_ROWS, Bug, Link, LinkKind, Problem, Skipped, iso_time
 from ingest.readers import values
 from ingest.readers.bugzilla_json import build_bug
 from ingest.readers.columns import FREE_TEXT, JIRA_LINK, Cells
@@ -44,16 +45,37 @@ _JIRA_KEY = re.compile(r"[A-Za-z][A-Za-z0-9_]*+-\d++")
 _JIRA_STAMP = re.compile(r"(\d[^;\n]{5,40});([^;\n]{0,200});(.*)", re.DOTALL)
 _STATUS_AND_RESOLUTION = re.compile(r"(CLOSED|RESOLVED|VERIFIED)[- ]([A-Z_]+)")
 _SPREADSHEET_DAY = re.compile(r"[2-6]\d{4}(?:\.\d+)?")
+_WORD = re.compile(r"[^\W\d_]{2}")
+_COMPARED_TEXTS = 60
+_COMPARED_COMMENTS = 1000
+_RENAME = 'if the column holds comments, name it "Comment"'
+_ONLY_ONE_IS_KEPT = f"differs from an earlier row of this bug, and only one of them is kept; {_RENAME}"
+_NOT_READ = f"differs from an earlier row of this bug, and is not read; {_RENAME}"
 
 
 @dataclass(frozen=True)
 class Row:
     position: str
     cells: Cells
+    unread: dict[str, str]
+    """The texts under headings that name no column."""
+
+    @property
+    def id(self) -> Any:
+        return (self.cells.get("key") or self.cells.get("id") or [None])[0]
+
+    def continues(self, first: "Row") -> bool:
+        """Whether this row adds a comment to the bug of an earlier row, and says nothing else that is new."""
+        others = (column for column, items in self.cells.items() if items and column != "comments")
+        is_repeat = all(self.cells[column] == first.cells.get(column) for column in others)
+        return is_repeat and bool(self.cells.get("comments"))
 
 
 class RowReader:
-    """Reads the rows of one table, holding them back while 01/02/2024 could mean either date."""
+    """Reads the rows of one table.
+
+    It holds rows back while 01/02/2024 could mean either date, and while more comments of a bug may follow.
+    """
 
     def __init__(self, file: str) -> None:
         self._file = file
@@ -62,13 +84,16 @@ class RowReader:
         self._held: list[Row] = []
         self._held_bytes = 0
         self._noted: set[str] = set()
+        self._texts = Ledger()
+        """Digests of the texts that each bug's first row holds."""
 
     def add(self, row: Row) -> Iterator[Reading]:
+        yield from self._lost_texts(row)
         dates = [] if stated_order.get() else list(_dates(row.cells))
         for column, date in dates:
             if (order := is_day_first(date)) is not None:
                 self._orders.setdefault(column, set()).add(order)
-        if not (self._held or any(is_ambiguous(date) for _, date in dates)):
+        if not (self._held or "comments" in row.cells or any(is_ambiguous(date) for _, date in dates)):
             yield from self._read(row)
             return
         self._held.append(row)
@@ -77,7 +102,10 @@ class RowReader:
             yield from self.finish()
 
     def finish(self) -> Iterator[Reading]:
-        held, self._held, self._held_bytes = self._held, [], 0
+        held = _with_comments_joined(self._held)
+        yield from [Skipped(REPEATED_ROWS)] * (len(self._held) - len(held))
+        self._held = []
+        self._held_bytes = 0
         for row in held:
             for column, date in _dates(row.cells):
                 if column not in self._orders and is_ambiguous(date) and self._day_first(column) is not None:
@@ -85,13 +113,34 @@ class RowReader:
                     yield from self._note(row, column, date, f"{remark}; --date-order settles it")
             yield from self._read(row)
 
+    def _lost_texts(self, row: Row) -> Iterator[Note]:
+        """Name each column in which a further row of a bug has a text that the bug will not keep."""
+        if row.id is None:
+            return
+        for column, items in row.cells.items():
+            if items and (column == "description" or column.startswith(FREE_TEXT)):
+                key = f"{row.id} {column}"
+                digest = _digest(str(items))
+                if (first := self._texts.get(key)) is None:
+                    self._texts.put(key, digest)
+                elif first != digest:
+                    yield from self._note(row, column, str(items[0]), _ONLY_ONE_IS_KEPT)
+        longest = sorted(row.unread.items(), key=lambda entry: -len(entry[1]))[:_COMPARED_TEXTS]
+        digests = [_digest(text) for _, text in longest]
+        if (first := self._texts.get(str(row.id))) is None:
+            self._texts.put(str(row.id), b"".join(digests))
+            return
+        for (heading, text), digest in zip(longest, digests, strict=True):
+            if digest not in first and _WORD.search(text) and "://" not in text[:10]:
+                yield from self._note(row, heading, text, _NOT_READ)
+
     def _day_first(self, column: str) -> bool | None:
         """A column that shows nothing follows the others, where these agree."""
         orders = self._orders.get(column) or set().union(*self._orders.values())
         return next(iter(orders)) if len(orders) == 1 else None
 
     def _read(self, row: Row) -> Iterator[Reading]:
-        bug_id = (row.cells.get("key") or row.cells.get("id") or [None])[0]
+        bug_id = row.id
         try:
             own_id, targets = values.line(_named(bug_id), "id"), dict[str, list[str]]()
             for column in filter(_holds_links, row.cells):
@@ -109,6 +158,29 @@ class RowReader:
         if column not in self._noted:
             self._noted.add(column)
             yield Note(f"{self._file}: {row.position}: {_spoken(column)} {cell[:60]!r}: {remark}")
+
+
+def _digest(text: str) -> bytes:
+    return (hash(text) % 2**32).to_bytes(4)
+
+
+def _with_comments_joined(rows: list[Row]) -> list[Row]:
+    """Where a table has one row for each comment, each bug's first row with all of its comments."""
+    joined: list[Row] = []
+    firsts: dict[str, Row] = {}
+    for row in rows:
+        first = firsts.get(str(row.id))
+        if row.id is None and joined and not row.cells.get("summary"):
+            first = joined[-1]  # A spreadsheet leaves the repeated cells empty.
+        if first and row.continues(first):
+            thread = first.cells.setdefault("comments", [])
+            recent = thread[-_COMPARED_COMMENTS:]
+            thread += [comment for comment in row.cells["comments"] if comment not in recent]
+        else:
+            joined.append(row)
+            if row.id is not None:
+                firsts[str(row.id)] = row
+    return joined
 
 
 def _dates(cells: Cells) -> Iterator[tuple[str, str]]:

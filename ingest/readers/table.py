@@ -60,7 +60,8 @@ class Table:
                 else cell
                 for cell, name in zip(cells, self.columns, strict=False)
             ]
-        yield from self._rows.add(Row(position, columns.gather(self.columns, cells)))
+        unread = columns.unread(self.headings, self.columns, cells)
+        yield from self._rows.add(Row(position, columns.gather(self.columns, cells), unread))
 
     def finish(self) -> Iterator[Reading]:
         return self._rows.finish()

@@ -33,15 +33,25 @@ def is_newer(incoming: Bug, stored: Bug) -> bool:
 
 
 def is_another_bug(incoming: Bug, stored: Bug) -> bool:
-    """Exports of two trackers that name neither share their numbers. A bug's filing time never changes."""
-    if not (incoming.created and stored.created and incoming.title and stored.title):
+    """Exports of two trackers that name neither share their numbers.
+
+    A bug may get another title. But its filing time never changes, and where that is not known, another
+    product as well makes it another bug.
+    """
+    if not _differ(incoming.title, stored.title):
         return False
-    if abs(incoming.created - stored.created).days < 2:  # Less may be a time zone.
+    if incoming.description and stored.description and not _differ(incoming.description, stored.description):
         return False
-    same_text = incoming.description and _squeezed(incoming.description) == _squeezed(
-        stored.description or ""
-    )
-    return not same_text and _squeezed(incoming.title).casefold() != _squeezed(stored.title).casefold()
+    if incoming.created and stored.created:
+        days_apart = abs(incoming.created - stored.created).days
+        if days_apart != 1:  # One day may be a time zone and a date without its time.
+            return days_apart > 1
+    return _differ(incoming.product, stored.product)
+
+
+def _differ(one: str | None, other: str | None) -> bool:
+    """Whether both are stated, and in other words."""
+    return bool(one and other and _squeezed(one).casefold() != _squeezed(other).casefold())
 
 
 def is_dated_before(incoming: Bug, stored: Bug) -> bool:

@@ -26,7 +26,10 @@ _CHUNK_BUGS, _CHUNK_CHARS = 128, 2_000_000
 _BATCH_BUGS, _BATCH_CHARS = 8192, 60_000_000
 """A commit rewrites pages all over the indexes, so it waits for as much as memory allows."""
 _WAITING_SUPPLEMENTS = 50_000
-_KEY_TAKEN = "is held already, with another title and filing date; name each export's tracker with --tracker"
+_KEY_TAKEN = (
+    "is held already, with another title and another product or filing date; "
+    "name each export's tracker with --tracker"
+)
 
 
 @dataclass

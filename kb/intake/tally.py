@@ -5,11 +5,9 @@ from dataclasses import astuple
 from typing import Any
 
 from ingest.ledger import Ledger
-from ingest.model import Problem
+from ingest.model import REPEATED_ROWS, Problem
 from ingest.redact import redact
 from kb.results import IngestReport
-
-_REPEATED = "repeated rows, which were merged into their bug"
 
 
 class Tally:
@@ -41,7 +39,7 @@ class Tally:
             self._counts[outcome] += 1
             self._counts["unchanged"] -= bool(before)
         if before and is_row:
-            self.skip(_REPEATED)
+            self.skip(REPEATED_ROWS)
         self.read += not (before or is_row)
 
     def has_stored(self, key: str) -> bool:

@@ -65,3 +65,38 @@ def test_a_file_that_cannot_be_read_has_no_rows(ingest):
 def test_words_in_a_link_column_get_one_note(ingest):
     (note,) = ingest("id,title,blocks\n1,a,N/A\n2,b,the release\n3,c,all of QA\n").notes
     assert "line 3: blocks 'the release'" in note
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "issue.number,issue.title,issue.body,comment.user,comment.created_at,comment.body",
+        "Bug ID,Summary,Description,Comment Author,Comment Date,Comment Text",
+        "id,title,description,Commenter,Comment Date,Comment",
+    ],
+)
+def test_a_table_with_one_row_for_each_comment(ingest, tmp_path, header):
+    rows = [
+        "5,Spool fills,It sends nothing.,,,",
+        "5,Spool fills,It sends nothing.,ada,2024-03-25,Seen on two hosts.",
+        "6,Login loops,After the upgrade.,bo,2024-03-25,Which browser?",
+        ",,,ada,2024-03-26,Any.",
+        "5,,,ada,2024-03-25,Now on three.",
+    ]
+    report = ingest("\n".join((header, *rows, "")))
+    assert (numbers(report), report.notes) == ((5, 2, 0, 0, 3, 0), [])
+    with KnowledgeBase(tmp_path / "kb.db") as base:
+        assert base.get(5).thread() == ["It sends nothing.", "Seen on two hosts.", "Now on three."]
+        assert [(c.author, c.created.day) for c in base.get(6).comments] == [("bo", 25), ("ada", 26)]
+
+
+def test_a_private_comment_in_a_row_of_its_own_is_left_out(ingest):
+    report = ingest("id,title,comment text,comment private\n5,a,Open.,no\n5,a,Secret.,yes\n")
+    assert report.skipped["private comments"] == 1
+
+
+@pytest.mark.parametrize("heading", ["Remark", "description", "Workaround"])
+def test_a_repeated_row_that_loses_text_is_named(ingest, heading):
+    (note,) = ingest(f"id,title,{heading}\n5,a,First.\n6,b,Other.\n6,b,Other.\n5,a,Second.\n").notes
+    assert "line 5: " in note
+    assert f"{heading} 'Second.'" in note

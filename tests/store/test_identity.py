@@ -39,6 +39,20 @@ def test_another_bug_under_a_local_number_is_refused_not_merged(base, load):
     assert load(other, tracker="other.example.com").added == 1
 
 
+def test_two_lists_that_share_an_id_do_not_replace_each_other(base, tmp_path):
+    def listed(row, **options):
+        (path := tmp_path / "list.csv").write_text(f"Bug ID,Product,Summary,Opened\n{row}\n")
+        return base.ingest(path, **options)
+
+    listed("5,Widget,Gears slip,")
+    (problem,) = listed("5,Mailer,Digest is sent twice,").problems
+    assert ("--tracker" in problem.cause, base.get(5).title) == (True, "Gears slip")
+    assert listed("5,Widget,Gears slip when cold,").updated == 1
+    assert listed("5,Gearbox,Gears slip when cold,2024-03-01 10:00").updated == 1
+    assert listed("5,Widget,Cold gears slip,2024-03-01 10:00").updated == 1
+    assert listed("5,Mailer,Digest is sent twice,", tracker="mail.example.com").added == 1
+
+
 def test_a_bare_id_that_fits_two_names_both(base, load):
     load(record(5), tracker="a.example.com")
     load(record(5), tracker="b.example.com")
