@@ -13,7 +13,7 @@ from ingest.trackers.source import KINDS, Source
 
 _BUGZILLA_PAGE = re.compile(r"/(?:\w+\.cgi|rest(?:\.cgi)?(?:/bug\b.*)?)$")
 _JIRA_PAGE = re.compile(
-    r"/(?:browse|projects|secure|rest/api|jira/(?:software|core|servicedesk|your-work))(?:/|$)"
+    r"/(?:browse|projects|secure|rest/api|jira/(?:software|core|servicedesk|your-work|for-you|dashboards))(?:/|$)"
     r"|/issues(?:/[A-Z]\w*-\d+)?$"
 )
 _JIRA_GATEWAY = re.compile(r"/ex/jira/[\w-]+")
@@ -57,12 +57,26 @@ def parse_source(
         source = (_github if kind == "github" else _gitlab)(site, path, query)
         return replace(source, filters=tuple(sorted(set(source.filters))), use_default_token=True)
     if kind == "jira":
-        base, filters = _before(_JIRA_PAGE, path), _jira_filters(path, dict(query), product, jql)
+        base = "" if host.endswith(".atlassian.net") else _before(_JIRA_PAGE, path)
+        filters = _jira_filters(path, dict(query), product, jql)
     else:
         if re.fullmatch(r"/\d+", path):
             path, query = "", [("id", path[1:])]
         base, filters = _before(_BUGZILLA_PAGE, path), _bugzilla_filters(query, product)
     return Source(kind, host, site + base, tuple(sorted(set(filters))), use_default_token=True)
+
+
+def evident_kind(url: str) -> str | None:
+    """The kind of tracker, where the address alone tells."""
+    parts = urlsplit(url)
+    return _evident_kind(
+        host_of(url) or "", parts.path.rstrip("/").removesuffix("/new"), dict(parse_qsl(parts.query))
+    )
+
+
+def jira_project(url: str) -> str | None:
+    found = _JIRA_KEY.search(urlsplit(url).path)
+    return found[1].upper() if found else None
 
 
 def _before(page: re.Pattern[str], path: str) -> str:
@@ -80,11 +94,11 @@ def _evident_kind(host: str, path: str, query: dict[str, str]) -> str | None:
     if host.endswith(".atlassian.net") or _JIRA_GATEWAY.match(path) or "jql" in query or "filter" in query:
         return "jira"
     repository = _REPOSITORY.fullmatch(path)
-    if _JIRA_KEY.search(path) or (_JIRA_PAGE.search(path) and not repository):
+    if path.endswith(".jspa") or _JIRA_KEY.search(path) or (_JIRA_PAGE.search(path) and not repository):
         return "jira"
     if repository and (repository[1] or _GITHUB_PAGE.fullmatch(repository[4] or "")):
         return "github"
-    return "bugzilla" if host.startswith("bugzilla.") else None
+    return "bugzilla" if host.startswith("bugzilla.") or path.endswith("/bugzilla") else None
 
 
 def _probe(site: str, path: str) -> str:

@@ -83,7 +83,20 @@ def compose(
     note = _NO_TRACKER if form is None else None
     if form and form.kind == "jira" and "pid" not in form.presets:
         note = _NO_JIRA_IDS.format(address=form.address)
+    if form and form.kind == "bugzilla" and version:
+        listed = _listed_version(connection, likely_product or product, version)
+        form = replace(form, presets={"version": listed} | form.presets)
     return replace(draft, markdown=whole(draft), url=form.link(draft) if form else None, note=note)
+
+
+def _listed_version(connection: Connection, product: str | None, version: str) -> str:
+    """Bugzilla's form takes only a version of the product's own list, which may have 4.8 but not 4.8.12."""
+    shortened = version
+    while "." in shortened:
+        if listing.search(connection, {"product": product, "version": shortened}, 1, 0).total:
+            return shortened
+        shortened = shortened.rpartition(".")[0]
+    return version
 
 
 def _usual_form(connection: Connection, product: str | None) -> Form | None:

@@ -1,12 +1,14 @@
 """Links that open a tracker's form for a new bug, filled in."""
 
-import re
 from dataclasses import dataclass
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
-from ingest.errors import InputError
+from ingest.errors import InputError, SyncError
 from ingest.keys import host_of
 from ingest.redact import redact
+from ingest.references import key_from_url
+from ingest.trackers import parse_source
+from ingest.trackers.addresses import evident_kind, jira_project
 from kb.render.draft import SIZES, body
 from kb.render.markup import MARKUPS, web_address
 from kb.results.draft import Draft
@@ -14,12 +16,12 @@ from kb.results.draft import Draft
 LONGEST_LINK = 4000
 """Servers take about 8,000 bytes, and a detour through the login page escapes the link once more."""
 
-_PAGES = {
-    "bugzilla": (re.compile(r"(.*)/\w+\.cgi"), "/enter_bug.cgi"),
-    "jira": (re.compile(r"(.*?)/(?:browse|projects|secure)/.+"), "/secure/CreateIssueDetails!init.jspa"),
-    "github": (re.compile(r"(/[\w.-]+/[\w.-]+)(?:/issues(?:/\d+|/new)?)?"), "/issues/new"),
+_FORM_PATHS = {
+    "bugzilla": "/enter_bug.cgi",
+    "jira": "/secure/CreateIssueDetails!init.jspa",
+    "github": "/issues/new",
+    "gitlab": "/-/issues/new",
 }
-_JIRA_PROJECT = re.compile(r"/(?:browse|projects)/([A-Za-z]\w*)")
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class Form:
     def _fields(self, draft: Draft, text: str) -> dict[str, str | None]:
         if self.kind == "github":
             return {"title": draft.title, "body": text}
+        if self.kind == "gitlab":
+            return {"issue[title]": draft.title, "issue[description]": text}
         if self.kind == "jira":
             return {"summary": draft.title, "description": text}
         return {
@@ -56,27 +60,42 @@ class Form:
 
 
 def form_at(address: str) -> Form | None:
-    """The form of the tracker that has this page: a bug, a project, or the form itself."""
-    if not (web_address(address) and (host := host_of(address))):
+    """The form of the tracker that has this bug. No host is asked."""
+    kind = _kind_of(address)
+    try:
+        return _form(address, kind) if kind else None
+    except InputError:
         return None
-    parts = urlsplit(address)
-    path = parts.path.rstrip("/")
-    if host.startswith(("bugzilla.", "bugs.")) and re.fullmatch(r"(/\d+)?", path):
-        path = "/show_bug.cgi"
-    for kind, (page, form_path) in _PAGES.items():
-        if found := page.fullmatch(path):
-            presets = dict(parse_qsl(parts.query)) if path.endswith(form_path) else {}
-            tracker = host + found[1].lower() if kind == "github" else host
-            project = _JIRA_PROJECT.search(path)
-            form = f"{parts.scheme}://{host}{found[1]}{form_path}"
-            return Form(kind, tracker, form, presets, project[1].upper() if project else None)
-    return None
 
 
 def given_form(address: str) -> Form:
-    if form := form_at(address if "://" in address else f"https://{address}"):
-        return form
-    raise InputError(
-        f"cannot tell which tracker {redact(address)[0]!r} is;"
-        " give the address of one of its bugs, or of its form"
-    )
+    """The form of the tracker that has this page. Where the address does not tell its kind, its host does."""
+    address = address if "://" in address else f"https://{address}"
+    try:
+        return _form(address, _kind_of(address))
+    except (InputError, SyncError):
+        raise InputError(
+            f"cannot tell which tracker {redact(address)[0]!r} is;"
+            " give the address of one of its bugs, or of its form"
+        ) from None
+
+
+def _kind_of(address: str) -> str | None:
+    host = host_of(address)
+    if not (host and web_address(address)):
+        return None
+    is_bugzillas_short_form = host.startswith("bugs.") and urlsplit(address).path.strip("/") == ""
+    return evident_kind(address) or ("bugzilla" if is_bugzillas_short_form or key_from_url(address) else None)
+
+
+def _form(address: str, kind: str | None) -> Form:
+    parts = urlsplit(address)
+    path = parts.path.rstrip("/")
+    source = parse_source(parts._replace(path=path.removesuffix("/new"), query="").geturl(), kind=kind)
+    if "/api/v4/groups/" in source.url:
+        raise InputError("a group has no form")
+    site = f"{parts.scheme}://{source.tracker}" if source.kind in ("github", "gitlab") else source.url
+    form_path = _FORM_PATHS[source.kind]
+    presets = dict(parse_qsl(parts.query)) if path.endswith(form_path) else {}
+    project = jira_project(address) if source.kind == "jira" else None
+    return Form(source.kind, source.tracker, site + form_path, presets, project)

@@ -122,5 +122,5 @@ class JiraWiki(Markup):
 
 
 MARKDOWN = Markdown()
-MARKUPS = {"github": MARKDOWN, "jira": JiraWiki(), "bugzilla": Markup()}
+MARKUPS = {"github": MARKDOWN, "gitlab": MARKDOWN, "jira": JiraWiki(), "bugzilla": Markup()}
 """By kind of tracker."""

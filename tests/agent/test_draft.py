@@ -5,6 +5,7 @@ import pytest
 
 from kb import Bug, InputError
 from tests.store.making import ERROR, OTHER_ERROR
+from tests.trackers.servers import FakeBugzilla, Server
 
 PASSWORD = "hunter2" + "Xq81kkd"
 LOG = f"""2025-03-01T10:00:01Z INFO starting the witness pool
@@ -57,6 +58,23 @@ def test_the_askers_title_and_words_are_kept(base):
     assert (draft.title, draft.description) == ("Keys never rotate", words)
     assert words in draft.markdown
     assert (draft.url, draft.components, "--tracker" in draft.note) == (None, [], True)
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "1. Install keeper\n2. Rotate keys\n3. Wait",
+        "Steps:\n- install keeper\n- rotate keys",
+        "Fresh install\nThree nodes\nRan rotate twice",
+        "$ keeper init\n$ keeper join node-2\n$ keeper join node-3\n$ keeper rotate",
+    ],
+)
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+def test_short_steps_above_a_log_are_kept(base, steps, gap):
+    draft = base.draft(steps + gap + LOG)
+    assert steps in draft.description
+    assert [draft.markdown.count(line) for line in steps.splitlines()] == [1] * len(steps.splitlines())
+    assert OTHER_ERROR not in draft.description
 
 
 def test_the_title_is_of_the_error_that_no_bug_shows(base):
@@ -141,6 +159,38 @@ def test_the_link_is_short_enough_for_each_tracker(base, tracker, form, names, w
     assert "gossip" in draft.url
 
 
+@pytest.mark.parametrize(
+    ("tracker", "form"),
+    [
+        ("acme.atlassian.net/jira/software/c/projects/WID/boards/4", "acme.atlassian.net/secure/CreateIssue"),
+        ("acme.atlassian.net/jira/for-you", "acme.atlassian.net/secure/CreateIssue"),
+        ("example.com/jira/browse/WID-4", "example.com/jira/secure/CreateIssue"),
+        ("gitlab.com/acme/store", "gitlab.com/acme/store/-/issues/new?issue%5Btitle%5D=failed"),
+        ("git.example.com/acme/tools/store/-/issues/4", "git.example.com/acme/tools/store/-/issues/new?issue"),
+        ("git.example.com/acme/store/-/issues/new", "git.example.com/acme/store/-/issues/new?issue"),
+        ("git.example.com/acme/store/issues/new", "git.example.com/acme/store/issues/new?title"),
+        ("example.com/tools/bugzilla/", "example.com/tools/bugzilla/enter_bug.cgi?"),
+        ("bugs.example.com", "bugs.example.com/enter_bug.cgi?"),
+    ],
+)  # fmt: skip
+def test_the_form_is_found_from_any_page_of_the_tracker(base, tracker, form):
+    assert base.draft(LOG, tracker=tracker).url.startswith(f"https://{form}")
+
+
+def test_a_host_is_asked_what_it_runs_and_learns_nothing_of_the_report(base):
+    with FakeBugzilla(prefix="/tools/bugs") as server:
+        assert base.draft(LOG, tracker=server.url).url.startswith(f"{server.url}/enter_bug.cgi?")
+    assert "gossip" not in str(server.requests)
+    with Server() as server, pytest.raises(InputError, match="which tracker"):
+        base.draft(LOG, tracker=server.url)
+
+
+def test_bugzillas_form_gets_a_version_that_the_product_lists(base):
+    fill(base)
+    base.add(Bug(tracker="bugs.example.com", id=9, title="Slow", product="Store", versions=["4.6"]))
+    assert query(base.draft(LOG, version="4.6.2").url)["version"] == "4.6"
+
+
 def test_jira_without_its_numbers_is_said_to_lack_them(base):
     fill(base, "https://bugs.example.com/browse/STORE-{}")
     draft = base.draft(LOG)
@@ -165,7 +215,8 @@ def test_the_command_prints_markdown_and_the_link_and_warns_of_a_known_bug(bugkb
 
 
 @pytest.mark.parametrize(
-    ("arguments", "cause"), [({}, "nothing to draft"), ({"text": LOG, "tracker": "x"}, "which tracker")]
+    ("arguments", "cause"),
+    [({}, "nothing to draft"), ({"text": LOG, "tracker": "ftp://example.com"}, "which tracker")],
 )
 def test_bad_input_names_its_cause(base, arguments, cause):
     with pytest.raises(InputError, match=cause):
