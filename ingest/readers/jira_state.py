@@ -3,7 +3,7 @@
 import re
 
 from ingest.readers.values import Json, label
-from ingest.state import is_closed, is_known_resolution, usual_resolution
+from ingest.state import is_closed, is_fixed, is_known_resolution, usual_resolution
 
 _ENGLISH_CATEGORIES = {None, "Done", "Complete", "To Do", "New", "In Progress", "No Category"}
 # The ids that Jira Server and Jira Cloud come with.
@@ -39,7 +39,8 @@ def read_state(status: object, resolution: object, has_fix_version: bool) -> tup
         return name, usual_resolution(name)
     if has_fix_version:
         return name, "FIXED"
-    return name if is_closed(name, None) else "Done", None
+    says_enough = is_closed(name, None) or is_fixed(name, None)  # "Release Pending" comes after the fix.
+    return name if says_enough else "Done", None
 
 
 def _fields(value: object) -> Json:

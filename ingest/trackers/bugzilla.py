@@ -8,6 +8,7 @@ from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 from typing import IO, Any
+from urllib.parse import quote
 
 from ingest.errors import InputError, LimitError, SyncError
 from ingest.keys import split_key
@@ -19,7 +20,6 @@ from ingest.trackers.feed import Feed, File, dig, make_row, missing_name, next_o
 from ingest.trackers.paging import BEGINNING, Page, Row
 
 _FIELDS = "_default,_custom,comments,dupe_of,external_bugs"
-_SMALL_PAGE = 10
 _LISTING_PAGE = 10_000
 _BUG_IS_UNREADABLE = (100, 101, 102)
 _CONDITION = re.compile(r"([fovnj])(\d+)")
@@ -28,7 +28,7 @@ _PARTS = {"comments": "comment", "attachments": "attachment?exclude_fields=data"
 
 class BugzillaFeed(Feed):
     rest = "/rest"
-    _page_size = 100
+    page_size: int = 100
     _counts_matches = False
     """Only Red Hat's search does."""
 
@@ -48,13 +48,8 @@ class BugzillaFeed(Feed):
             )
 
     def page(self, since: datetime, following: str | None) -> Page:
-        try:
-            return (self._quick_page if self._is_quick else self._page)(since, int(following or 0))
-        except Overloaded:
-            if self._page_size == _SMALL_PAGE:
-                raise
-            self._page_size = _SMALL_PAGE
-            return self.page(since, following)
+        offset = int(following or 0)
+        return self._quick_page(since, offset) if self._is_quick else self._page(since, offset)
 
     def prepare(self, rows: list[Row]) -> None:
         """Upstream sends no comments with a search. One forbidden bug fails this whole call."""
@@ -138,10 +133,30 @@ class BugzillaFeed(Feed):
         return [make_row(bug, "id", "last_change_time") for bug in self.objects(dig(data, "bugs"))]
 
     def _criteria(self, since: datetime) -> Query:
-        return [*_closed_conditions(self.source.filters), ("last_change_time", str(iso_time(since)))]
+        return [*self._filters, ("last_change_time", str(iso_time(since)))]
+
+    @cached_property
+    def _filters(self) -> Query:
+        """The source's search, put so that the API reads it as the browser's page does."""
+        filters = []
+        for name, value in self.source.filters:
+            if name in ("id", "bug_id"):
+                value = ",".join(map(self._number_of, value.replace(",", " ").split()))
+            filters.append((name, value))
+        return _closed_conditions(filters)
+
+    def _number_of(self, name: str) -> str:
+        """A search takes only numbers, and finds nothing under a bug's alias."""
+        if name.isdecimal():
+            return name
+        path = f"{self.rest}/bug/{quote(name, safe='')}"
+        bugs = self.objects(dig(self.client.get(path, [("include_fields", "id")]).data, "bugs"))
+        if not bugs:
+            raise SyncError(f"{self.tracker} shows no bug with the alias {name!r}")
+        return str(bugs[0].get("id"))
 
     def _page(self, since: datetime, offset: int) -> Page:
-        paging = {"order": "changeddate,bug_id", "limit": str(self._page_size), "offset": str(offset)}
+        paging = {"order": "changeddate,bug_id", "limit": str(self.page_size), "offset": str(offset)}
         data = self._search([*self._criteria(since), ("include_fields", _FIELDS), *paging.items()])
         rows = self._rows(data)
         self._counts_matches = "total_matches" in data
@@ -149,7 +164,7 @@ class BugzillaFeed(Feed):
 
     def _quick_page(self, since: datetime, offset: int) -> Page:
         listed = [row for row in self._quick_listing if (row.changed or since) >= since]
-        wanted = listed[offset : offset + self._page_size]
+        wanted = listed[offset : offset + self.page_size]
         bugs = {row.id: row.data for row in self._bugs([row.id for row in wanted])}
         rows = [row._replace(data=bugs[row.id]) for row in wanted if row.id in bugs]
         return Page(rows, next_offset(offset, len(wanted), len(listed)))
@@ -212,6 +227,12 @@ def _closed_conditions(filters: Query) -> Query:
         listed.insert(0, {"f": "OP", "j": joiner})
     fields = [condition["f"] for condition in listed]
     listed += [{"f": "CP"}] * (fields.count("OP") - fields.count("CP"))
+    # The API takes `longdesc` for any of its words, whatever its type says. A condition keeps the type.
+    named = dict(others)
+    if "longdesc" in named and "longdesc_initial" not in named:
+        operator = named.get("longdesc_type", "allwordssubstr")
+        listed.append({"f": "longdesc", "o": operator, "v": named["longdesc"]})
+        others = [(name, value) for name, value in others if name not in ("longdesc", "longdesc_type")]
     return others + [
         (f"{letter}{number}", value)
         for number, condition in enumerate(listed, 1)

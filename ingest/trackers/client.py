@@ -298,7 +298,12 @@ def _is_error(data: Any) -> bool:
 
 
 def _is_rate_limit(data: Any) -> bool:
-    errors = data.get("errors") if isinstance(data, dict) else None
+    """GraphQL says so with status 200, and Mozilla's Bugzilla with status 400."""
+    if not isinstance(data, dict):
+        return False
+    if data.get("error") is True:
+        return "rate limit" in str(data.get("message")).lower()
+    errors = data.get("errors")
     return isinstance(errors, list) and "RATE_LIMIT" in str(errors)
 
 

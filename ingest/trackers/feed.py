@@ -9,12 +9,13 @@ from typing import IO, Any, NamedTuple
 
 from ingest.errors import InputError, SyncError
 from ingest.model import Problem, Record, as_utc
-from ingest.trackers.client import Client, Query, Refused, Reply
+from ingest.trackers.client import Client, Overloaded, Query, Refused, Reply
 from ingest.trackers.credentials import Credentials
 from ingest.trackers.paging import Page, Place, Row, Walk
 from ingest.trackers.source import Source
 
 GONE = (403, 404, 410, 451)
+_SMALL_PAGE = 10
 
 
 class File(NamedTuple):
@@ -33,6 +34,8 @@ class File(NamedTuple):
 class Feed(ABC):
     threads = 1
     """How many rows may be read at once."""
+    page_size: int | None = None
+    """How many rows `page` asks for, where that may be lowered in the middle of a list."""
 
     def __init__(self, source: Source, client: Client, credentials: Credentials | None) -> None:
         self.source, self.client, self.credentials = source, client, credentials
@@ -58,6 +61,16 @@ class Feed(ABC):
 
     def begin(self, places: dict[str, Place], origin: datetime) -> None:  # noqa: B027
         """Called before the first page. Nothing that changed before `origin` is ever wanted."""
+
+    def page_that_fits(self, since: datetime, following: str | None) -> Page:
+        """As `page`. Once the server has failed to put a full page together, it is asked for small ones."""
+        try:
+            return self.page(since, following)
+        except Overloaded:
+            if self.page_size in (None, _SMALL_PAGE):
+                raise
+        self.page_size = _SMALL_PAGE
+        return self.page(since, following)
 
     @abstractmethod
     def page(self, since: datetime, following: str | None) -> Page:

@@ -25,6 +25,7 @@ _AWAITS_A_MERGE_OR_TEST = re.compile(r"^post$|review|patch|merged|test|qa\b|qe\b
 
 class JiraFeed(Feed):
     threads = 4
+    page_size = 100
     _cloud = False
     _gateway: str | None = None
 
@@ -43,7 +44,7 @@ class JiraFeed(Feed):
 
     def page(self, since: datetime, following: str | None) -> Page:
         jql = f"{self._jql(since)} ORDER BY updated ASC, key ASC"
-        query = [("jql", jql), *_EVERYTHING, ("maxResults", _PAGE_SIZE)]
+        query = [("jql", jql), *_EVERYTHING, ("maxResults", str(self.page_size))]
         if following or not self._cloud:
             query.append(("nextPageToken" if self._cloud else "startAt", following or "0"))
         try:

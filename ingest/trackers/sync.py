@@ -75,7 +75,8 @@ def changes(
     feed.notes = cursor.notes
     feed.begin(places, cursor.origin)
     found_any = False
-    for records in chain(feed.batches(Walk(feed.page, places["bugs"], resumed=feed.resumed)), feed.finish()):
+    walk = Walk(feed.page_that_fits, places["bugs"], resumed=feed.resumed)
+    for records in chain(feed.batches(walk), feed.finish()):
         found_any |= bool(records)
         if found_any or not is_first:  # A source that proves to be mistyped is not remembered.
             yield records

@@ -15,7 +15,10 @@ def asked_wait(headers: httpx.Headers, limit_is_spent: bool) -> float | None:
     now = _moment(headers.get("date", "")) or time.time()
     retry_after = headers.get("retry-after", "").strip()
     if retry_after.replace(".", "", 1).isdecimal():
-        return float(retry_after)
+        # Jira Data Center sends 0 with any reply, even one that refuses. That asks for nothing.
+        if seconds := float(retry_after):
+            return seconds
+        retry_after = ""
     reset = headers.get("x-ratelimit-reset") or headers.get("ratelimit-reset", "")
     until = _moment(retry_after) or (limit_is_spent and _moment(reset))
     return max(until - now, 0) + 1 if until else None

@@ -19,6 +19,8 @@ from ingest.trackers.client import Refused
 from ingest.trackers.feed import Feed, dig, next_offset
 from kb import Bug, InputError, SyncError
 
+_NOT_AUTHORISED = 304
+
 
 @dataclass(frozen=True)
 class Post:
@@ -51,18 +53,18 @@ class Thread(ABC):
         """False where the tracker has no way to edit."""
 
     @abstractmethod
-    def _account(self) -> str | None: ...
+    def _is_own(self, post: Post) -> bool:
+        """Whether the account that is signed in wrote the post."""
 
     def own_post(self, posts: list[Post]) -> Post | None:
-        """Anyone can type the mark, so the author counts too, as far as the tracker says who we are."""
-        if not (marked := [post for post in posts if is_bot_comment(post.text)]):
-            return None
-        try:
-            account, is_app = self._account(), False
-        except Refused as error:
-            account, is_app = None, error.status == 403  # As GitHub answers the token of an app or workflow.
-        own = (p for p in marked if (p.author == account if account else not (is_app and p.is_person)))
-        return next(own, None)
+        """Anyone can type the mark, so the author counts too.
+
+        A dry run without a token has no account, and takes the first marked comment for the bot's.
+        """
+        marked = [post for post in posts if is_bot_comment(post.text)]
+        if self._feed.credentials:
+            return next(filter(self._is_own, marked), None)
+        return next(iter(marked), None)
 
 
 class GitHubThread(Thread):
@@ -106,8 +108,10 @@ class GitHubThread(Thread):
         self._client.send("PATCH", f"{self._repository}/issues/comments/{quote(post.id)}", {"body": text})
         return True
 
-    def _account(self) -> Any:
-        return dig(self._client.get(f"{self._repository.rpartition('/repos/')[0]}/user").data, "login")
+    def _is_own(self, post: Post) -> bool:
+        # GitHub refuses to name the account of an app or a workflow.
+        user = self._client.find(f"{self._repository.rpartition('/repos/')[0]}/user", absent=[403])
+        return post.author == dig(user, "login") if user else not post.is_person
 
 
 class JiraThread(Thread):
@@ -143,8 +147,8 @@ class JiraThread(Thread):
         self._client.send("PUT", f"{self._path}/comment/{quote(post.id)}", {"body": text})
         return True
 
-    def _account(self) -> Any:
-        return _jira_user(self._client.get("/rest/api/2/myself").data)
+    def _is_own(self, post: Post) -> bool:
+        return bool(post.author == _jira_user(self._client.get("/rest/api/2/myself").data))
 
 
 class BugzillaThread(Thread):
@@ -159,28 +163,41 @@ class BugzillaThread(Thread):
         if not bugs:
             raise SyncError(f"{self._source.tracker} does not show bug {self._number}")
         self._number = quote(str(bugs[0].get("id")), safe="")  # It may have been asked for by an alias.
-        return read_bug({**bugs[0], "comments": self._comments()[:1]}, self._source.tracker, self._source.url)
+        description = [comment for comment in self._comments() if comment.get("count") == 0]
+        return read_bug({**bugs[0], "comments": description}, self._source.tracker, self._source.url)
 
     def posts(self) -> list[Post]:
-        return [Post(str(c.get("id")), c.get("text") or "", c.get("creator")) for c in self._comments()[1:]]
+        """A private description is missing from the thread, so only a comment's number tells what it is."""
+        return [
+            Post(str(comment.get("id")), comment.get("text") or "", comment.get("creator"))
+            for comment in self._comments()
+            if comment.get("count") != 0
+        ]
 
     def add(self, text: str) -> None:
         self._client.send("POST", f"{self._rest}/bug/{self._number}/comment", {"comment": text})
 
     def edit(self, post: Post, text: str) -> bool:
-        """Only a Bugzilla with the EditComments extension, such as Mozilla's, has this route."""
+        """Only a Bugzilla with the EditComments extension, such as Mozilla's, has this route.
+
+        It refuses an account that lacks the `editbugs` right.
+        """
         try:
             self._client.send(
                 "PUT", f"{self._rest}/editcomments/comment/{quote(post.id)}", {"new_comment": text}
             )
         except Refused as error:
-            if error.status == 404:
+            if error.status == 404 or error.code == _NOT_AUTHORISED:
                 return False
             raise
         return True
 
-    def _account(self) -> Any:
-        return dig(self._client.get(f"{self._rest}/whoami").data, "name")
+    def _is_own(self, post: Post) -> bool:
+        """Bugzilla 5.0 and 5.2 lack `whoami`, but show saved searches only to the user who owns them."""
+        if account := dig(self._client.find(f"{self._rest}/whoami"), "name"):
+            return bool(post.author == account)
+        reply = self._client.get(f"{self._rest}/user", [("names", post.author or "")])
+        return any("saved_searches" in user for user in self._feed.objects(dig(reply.data, "users")))
 
     def _comments(self) -> list[dict[str, Any]]:
         data = self._client.get(f"{self._rest}/bug/{self._number}/comment").data

@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import replace
 
 import pytest
+import yaml
 
 from ingest.bot_mark import BOT_MARK
 from kb import Bug, Comment, Link
@@ -70,12 +71,21 @@ def test_one_comment_is_kept_then_edited_then_withdrawn(bot, base, tracker, know
 
 
 @pytest.mark.parametrize("tracker", [Bugzilla], indirect=True)
-def test_a_bugzilla_that_cannot_edit_gets_no_second_comment(bot, base, tracker, known):
-    tracker.can_edit = False
+@pytest.mark.parametrize("lacking", ["can_edit", "may_edit"])
+def test_a_bugzilla_that_cannot_edit_gets_no_second_comment(bot, base, tracker, known, lacking):
+    setattr(tracker, lacking, False)
     bot("--post")
     base.add(replace(known, status="CLOSED", resolution="FIXED"))
     report = bot("--post")
     assert (report["action"], report["posted"], len(tracker.comments)) == ("cannot-edit", False, 1)
+
+
+@pytest.mark.parametrize("tracker", [Bugzilla], indirect=True)
+@pytest.mark.parametrize("has_whoami", [False, True])
+def test_a_bug_whose_description_is_private_gets_one_comment(bot, tracker, known, has_whoami):
+    tracker.shows_description = False
+    tracker.has_whoami = has_whoami
+    assert [bot("--post", threshold=0.01)["action"] for _ in range(2)] == ["add", "keep"]
 
 
 @EVERY_KIND
@@ -277,3 +287,11 @@ def test_the_walk_through_in_the_docs_ends_in_one_comment(tmp_path):
             toy.terminate()
     expected = ["3 added", "restart the lease keeper", "added this comment", "up to date"]
     assert all(words in output for words, output in zip(expected, outputs, strict=True)), outputs
+
+
+def test_the_workflow_in_the_docs_may_read_commits_and_deletes_its_old_caches():
+    page = (DATA.parent / "docs" / "bot.md").read_text()
+    workflow = yaml.safe_load(re.search(r"(?s)```yaml\n(.*?)```", page)[1])
+    assert {"contents": "read", "actions": "write"}.items() <= workflow["permissions"].items()
+    steps = [step.get("uses") or step["run"] for step in workflow["jobs"]["bugkb"]["steps"]]
+    assert "gh cache delete" in steps[steps.index("actions/cache/save@v4") + 1]

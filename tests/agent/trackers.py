@@ -149,14 +149,24 @@ class Jira(Tracker):
 
 
 class Bugzilla(Tracker):
-    can_edit = True
+    can_edit = may_edit = shows_description = True
+    has_whoami = False
+    """Mozilla's has it. Bugzilla 5.0 and 5.2 do not."""
 
     def url(self, number):
         return f"http://{self.host}/show_bug.cgi?id={number}"
 
     def route(self, request, line, query, body):
-        if line in (plain := {"GET /rest/version": {"version": "5.2"}, "GET /rest/whoami": {"name": BOT}}):
-            return plain[line]
+        if line == "GET /rest/version":
+            return {"version": "5.2"}
+        if line == "GET /rest/whoami" and self.has_whoami:
+            return {"name": BOT}
+        if line == "GET /rest/user":
+            own = {"saved_searches": [], "saved_reports": []} if query["names"] == BOT else {}
+            return {"users": [{"name": query["names"], "groups": [], **own}]}
+        if line.startswith("PUT ") and not self.may_edit:
+            request.status = 401
+            return {"error": True, "code": 304, "message": "You are not authorized to edit comments."}
         if (found := re.fullmatch(r"GET /rest/bug/(\d+)(/comment)?", line)) and int(found[1]) in self.issues:
             title, text, created = self.issues[int(found[1])]
             if not found[2]:
@@ -167,7 +177,8 @@ class Bugzilla(Tracker):
                 }
             thread = enumerate([{"id": 1, "text": text, "by": "ada"}, *self.on(found[1])])
             comments = [{"id": c["id"], "count": n, "text": c["text"], "creator": c["by"]} for n, c in thread]
-            return {"bugs": {found[1]: {"comments": comments}}, "comments": {}}
+            shown = comments if self.shows_description else comments[1:]
+            return {"bugs": {found[1]: {"comments": shown}}, "comments": {}}
         if found := re.fullmatch(r"POST /rest/bug/(\d+)/comment", line):
             request.status = 201
             return {"id": self.say(int(found[1]), body["comment"])["id"]}

@@ -70,3 +70,30 @@ def test_a_server_without_url_rewriting(base, monkeypatch, path):
         base.sync(server.url + path)
     assert base.get(1).thread() == ["It fails.", "Seen here."]
     assert base.get(1).url == f"{server.url}/show_bug.cgi?id=1"
+
+
+@pytest.mark.parametrize(
+    ("search", "found"),
+    [
+        ("longdesc=red+big&longdesc_type=allwordssubstr", [1]),
+        ("longdesc=red+big&longdesc_type=anywordssubstr", [1, 2, 3]),
+        ("longdesc=l+red&longdesc_type=substring", [2]),
+        ("longdesc=red&j_top=OR&f1=bug_id&o1=equals&v1=2&f2=bug_id&o2=equals&v2=3", [2]),
+    ],
+)
+def test_a_search_of_the_comments_keeps_its_type(base, search, found):
+    with FakeBugzilla() as server:
+        for number, text in enumerate(("big red", "small red", "big blue", "small blue"), 1):
+            server.add(number, number * 100, text=text)
+        base.sync(f"{server.url}/buglist.cgi?{search}")
+    assert numbers(base) == found
+
+
+def test_a_bug_is_synced_by_its_alias(base):
+    with FakeBugzilla() as server:
+        server.add(1)
+        server.add(2, alias=["slow-start"])
+        base.sync(f"{server.url}/show_bug.cgi?id=slow-start")
+        assert numbers(base) == [2]
+        with pytest.raises(SyncError, match="'slow-stop' is not a valid bug number"):
+            base.sync(f"{server.url}/show_bug.cgi?id=slow-stop")

@@ -53,7 +53,7 @@ def test_retries_are_bounded():
     with FakeJira() as server:
         with pytest.raises(SyncError, match=r"HTTP 500.*index is broken"):
             sync_after(server, *[(500, {"errorMessages": ["index is broken"]})] * 99)
-        assert len(server.requests) == ATTEMPTS
+        assert len(server.requests) == 2 * ATTEMPTS  # For a full page, and for a small one.
 
 
 @pytest.mark.parametrize(
@@ -93,6 +93,39 @@ def test_a_search_that_is_too_heavy_is_asked_in_smaller_pages():
             server.add(number, minute=number)
         server.intercept = lambda request: int(request.get("limit", 0)) > 10 and (503, "")
         assert Mirror(server).sync() == list(range(1, 15))
+
+
+@pytest.mark.parametrize("flavour", ["cloud", "datacenter"])
+def test_jira_is_asked_for_smaller_pages_after_a_gateway_timeout(flavour):
+    with FakeJira(flavour) as server:
+        for number in range(1, 15):
+            server.add(number, minute=number)
+        server.intercept = lambda request: int(request.get("maxResults", 0)) > 10 and (504, "")
+        assert Mirror(server).sync() == list(range(1, 15))
+
+
+def test_a_wait_of_no_seconds_leaves_the_pauses_growing(waits):
+    with FakeJira() as server:
+        assert sync_after(server, *[(429, "", {"Retry-After": 0, "X-RateLimit-Remaining": 0})] * 3) == [1]
+    assert waits == [4, 8, 16]
+
+
+def test_a_wait_of_no_seconds_makes_no_refusal_a_rate_limit(waits):
+    refusal = 403, {"errorMessages": ["Linking is off"]}, {"Retry-After": 0, "X-RateLimit-Remaining": 9}
+    with FakeJira() as server:
+        server.add(1, resolution={"name": "Fixed"})
+        server.intercept = lambda request: request.path.endswith("/remotelink") and refusal
+        assert Mirror(server).sync() == [1]
+    assert waits == []
+
+
+def test_mozillas_rate_limit_is_waited_out(waits):
+    with FakeBugzilla("mozilla") as server:
+        server.add(1)
+        replies = [server.error(400, 32000, "You have exceeded the rate limit.")]
+        server.intercept = lambda request: request.path == "/rest/bug" and replies and replies.pop()
+        assert Mirror(server).sync() == [1]
+    assert waits == [60]
 
 
 def test_a_write_is_repeated_only_after_a_rate_limit():

@@ -3,6 +3,7 @@ import threading
 import pytest
 
 from ingest.readers.jira_json import read_issue
+from ingest.state import is_fixed
 from ingest.trackers import saved_notes
 from kb import SyncError
 from tests.trackers.servers import FakeJira
@@ -172,3 +173,13 @@ def test_an_exported_request_s_comment_is_private_unless_it_says_otherwise():
     comments = [{"body": "Unknown"}, {"body": "Shared", "properties": shared}]
     fields = {"summary": "Help", "project": {"projectTypeKey": "service_desk"}, "comment": comments}
     assert [c.private for c in read_issue({"key": "HELP-1", "fields": fields}).comments] == [True, False]
+
+
+def test_an_issue_whose_release_is_pending_is_fixed(base):
+    pull = "https://github.com/acme/widget/pull/7"
+    with FakeJira("cloud") as server:
+        server.add(1, status={"name": "Release Pending", "statusCategory": {"key": "done"}}, resolution=None)
+        server.remote_links[1] = [{"object": {"url": pull, "title": "WID-1: Oil the gears"}}]
+        base.sync(server.address)
+    bug = base.get("WID-1")
+    assert (bug.status, is_fixed(bug.status, bug.resolution), fixes(bug)) == ("Release Pending", True, [pull])

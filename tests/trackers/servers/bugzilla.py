@@ -11,6 +11,8 @@ _FIELDS = {"short_desc": "summary", "bug_status": "status", "delta_ts": "last_ch
 _OPERATORS = {
     "equals": lambda ours, theirs: ours == theirs,
     "substring": lambda ours, theirs: theirs in ours,
+    "allwordssubstr": lambda ours, theirs: all(word in ours for word in theirs.split()),
+    "anywordssubstr": lambda ours, theirs: any(word in ours for word in theirs.split()),
     "greaterthaneq": lambda ours, theirs: ours.replace("T", " ").rstrip("Z") >= theirs,
 }
 
@@ -56,6 +58,11 @@ class FakeBugzilla(Server):
                 "bugs": {n: {"comments": self.thread(self.items[n])} for n in numbers},
                 "comments": {},
             }
+        if found := re.fullmatch(r"/bug/([a-zA-Z][\w.-]*)", path):
+            named = [item for item in self.items.values() if found[1] in item["extra"].get("alias", ())]
+            if not named:
+                return self.error(400, 100, f"'{found[1]}' is not a valid bug number nor an alias to a bug.")
+            return 200, {"bugs": [self.bug(item, False) for item in named]}
         return self.search(request) if path == "/bug" else self.error(404, 32614, "No such resource")
 
     def search(self, request):
@@ -66,6 +73,8 @@ class FakeBugzilla(Server):
             n = sum(bool(re.fullmatch(r"f\d+", name)) for name in parameters) + 1
             time = since if "quicksearch" in parameters else converted
             parameters |= {f"f{n}": "delta_ts", f"o{n}": "greaterthaneq", f"v{n}": time}
+        if words := parameters.get("longdesc"):  # The API overrules the type that the search gives.
+            parameters |= {"f99": "longdesc", "o99": "anywordssubstr", "v99": words}
         by_change = parameters.get("order") == "changeddate,bug_id"
         items = sorted(self.items.values(), key=lambda item: (by_change and item["changed"], item["number"]))
         inline = self.flavour != "upstream" and "comments" in parameters.get("include_fields", "")
@@ -73,8 +82,12 @@ class FakeBugzilla(Server):
         for name in ("product", "id", "bug_status"):
             if wanted := [part for value in request.all(name) for part in value.split(",")]:
                 bugs = [bug for bug in bugs if str(bug[_FIELDS.get(name, name)]) in wanted]
+        texts = {item["number"]: item["text"] for item in items}
         bugs = [
-            bug for bug in bugs if _meets(bug, parameters) and _is_found(bug, parameters.get("quicksearch"))
+            bug
+            for bug in bugs
+            if _meets(bug | {"longdesc": texts.get(bug["id"])}, parameters)
+            and _is_found(bug, parameters.get("quicksearch"))
         ]
         if self.flavour == "mozilla" and request.get("count_only"):
             return 200, {"bug_count": len(bugs)}
