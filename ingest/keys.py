@@ -1,6 +1,7 @@
 """A bug's identity: `tracker:id`."""
 
 import hashlib
+import re
 import unicodedata
 from functools import lru_cache
 from urllib.parse import urlsplit
@@ -10,6 +11,8 @@ LOCAL = "local"
 
 UNNUMBERED = "~"
 """Starts the digest that stands in for a missing id."""
+
+_JIRA_KEY = re.compile(r"(?P<project>[A-Za-z]\w*)-\d+")
 
 
 def make_key(tracker: str, bug_id: str | int) -> str:
@@ -41,3 +44,10 @@ def host_of(url: str) -> str | None:
         return None
     host = "github.com" if host in ("api.github.com", "www.github.com") else host
     return host if port in (None, 80, 443) else f"{host}:{port}"
+
+
+def audience_of(key: str) -> str:
+    """Stands for those who can read a bug: its tracker or, on Jira, its project, since each has its own."""
+    tracker, bug_id = split_key(key)
+    issue = _JIRA_KEY.fullmatch(bug_id)
+    return make_key(tracker, issue["project"].upper()) if issue else tracker

@@ -20,7 +20,7 @@ from ingest.model import (
 )
 from kb.answer import Answer
 from kb.base import KnowledgeBase
-from kb.errors import AmbiguousBugError, BusyError, DatabaseError, UnknownBugError
+from kb.errors import AmbiguousBugError, BusyError, ConflictError, DatabaseError, UnknownBugError
 from kb.results import (
     CheckReport,
     Environment,
@@ -53,6 +53,7 @@ from kb.results.listing import BugPage, BugSummary
 from kb.signatures import SignatureReport, as_text, read_signatures
 from kb.store.corrections import Correction
 from kb.store.family_facts import FamilyFacts
+from kb.store.privacy import Private
 
 __all__ = [
     "QUERY_CHARS",
@@ -72,6 +73,7 @@ __all__ = [
     "Change",
     "CheckReport",
     "Comment",
+    "ConflictError",
     "Correction",
     "DatabaseError",
     "Draft",
@@ -95,6 +97,7 @@ __all__ = [
     "LimitError",
     "Link",
     "Match",
+    "Private",
     "Problem",
     "Progress",
     "QueryError",

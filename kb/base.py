@@ -18,6 +18,7 @@ from kb.results import (
     FailureReport,
     File,
     IngestReport,
+    Match,
     Progress,
     SyncReport,
     TrainReport,
@@ -26,11 +27,13 @@ from kb.results import (
 from kb.results.brief import BriefAnswer, BriefBug
 from kb.results.draft import Draft
 from kb.results.listing import BugPage
-from kb.store import changes, identity, listing, reading
+from kb.store import changes, identity, listing, privacy, public_answers, reading
 from kb.store.bug_list import BugList
+from kb.store.correction_notes import with_notes
 from kb.store.corrections import Correction, Corrections
 from kb.store.database import Connection, Database
 from kb.store.family_facts import FamilyFacts, facts_of, load_families
+from kb.store.privacy import Private
 
 if TYPE_CHECKING:
     from kb.draft.components import Classifiers
@@ -92,8 +95,9 @@ class KnowledgeBase:
         """
         from ingest.readers import read_located
         from kb.intake.run import Run
+        from kb.intake.screening import Terms
 
-        with Run(self._database, tracker=tracker, include_private=include_private) as run:
+        with Run(self._database, Terms(include_private), tracker=tracker) as run:
             run.take(
                 read_located(
                     several(paths), format=format, encoding=encoding, date_order=date_order, progress=progress
@@ -134,11 +138,12 @@ class KnowledgeBase:
         """Store or update one bug. The next lookup finds it."""
         from kb.intake.caller import from_caller
         from kb.intake.run import Run
+        from kb.intake.screening import Terms
 
         self._database.require_writable()
         with self._database.reading() as connection:
             stated = from_caller(connection, bug)
-        with Run(self._database, tracker=None, include_private=include_private, origin="caller") as run:
+        with Run(self._database, Terms(include_private, is_callers=True)) as run:
             run.take([stated])
         return run.report()
 
@@ -253,6 +258,7 @@ class KnowledgeBase:
             left_out = None if exclude is None else identity.find(connection, exclude, corrections)
             view = self._index.view(connection, before=as_utc(before), exclude=left_out and left_out[0])
             found = answer_run(view, request, corrections, _checked(limit), explain)
+            found = public_answers.marked(connection, found, request.hints.version)
         if record:
             found = runs.record(self._database, found, record, url, request.hints)
         return brief_answer(found) if brief else Answer(**vars(found))
@@ -269,6 +275,7 @@ class KnowledgeBase:
         *,
         baseline: File | Iterable[File] = (),
         tracker: str | None = None,
+        other_trackers: bool = False,
         progress: Progress | None = None,
     ) -> Draft:
         """A lookup's input as a report that is ready to file. `tracker` is the address of where to file."""
@@ -282,7 +289,7 @@ class KnowledgeBase:
         )
         with self._database.reading() as connection:
             view = self._index.view(connection, before=until)
-            return compose(view, self._classifiers, request, files, tracker, iso_time(until))
+            return compose(view, self._classifiers, request, files, tracker, iso_time(until), other_trackers)
 
     def failures(self, *, runs: int = 200, limit: int = 100) -> FailureReport:
         """The commonest failures of the last recorded `runs`, each with the verdict that it gets today."""
@@ -311,7 +318,26 @@ class KnowledgeBase:
             # Ages count from when the bug was filed, since that is when its twins were.
             view = self._index.view(connection, before=as_utc(before), exclude=bug_id, now=bug.created)
             found = answer(view, as_request(bug, version), Corrections(connection), _checked(limit), explain)
+            found = public_answers.marked(connection, found, version)
         return Answer(**vars(found))
+
+    def retell(
+        self,
+        match: Match,
+        *,
+        version: str | None = None,
+        without: Private | None = None,
+        include_private: bool = False,
+    ) -> Match | None:
+        """A match of a lookup for `version`, told without private text and without what `without` names.
+
+        None if that leaves out the match's own bug.
+        """
+        private = without or Private()
+        with self._database.reading() as connection:
+            if not include_private:
+                private |= privacy.load(connection, match.family)
+            return public_answers.retold(connection, match, version, private)
 
     def triage(self, *, progress: Progress | None = None) -> int:
         """Fill the `triage` table with pairs of open bugs that are probably duplicates. Gives how many."""
@@ -331,21 +357,25 @@ class KnowledgeBase:
 
         return evaluate(self._database, self._index, _checked(limit), progress)
 
-    def mark(self, kind: str, *arguments: Ref, by: str | None = None) -> Correction:
-        """Correct what was extracted, in the name of `by`. docs/upkeep.md lists the kinds and arguments."""
+    def mark(self, kind: str, *arguments: Ref, by: str | None = None, seen: int | None = None) -> Correction:
+        """Correct what was extracted, in the name of `by`. docs/upkeep.md lists the kinds and arguments.
+
+        With `seen`, ConflictError refuses a mark that goes against a correction with a higher number.
+        """
         from kb.intake.marking import mark
 
         with self._database.writing() as connection:
-            made = mark(connection, kind, tuple(map(str, arguments)), by)
+            made = mark(connection, kind, tuple(map(str, arguments)), by, seen)
         self._database.checkpoint()
         return made
 
-    def corrections(self) -> list[Correction]:
+    def corrections(self, *, history: bool = False) -> list[Correction]:
+        """Those in force. `history` adds those that were superseded or undone."""
         with self._database.reading() as connection:
-            return Corrections(connection).all
+            return with_notes(connection, history=history)
 
     def undo(self, correction_id: int) -> Correction:
-        """Take a correction back. A bug that was forgotten can then be ingested again."""
+        """Take a correction back, and restore those that it superseded. A forgotten bug may then return."""
         from kb.intake.marking import undo
 
         with self._database.writing() as connection:

@@ -13,6 +13,10 @@ class BusyError(DatabaseError):
     """Another writer held the database for too long. Trying again may work."""
 
 
+class ConflictError(InputError):
+    """Somebody has decided otherwise meanwhile. The message says who decided what."""
+
+
 class UnknownBugError(InputError, LookupError):
     """No bug that is held fits the reference."""
 

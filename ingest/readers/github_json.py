@@ -135,6 +135,9 @@ def _issue(item: Json) -> Bug:
     # gh stops at one page of comments without saying so.
     if isinstance(thread, list) and (len(thread) != _GH_COMMENT_PAGE or "created_at" in item):
         complete.add("comments")
+    # A page of a GraphQL reply comes with its `pageInfo`. A sync joins the pages, and leaves that out.
+    if isinstance(thread, dict) and thread.keys() == {"nodes"}:
+        complete.add("comments")
     return Bug(
         tracker=address.tracker,
         id=number,

@@ -15,7 +15,7 @@ from datetime import datetime, timedelta
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from ingest.errors import InputError
+from ingest.errors import InputError, SyncError
 from ingest.keys import make_key, split_key
 from ingest.model import Bug, Comment, Problem, Record, Supplement, as_utc, iso_time
 from ingest.readers.github_json import label_names, read_item
@@ -35,6 +35,7 @@ class GitHubRestFeed(Feed):
         self.client.trust(self._site)  # Attachments are there.
         self._labels = [set(names.casefold().split(",")) for _, names in self.source.filters]
         """An issue needs one label of each set."""
+        self._has_listed = False
         self._read_issues: set[str] = set()
         self._fixing_pulls: dict[str, dict[str, Any]] = {}
 
@@ -95,6 +96,8 @@ class GitHubRestFeed(Feed):
     def one(self, key: str) -> list[Row] | None:
         number = split_key(key)[1]
         item = self.client.find(self._url(f"issues/{number}"), (404, 410, 451))
+        if item is None and not self._has_listed and self._api.endswith("/api/v3"):
+            item = self._item_on_api_host(number)
         if not isinstance(item, dict):
             return None
         if not str(item.get("html_url")).lower().endswith(f"/{self._name}/issues/{number}"):
@@ -102,6 +105,15 @@ class GitHubRestFeed(Feed):
         with suppress(InputError):
             item["comments"] = self._all_comments(number) if item.get("comments") else []
         return [make_row(item, "number", "updated_at")]
+
+    def _item_on_api_host(self, number: str) -> Any:
+        """An API with a host of its own has no /api/v3. A listing would have shown that."""
+        api = self._api.removesuffix("/api/v3")
+        with suppress(SyncError):
+            item = self.client.get(f"{api}/repos/{self._name}/issues/{number}").data
+            self._api = api
+            return item
+        return None
 
     def _url(self, path: str) -> str:
         return f"{self._api}/repos/{self._name}/{path}"
@@ -112,6 +124,7 @@ class GitHubRestFeed(Feed):
         reply = (
             self.client.get(following) if following else self.client.get(self._url(path), [*query.items()])
         )
+        self._has_listed = True
         return Page(
             [make_row(item, id_field, "updated_at") for item in self.objects(reply.data)], reply.next_url
         )

@@ -6,6 +6,7 @@ from dataclasses import replace
 from ingest.bot_mark import BOT_MARK, is_bot_comment
 from kb import BotAction, BotReport, Comment, KnowledgeBase, Match
 from kb.agent.policy import Policy, as_filed, offers
+from kb.agent.rereading import Rereader
 from kb.agent.threads import open_thread
 from kb.render.markdown import match_blocks
 from kb.render.markup import MARKUPS, Markup
@@ -14,12 +15,14 @@ _WITHDRAWN = f"An earlier suggestion was withdrawn.\n\n{BOT_MARK}"
 
 
 def run(base: KnowledgeBase, url: str, policy: Policy, *, post: bool = False) -> BotReport:
-    with open_thread(url) as thread:
+    with open_thread(url) as thread, Rereader(url) as rereader:
         issue, posts = thread.issue(), thread.posts()
         own = thread.own_post(posts)
         # A link that someone adds after the bot's comment agrees with it, and is no reason to withdraw.
         others = [Comment(each.text) for each in posts if not is_bot_comment(each.text)]
-        matches = offers(base, as_filed(issue) if own else replace(issue, comments=others), policy)
+        asked = as_filed(issue) if own else replace(issue, comments=others)
+        reread = rereader.private_now if post and not policy.include_private else None
+        matches = offers(base, asked, policy, reread)
         text = comment(matches, MARKUPS[thread.kind]) if matches else _WITHDRAWN if own else None
         action: BotAction = "none"
         if text and own is None:

@@ -1,11 +1,13 @@
 """Which bugs the bot may offer for an issue, and what it may say of them."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from ingest.facts import add_facts
-from kb import Bug, InputError, KnowledgeBase, Match
+from ingest.keys import audience_of
+from kb import Bug, InputError, KnowledgeBase, Match, Private
 from kb.agent import DEFAULT_THRESHOLD
 
 _MOST_OFFERED, _CONSIDERED = 3, 5
@@ -13,6 +15,9 @@ _DISCOUNT = 0.85
 _OLD, _SHORT_CHARS = timedelta(60), 200
 _BEFORE_A_NUMBER = r"(?:#|(?:bug|issue|ticket|bz|gh)[ #:-]{0,3})"
 """Looser than a link needs to be, since a doubt is reason enough to stay quiet."""
+
+Reread = Callable[[Bug], Private]
+"""Asks the tracker what has become private of a held bug."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,7 @@ def as_filed(issue: Bug) -> Bug:
     return Bug(**{name: getattr(issue, name) for name in names}, reporter=issue.reporter)
 
 
-def offers(base: KnowledgeBase, issue: Bug, policy: Policy) -> list[Match]:
+def offers(base: KnowledgeBase, issue: Bug, policy: Policy, reread: Reread | None = None) -> list[Match]:
     """The matches that may be offered, the best first."""
     answer = base.lookup(
         issue.description or "",
@@ -44,16 +49,19 @@ def offers(base: KnowledgeBase, issue: Bug, policy: Policy) -> list[Match]:
         exclude=issue.key,
         limit=_CONSIDERED,
     )
-    found = []
+    found: list[Match] = []
     for match in answer.matches:
         if _is_sibling(issue, match.bug) or _is_long_shot(issue, match.bug):
             match = replace(match, confidence=round(match.confidence * _DISCOUNT, 4))
         if match.confidence >= policy.threshold and match.verdict != "generic":
             family = base.family(match.bug.key)
-            allowed = {bug.key: bug for bug in family if _may_name(bug, issue, policy)}
-            if match.bug.key in allowed and not _is_linked(issue, family, match):
-                found.append(_told_from(base, match, allowed, policy))
-    return found[:_MOST_OFFERED]
+            if len(found) == _MOST_OFFERED or _is_linked(issue, family, match):
+                continue
+            allowed = {bug.key for bug in family if _may_name(bug, issue, policy)}
+            unnamed = Private(bugs=frozenset({match.master, *match.family} - allowed))
+            if told := _told_in_public(base, match, issue, unnamed, policy, reread):
+                found.append(told)
+    return found
 
 
 def _is_sibling(issue: Bug, bug: Bug) -> bool:
@@ -74,9 +82,7 @@ def _is_older(bug: Bug, issue: Bug, *, by: timedelta) -> bool:
 
 
 def _may_name(bug: Bug, issue: Bug, policy: Policy) -> bool:
-    if bug.private and not policy.include_private:
-        return False
-    if bug.tracker != issue.tracker and not policy.other_trackers:
+    if audience_of(bug.key) != audience_of(issue.key) and not policy.other_trackers:
         return False
     if bug.key == issue.key or (bug.url and bug.url == issue.url):
         return False
@@ -100,37 +106,33 @@ def _is_linked(issue: Bug, family: list[Bug], match: Match) -> bool:
     return any(re.search(rf"(?<!\w){name}(?!\w)", text, re.IGNORECASE) for name in names)
 
 
-def _told_from(base: KnowledgeBase, match: Match, allowed: dict[str, Bug], policy: Policy) -> Match:
+def _told_in_public(
+    base: KnowledgeBase, match: Match, issue: Bug, private: Private, policy: Policy, reread: Reread | None
+) -> Match | None:
     """A match speaks for its whole family. The bot quotes only the members, and comments, that it may."""
+    version = next(iter(issue.versions), None)
+    checked: set[str] = set()
+    while told := base.retell(
+        match, version=version, without=private, include_private=policy.include_private
+    ):
+        unchecked = _quoted(base, told) - checked if reread else ()
+        if not (reread and unchecked):
+            break
+        # What is left out may bring another member's facts forward, which are then checked in turn.
+        for key in sorted(unchecked):
+            bug = base.get(key)
+            private |= reread(bug) if bug else Private(bugs=frozenset([key]))
+            checked.add(key)
+    return told
 
-    def is_open(key: str | None, comment: int | None) -> bool:
-        if (key := key or match.bug.key) not in allowed:
-            return False
-        bug = base.get(key) if comment and not policy.include_private else None
-        return not (bug and comment and bug.comments[comment - 1].private)
 
-    def in_open_file(key: str | None) -> bool:
-        bug = base.get(key or match.bug.key)
-        return policy.include_private or not (bug and any(file.private for file in bug.attachments))
-
-    told = replace(
-        match,
-        evidence=[e for e in match.evidence if is_open(e.key, e.comment) and in_open_file(e.key)],
-        **{
-            name: [fact for fact in getattr(match, name) if is_open(fact.bug, fact.comment)]  # type: ignore[arg-type]
-            for name in ("fixes", "proposed", "caused_by", "causes", "workarounds")
-        },
-    )
-    if {match.master, *match.family} <= allowed.keys():
-        return told
-    bug = allowed.get(match.master, match.bug)
-    return replace(
-        told,
-        master=bug.key,
-        verdict="known" if match.verdict == "regression" else match.verdict,
-        has_fix=None,
-        family=[key for key in match.family if key in allowed],
-        outcome=" ".join(filter(None, (bug.status, bug.resolution))) or "status unknown",
-        fixed_in=list(bug.fixed_in),
-        advisories=list(bug.advisories),
-    )
+def _quoted(base: KnowledgeBase, match: Match) -> set[str]:
+    """The members that the match says anything of."""
+    lists = (items for items in vars(match).values() if isinstance(items, list))
+    keys = {getattr(item, "key", None) or getattr(item, "bug", None) for items in lists for item in items}
+    return {
+        bug.key
+        for bug in base.family(match.bug.key)
+        if bug.key in match.family
+        and (bug.key in {*keys, match.bug.key, match.master} or bug.resolution != "DUPLICATE" or bug.fixed_in)
+    }

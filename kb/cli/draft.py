@@ -24,6 +24,9 @@ from kb.render.terminal import plain
 @click.option(
     "--tracker", metavar="URL", help="Where to file: a bug, project or form there. Default: the usual one."
 )
+@click.option(
+    "--other-trackers", is_flag=True, help="Also name related bugs of other trackers and Jira projects."
+)
 @shared_options
 def draft(words: tuple[str, ...], as_json: bool, db: str, **asked: Any) -> Status:
     """Turn an error or a log into a report that is ready to file.

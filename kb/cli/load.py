@@ -70,4 +70,5 @@ def _summary(report: IngestReport) -> list[str]:
     for reason, count in report.skipped.items():
         hint = " (--include-private stores them)" if reason.startswith(("private", "restricted")) else ""
         lines.append(plain(f"left out {reason}: {count:,}{hint}"))
+    lines += [f"removed {reason}: {count:,}" for reason, count in report.removed.items()]
     return lines

@@ -1,5 +1,7 @@
 """The commands that keep a database right: `mark`, `forget`, `reindex` and `check`."""
 
+from collections.abc import Iterator
+
 import click
 
 from kb import Correction, KnowledgeBase
@@ -9,22 +11,6 @@ from kb.cli.status import Status
 from kb.cli.terminal import say_either
 from kb.render.terminal import counted, one_line
 from kb.render.terminal_reports import check_lines
-
-_SENTENCES = {
-    "duplicate": "{subject} is a duplicate of {value}",
-    "not-duplicate": "{subject} and {value} are not duplicates",
-    "fix": "{subject} is fixed by {value}",
-    "not-fix": "{subject} is not fixed by {value}",
-    "skip": "{subject} and {value} are left out of triage",
-    "cause": "{subject} is caused by: {value}",
-    "not-cause": "{subject} is not caused by: {value}",
-    "workaround": "{subject} has the workaround: {value}",
-    "not-workaround": "{subject} does not have the workaround: {value}",
-    "noise": "noise: {value}",
-    "means": "{subject} is meant by: {value}",
-    "same-tracker": "{subject} is the same tracker as {value}",
-    "forget": "{subject} is forgotten, and kept out of later ingests and syncs",
-}
 
 
 @click.command(cls=TextCommand)
@@ -48,15 +34,15 @@ def mark(kind: str, arguments: tuple[str, ...], as_json: bool, db: str) -> None:
     mark means REF LINE           this error means that bug
     mark same-tracker OLD NEW     two names for one tracker
     mark list                     print the corrections, with their numbers
-    mark undo NUMBER              take one back
+    mark history                  also those that were superseded or undone
+    mark undo NUMBER              take one back, and restore what it superseded
     """
-    if kind == "list":
+    if kind in ("list", "history"):
         if arguments:
-            raise click.UsageError("list takes no arguments.")
+            raise click.UsageError(f"{kind} takes no arguments.")
         with opened(db) as base:
-            corrections = base.corrections()
-        lines = [f"{c.id:>4}  {c.created:%Y-%m-%d}  {c.kind:<13}  {_sentence(c)}" for c in corrections]
-        say_either(as_json, corrections, lines or "No corrections")
+            corrections = base.corrections(history=kind == "history")
+        say_either(as_json, corrections, [*_listed(corrections)] or "No corrections")
         return
     if kind == "undo" and not (len(arguments) == 1 and arguments[0].isdecimal() and len(arguments[0]) < 20):
         raise click.UsageError("undo takes one number, as `bugkb mark list` shows them.")
@@ -93,9 +79,17 @@ def check(as_json: bool, db: str) -> Status:
     return Status.DONE if report.ok else Status.PARTLY
 
 
-def _sentence(correction: Correction) -> str:
-    return one_line(_SENTENCES[correction.kind].format(subject=correction.subject, value=correction.value))
+def _listed(corrections: list[Correction]) -> Iterator[str]:
+    for mark in corrections:
+        state = f"superseded by {mark.superseded_by}" if mark.superseded_by else mark.state
+        remarks = [f"by {mark.by}"] if mark.by else []
+        if mark.state != "in force":
+            remarks.append(state)
+        said = f"{mark.sentence} ({', '.join(remarks)})" if remarks else mark.sentence
+        yield f"{mark.id:>4}  {mark.created:%Y-%m-%d}  {mark.kind:<13}  {one_line(said, 400)}"
+        yield from (f"      {one_line(note, 400)}" for note in mark.notes)
 
 
 def _print(correction: Correction, verb: str, as_json: bool) -> None:
-    say_either(as_json, correction, f"{verb} correction {correction.id}: {_sentence(correction)}")
+    lines = [f"{verb} correction {correction.id}: {correction.sentence}", *correction.notes]
+    say_either(as_json, correction, [one_line(line, 400) for line in lines])

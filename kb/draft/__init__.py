@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ingest.keys import audience_of, make_key
+from ingest.model import Bug
 from ingest.trackers import Source, saved_notes
 from kb.draft.components import Classifiers
 from kb.draft.excerpts import excerpts, most_telling
@@ -35,6 +37,7 @@ def compose(
     files: Sequence[File],
     tracker: str | None,
     before: str | None,
+    other_trackers: bool,
 ) -> Draft:
     connection = view.connection
     result = answer_run(view, request, Corrections(connection), _RELATED, False)
@@ -58,6 +61,7 @@ def compose(
     guessed = classifier.likeliest(request.title or title, request.text or "\n".join(e.text for e in errors))
     components = list(dict.fromkeys(filter(None, (request.hints.component, *guessed))))[:3]
     likely_product = classifier.product_of(components[0]) if components else None
+    form = form or _usual_form(connection, likely_product or product)
 
     draft = Draft(
         verdict=result.verdict,
@@ -73,11 +77,10 @@ def compose(
         related=[
             BugName(match.bug.key, match.bug.id, match.bug.title, match.bug.url)
             for match in result.matches
-            if match.verdict not in ("new", "generic") and not match.bug.private
+            if match.verdict not in ("new", "generic") and _may_name(match.bug, form, other_trackers)
         ],
         problems=result.problems,
     )
-    form = form or _usual_form(connection, likely_product or product)
     if form and form.kind == "jira":
         form = replace(form, presets=_jira_ids(connection, form) | form.presets)
     note = _NO_TRACKER if form is None else None
@@ -87,6 +90,16 @@ def compose(
         listed = _listed_version(connection, likely_product or product, version)
         form = replace(form, presets={"version": listed} | form.presets)
     return replace(draft, markdown=whole(draft), url=form.link(draft) if form else None, note=note)
+
+
+def _may_name(bug: Bug, form: Form | None, other_trackers: bool) -> bool:
+    """Whether those who will read the report can read that bug too."""
+    if bug.private:
+        return False
+    if form is None or other_trackers:
+        return True
+    audience = make_key(form.tracker, form.project or "") if form.kind == "jira" else form.tracker
+    return audience_of(bug.key) == audience
 
 
 def _listed_version(connection: Connection, product: str | None, version: str) -> str:

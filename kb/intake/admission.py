@@ -47,14 +47,6 @@ def in_whole_seconds(bug: Bug) -> Bug:
     return replace(bug, **changes) if changes else bug
 
 
-def without_private_parts(bug: Bug) -> tuple[Bug, int, int]:
-    """The bug, and how many comments and attachments were taken from it."""
-    comments = [comment for comment in bug.comments if not comment.private]
-    attachments = [attachment for attachment in bug.attachments if not attachment.private]
-    counts = len(bug.comments) - len(comments), len(bug.attachments) - len(attachments)
-    return (replace(bug, comments=comments, attachments=attachments) if any(counts) else bug), *counts
-
-
 def check_record(bug: Bug) -> None:
     """What no reader rules out."""
     if bug.id is None and not (bug.title or "").strip() and not (bug.description or "").strip():

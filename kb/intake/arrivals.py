@@ -7,7 +7,7 @@ from ingest.model import Bug
 from kb.intake import commit
 from kb.intake.merge import is_newer, merge
 from kb.intake.prepare import Job, Prepared
-from kb.store import changes, corrections, identity, reading
+from kb.store import changes, corrections, identity, reading, withheld
 from kb.store.database import Connection
 
 
@@ -36,5 +36,6 @@ def _join(connection: Connection, copies: dict[int, Bug]) -> Bug:
     joined = replace(merge(new, old, newer=False), aliases=list(aliases))
     commit.remove(connection, [old_id])
     corrections.rekey(connection, old.key, new.key)
+    withheld.rekey(connection, old.key, new.key)
     commit.run_here(connection, [Job(new.key, [joined], "supplement"), Job(new.key, [])])
     return joined

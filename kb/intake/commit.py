@@ -7,7 +7,8 @@ from kb.index.document import Document
 from kb.index.writer import IndexWriter
 from kb.intake import rules
 from kb.intake.prepare import Job, Prepared, prepare_all
-from kb.store import copies, families, identity, reading, writing
+from kb.intake.screening import RESTRICTED
+from kb.store import copies, families, identity, reading, withheld, writing
 from kb.store.corrections import Corrections
 from kb.store.database import Connection
 from kb.store.writing import BugRows
@@ -21,7 +22,9 @@ def brief(connection: Connection, jobs: Sequence[Job], corrections: Corrections)
     seen: dict[int, set[int]] = {}
     for bug_id, digest, _ in copies.merged(connection, ids):
         seen.setdefault(bug_id, set()).add(digest)
+    private = withheld.load(connection, [job.key for job in jobs])
     for job in jobs:
+        job.withheld = private[job.key]
         job.bug_id, job.revision = held.get(job.key, (None, None))
         job.stored, job.seen = stored.get(job.bug_id or 0), seen.get(job.bug_id or 0, set())
         job.corrections = corrections.of_bug(job.key)
@@ -32,19 +35,29 @@ def commit(connection: Connection, finished: Sequence[tuple[Job, Prepared]]) -> 
     corrections = Corrections(connection)
     rules.record(connection, everything_reworked=False)
     held = copies.revisions(connection, [job.key for job, _ in finished])
+    private = withheld.load(connection, [job.key for job, _ in finished])
     next_id = writing.next_id(connection)
     contents: dict[int, tuple[BugRows, Document]] = {}
     merged: list[tuple[int, int, str]] = []
     written: set[str] = set()
+    leaving: list[int] = []
     done, again = [], []
     for job, prepared in finished:
         if job.key in corrections.forgotten:
             continue
-        stale = held.get(job.key, (None, None)) != (job.bug_id, job.revision)
+        stale = (
+            held.get(job.key, (None, None)) != (job.bug_id, job.revision) or job.withheld != private[job.key]
+        )
         if stale or job.key in written or job.corrections != corrections.of_bug(job.key):
             again.append(job)
             written.add(job.key)
             continue
+        if prepared.withheld is not None:
+            withheld.save(connection, job.key, prepared.withheld)
+            written.add(job.key)
+        if job.bug_id and prepared.removed[RESTRICTED]:
+            leaving.append(job.bug_id)
+            written.add(job.key)
         bug_id = job.bug_id or next_id
         next_id = max(next_id, bug_id + 1)
         if prepared.content:
@@ -58,6 +71,8 @@ def commit(connection: Connection, finished: Sequence[tuple[Job, Prepared]]) -> 
         IndexWriter(connection).put({bug_id: doc for bug_id, (_, doc) in contents.items()})
         relate(connection, contents, former_relatives, corrections)
     copies.add(connection, merged)
+    if leaving:
+        remove(connection, leaving)
     return done + run_here(connection, again)
 
 
@@ -77,16 +92,24 @@ def run_here(connection: Connection, jobs: Sequence[Job]) -> list[tuple[Job, Pre
 
 def remove(connection: Connection, bug_ids: list[int]) -> None:
     """Links from other bugs stay, as stubs."""
+    corrections = Corrections(connection)
     around = families.family_keys(connection, bug_ids)
     IndexWriter(connection).remove(bug_ids)
     linking = writing.delete(connection, bug_ids)
-    relate(connection, linking, around, Corrections(connection))
+    relate(connection, linking, around, corrections)
 
 
 def relate(
     connection: Connection, bug_ids: Collection[int], also: Collection[str], corrections: Corrections
 ) -> None:
-    """Resolve these bugs' links, and work out their families and those around the keys in `also`."""
+    """Resolve these bugs' links, and work out their families and those around the keys in `also`.
+
+    `corrections` are as they stood before the bugs changed.
+    """
     moved = identity.resolve_links(connection, bug_ids, corrections)
     keys = {*also, *moved, *families.family_keys(connection, bug_ids)}
     IndexWriter(connection).set_families(families.refresh(connection, keys, corrections))
+    if corrections.withdrawals:  # Each holds for a whole family, which a bug may have joined or left.
+        run_here(
+            connection, [Job(key, []) for key in sorted(Corrections(connection).differ_for(corrections))]
+        )

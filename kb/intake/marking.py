@@ -9,20 +9,16 @@ from ingest.logs import find_signatures, mask
 from ingest.model import Bug
 from ingest.redact import redact
 from ingest.references import change_id, spelled_change
-from kb.errors import UnknownBugError
+from kb.errors import ConflictError, UnknownBugError
 from kb.index.writer import IndexWriter
 from kb.intake import commit
 from kb.intake.admission import tracker_name
 from kb.intake.prepare import Job
-from kb.store import changes, copies, corrections, identity, reading
-from kb.store.corrections import Correction, CorrectionKind, Corrections, holds, is_change
+from kb.store import changes, copies, corrections, identity, past_corrections, reading, withheld
+from kb.store.correction_notes import are_rivals, contradictions, with_notes
+from kb.store.corrections import OF_PAIRS, Correction, CorrectionKind, Corrections, holds, is_change
 from kb.store.database import Connection, note_deleted_text
 
-_RIVALS = [
-    {"duplicate", "not-duplicate", "skip"},
-    {"noise", "means"},
-    *({name, f"not-{name}"} for name in ("fix", "cause", "workaround")),
-]
 _LONGEST_TEXT, _LONGEST_NAME = 10_000, 200
 _ARGUMENTS = {
     "duplicate": "a bug and the bug that it duplicates",
@@ -49,8 +45,10 @@ def line_signature(line: str) -> str:
     return text
 
 
-def mark(connection: Connection, kind: str, arguments: tuple[str, ...], by: str | None = None) -> Correction:
-    """A new correction replaces any that it contradicts."""
+def mark(
+    connection: Connection, kind: str, arguments: tuple[str, ...], by: str | None, seen: int | None
+) -> Correction:
+    """A new correction supersedes its rivals. `seen` is the latest one that its author knew of."""
     if kind not in _ARGUMENTS:
         raise InputError(f"{kind!r} is no correction; use one of {', '.join(_ARGUMENTS)}")
     if len(arguments) != (1 if kind == "noise" else 2):
@@ -69,57 +67,123 @@ def mark(connection: Connection, kind: str, arguments: tuple[str, ...], by: str 
     )
     if subject is None or kind == "means":
         signature = line_signature(value)
-    elif kind in ("duplicate", "not-duplicate", "skip"):
+    elif kind in OF_PAIRS:
         value = _other_bug(connection, value, subject, current)
     elif kind.endswith("fix") or (kind.endswith("cause") and (is_change(value) or spelled_change(value))):
         value = _change_url(connection, value, subject)
     else:
         value = _passage(connection, kind, value, subject, current)
-    replaced = []
-    for old in current.of_kind(*next(kinds for kinds in _RIVALS if kind in kinds)):
-        if (old.kind, old.subject, old.signature or old.value) == (kind, subject, signature or value):
-            return old
-        same_pair = {current.key(old.subject or ""), old.value} == {subject, value}
-        new_master = kind == old.kind == "duplicate" and old.subject == subject
-        if same_pair or new_master or (signature and old.signature == signature):
-            corrections.delete(connection, [old])
-            replaced.append(old)
+    for old in current.of_kind(kind):
+        if (old.subject, old.signature or old.value) == (subject, signature or value):
+            return _with_notes(connection, old)
     made = corrections.insert(connection, known, subject, value, signature, by)
-    _rework(connection, [*replaced, made])
-    return made
+    rivals = _rivals(connection, made)
+    past_corrections.retire(connection, rivals, "superseded", made.id)
+    _rework(connection, current, [*rivals, made])
+    if seen is not None:
+        _refuse_if_overtaken(connection, made, rivals, seen)
+    return _with_notes(connection, made)
 
 
 def undo(connection: Connection, correction_id: int) -> Correction:
+    """The corrections that it superseded are in force again."""
     current = Corrections(connection)
     undone = next((c for c in current.all if c.id == correction_id), None)
     if undone is None:
-        raise InputError(f"there is no correction {correction_id}; `bugkb mark list` shows them")
-    corrections.delete(connection, [undone])
+        raise _not_in_force(connection, correction_id)
+    past_corrections.retire(connection, [undone], "undone")
     if undone.kind == "same-tracker":
         _part_trackers(connection, current.tracker(undone.value))
-    else:
-        _rework(connection, [undone])
-    return undone
+        return undone
+    superseded = [c for c in past_corrections.load(connection) if c.superseded_by == undone.id]
+    restored = [old for old in superseded if _restore(connection, old)]
+    _rework(connection, current, [undone, *restored])
+    follow_bugs(connection, may_hide=bool(restored))
+    shown = Corrections(connection).all
+    notes = [f"That restores {c.citation}" for c in shown if c.id in {old.id for old in restored}]
+    return replace(undone, notes=notes)
+
+
+def follow_bugs(connection: Connection, *, may_hide: bool) -> None:
+    """Hide the marks of bugs that are withheld, and bring back those of bugs that have returned."""
+    if not (may_hide or past_corrections.has_hidden(connection)):
+        return
+    current = Corrections(connection)
+    shown = [c for c in current.all if c.kind != "forget"]
+    hidden = [c for c in past_corrections.load(connection) if c.state == "hidden"]
+    absent = withheld.absent(connection, {key for c in (*shown, *hidden) for key in current.bugs_of(c)})
+    leaving = [c for c in shown if current.bugs_of(c) & absent]
+    past_corrections.retire(connection, leaving, "hidden")
+    returning = [c for c in hidden if not current.bugs_of(c) & absent and _restore(connection, c)]
+    if leaving or returning:
+        _rework(connection, current, [*leaving, *returning])
 
 
 def forget(connection: Connection, ref: str | int) -> Correction:
     current = Corrections(connection)
+    every_mark = [*current.all, *past_corrections.load(connection)]
     found = identity.find(connection, ref, current)
     if found is None:
         # Asked again, perhaps after an interruption: the caller still has the file's pages to clear.
         for old in current.of_kind("forget"):
-            key = current.key(old.subject or "")
-            if key == identity.as_key(str(ref), current) or split_key(key)[1] == str(ref):
+            if _names(ref, current.key(old.subject or ""), current):
                 return old
-        raise UnknownBugError(ref)
-    bug_id, key = found
-    dropped = [c for c in current.all if key in (current.key(c.subject or ""), current.key(c.value))]
+        # A bug that has become private is gone already, but its hidden marks are not.
+        marked = withheld.absent(connection, {key for c in every_mark for key in current.bugs_of(c)})
+        fitting = [key for key in marked if _names(ref, key, current)]
+        if len(fitting) != 1:
+            raise UnknownBugError(ref)
+    key = found[1] if found else fitting[0]
+    dropped = [c for c in every_mark if key in current.bugs_of(c)]
+    commit.remove(connection, [found[0]] if found else [])
+    current = Corrections(connection)
     corrections.delete(connection, dropped)
-    commit.remove(connection, [bug_id])
-    _rework(connection, dropped)
+    _rework(connection, current, dropped)
     IndexWriter(connection).drop_unused_terms()
     note_deleted_text(connection)
     return corrections.insert(connection, "forget", key, key)
+
+
+def _names(ref: str | int, key: str, current: Corrections) -> bool:
+    return key == identity.as_key(str(ref), current) or split_key(key)[1] == str(ref)
+
+
+def _rivals(connection: Connection, correction: Correction) -> list[Correction]:
+    """Of a correction that is in force."""
+    current = Corrections(connection)
+    return [c for c in current.all if c.id != correction.id and are_rivals(correction, c, current)]
+
+
+def _restore(connection: Connection, correction: Correction) -> bool:
+    """False if a rival has been made meanwhile, which then supersedes it."""
+    past_corrections.restore(connection, correction)
+    rivals = _rivals(connection, correction)
+    if rivals:
+        past_corrections.retire(connection, [correction], "superseded", rivals[-1].id)
+    return not rivals
+
+
+def _with_notes(connection: Connection, correction: Correction) -> Correction:
+    return next(c for c in with_notes(connection) if c.id == correction.id)
+
+
+def _refuse_if_overtaken(
+    connection: Connection, made: Correction, rivals: list[Correction], seen: int
+) -> None:
+    """The error rolls the new mark back."""
+    pairs = contradictions(connection, Corrections(connection))
+    opposed = [c for pair in pairs if made in pair for c in pair if c != made]
+    if unseen := [c.citation for c in (*rivals, *opposed) if c.id > seen]:
+        raise ConflictError(f"this has been decided since you looked, in {'; and in '.join(unseen)}")
+
+
+def _not_in_force(connection: Connection, correction_id: int) -> InputError:
+    marks = {c.id: c for c in with_notes(connection, history=True)}
+    if correction_id not in marks:
+        return InputError(f"there is no correction {correction_id}; `bugkb mark list` shows them")
+    if later := marks.get(marks[correction_id].superseded_by or 0):
+        return ConflictError(f"correction {correction_id} has been superseded by {later.citation}")
+    return ConflictError(f"correction {correction_id} has been {marks[correction_id].state} already")
 
 
 def _fit_to_store(text: str, longest: int | None) -> str:
@@ -184,10 +248,9 @@ def _change_url(connection: Connection, url: str, subject: str) -> str:
     return usual
 
 
-def _rework(connection: Connection, touched: list[Correction]) -> None:
+def _rework(connection: Connection, before: Corrections, touched: list[Correction]) -> None:
     current = Corrections(connection)
-    keys = {current.key(c.subject) for c in touched if c.subject}
-    keys |= {current.key(c.value) for c in touched if c.kind.endswith("duplicate")}
+    keys = current.differ_for(before).union(*map(current.bugs_of, touched))
     commit.run_here(connection, [Job(key, []) for key in sorted(keys)])
 
 
@@ -222,6 +285,7 @@ def _move(connection: Connection, bug_id: int, trackers: set[str]) -> None:
         corrections.rekey(connection, bug.key, replace(bug, tracker=min(trackers)).key)
     for tracker in sorted(trackers):
         moved = replace(bug, tracker=tracker)
+        withheld.rekey(connection, bug.key, moved.key)
         own = [copy for copy in read if current.tracker(copy[1]) == tracker]
         commit.run_here(connection, [Job(moved.key, [moved], read_tracker=own[0][1] if own else tracker)])
         for moved_id, _ in copies.revisions(connection, [moved.key]).values():

@@ -22,7 +22,7 @@ _STATE_ORDER = (None, "unmerged", "merged", "reverted")
 
 def is_newer(incoming: Bug, stored: Bug) -> bool:
     """By the last sign of life in each; where that does not tell, the fuller thread or the later arrival."""
-    theirs, ours = _last_activity(incoming), _last_activity(stored)
+    theirs, ours = last_activity(incoming), last_activity(stored)
     if theirs and ours and theirs != ours:
         return theirs > ours
     if ours and not theirs:
@@ -91,7 +91,7 @@ def merge(stored: Bug, incoming: Bug, *, newer: bool) -> Bug:
     )
 
 
-def _last_activity(bug: Bug) -> datetime | None:
+def last_activity(bug: Bug) -> datetime | None:
     times = (bug.updated, bug.closed, *(comment.created for comment in bug.comments))
     return max(filter(None, times), default=None)
 

@@ -1,6 +1,5 @@
 """One run of ingest or sync: records in, batches committed, a report out."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,9 +11,10 @@ from ingest.model import Bug, Change, Problem, Skipped, Supplement
 from ingest.readers.located import Located, Note, Reading
 from ingest.redact import redact_bug
 from kb.index import vector_upkeep
-from kb.intake import admission, arrivals
+from kb.intake import admission, arrivals, departures
 from kb.intake.commit import brief, commit
 from kb.intake.prepare import Job, Origin, Prepared
+from kb.intake.screening import RESTRICTED, Terms
 from kb.intake.tally import Tally
 from kb.intake.workers import Workers
 from kb.results import IngestReport
@@ -41,12 +41,11 @@ class _RowJob(Job):
 
 
 class Run:
-    def __init__(
-        self, database: Database, *, tracker: str | None, include_private: bool, origin: Origin = "source"
-    ) -> None:
+    def __init__(self, database: Database, terms: Terms, *, tracker: str | None = None) -> None:
         database.require_writable()
-        self._origin = origin
-        self._database, self._include_private = database, include_private
+        self._database = database
+        self._terms = terms
+        self._origin: Origin = "caller" if terms.is_callers else "source"
         self._tracker = None if tracker is None else admission.tracker_name(tracker)
         with database.reading() as connection:
             self._corrections = Corrections(connection)
@@ -58,6 +57,8 @@ class Run:
         self._withheld: set[str] = set()
         self._tally = Tally()
         self.read = 0
+        self.restricted: list[str] = []
+        """The keys of the held bugs that were removed, since they had become private."""
 
     def __enter__(self) -> "Run":
         return self
@@ -127,26 +128,17 @@ class Run:
         if (present := self._corrections.tracker(read_tracker)) != read_tracker:
             bug = replace(bug, tracker=present)  # Links keep their names, so that a merge can be undone.
         key = admission.storage_key(bug)
-        forgotten = key in self._corrections.forgotten
-        if forgotten or (bug.private and not self._include_private):
-            self._tally.read += row is None
-            self._tally.skip("forgotten bugs" if forgotten else "restricted bugs")
-            # Its file of comments may name it with or without its tracker.
-            self._withheld |= {bug.key, make_key(LOCAL, bug.id or "")}
+        if key in self._corrections.forgotten:
+            self._leave_out(bug, "forgotten bugs", is_row=row is not None)
             return
         make_job = partial(_RowJob, file=row.file, position=row.position) if row else Job
-        copies = [self._public(bug)]
-        self._queue(make_job(key, copies, self._origin, read_tracker, may_refuse=read_tracker == LOCAL))
+        self._queue(make_job(key, [bug], self._origin, read_tracker, read_tracker == LOCAL, self._terms))
 
-    def _public(self, bug: Bug) -> Bug:
-        if self._include_private:
-            return bug
-        bug, comments, attachments = admission.without_private_parts(bug)
-        if comments or attachments:
-            self._tally.left_out += Counter(
-                {"private comments": comments, "private attachments": attachments}
-            )
-        return bug
+    def _leave_out(self, bug: Bug, reason: str, *, is_row: bool) -> None:
+        self._tally.read += not is_row
+        self._tally.skip(reason)
+        # Its file of comments may name it with or without its tracker.
+        self._withheld |= {bug.key, make_key(LOCAL, bug.id or "")}
 
     def _apply_supplements(self, *, last: bool) -> None:
         """Supplements wait, since a file of comments may come before its bugs."""
@@ -162,7 +154,7 @@ class Run:
                 keys = self._targets(found, tracker)
                 if len(keys) == 1:
                     addition = bug.on_tracker(keys[0][1])
-                    additions.setdefault(keys[0][0], []).append(self._public(addition))
+                    additions.setdefault(keys[0][0], []).append(addition)
                 elif (
                     last
                     and supplement.optional
@@ -177,8 +169,10 @@ class Run:
         if of_stubs:
             with self._database.writing() as connection:
                 changes.keep_for_stubs(connection, of_stubs)
+        # An addition is no whole copy: it says what is private, and never that the rest is public.
+        of_additions = Terms(include_private=self._terms.include_private)
         for key, copies in additions.items():
-            self._queue(Job(key, copies, "supplement"))
+            self._queue(Job(key, copies, "supplement", terms=of_additions))
         self._flush()
 
     def _targets(self, found: list[tuple[str, str]], tracker: str) -> list[tuple[str, str]]:
@@ -248,9 +242,16 @@ class Run:
         with self._database.writing() as connection:
             done = commit(connection, batch)
             arrivals.settle(connection, done)
+            moved = departures.settle(connection, done)
+        self._tally.removed.update(RESTRICTED for _ in moved)
+        self.restricted += [*moved, *(job.key for job, prepared in done if prepared.removed[RESTRICTED])]
         for job, prepared in done:
             self._tally.secrets += prepared.secrets
-            if not prepared.refused:
+            self._tally.removed.update(prepared.removed)
+            if prepared.is_kept_out:
+                self._leave_out(job.copies[0], RESTRICTED, is_row=isinstance(job, _RowJob))
+            elif not prepared.refused:
+                self._tally.left_out.update(prepared.left_out)
                 self._tally.store(job.key, _outcome(job, prepared), is_row=isinstance(job, _RowJob))
             elif isinstance(job, _RowJob):
                 self._tally.refuse(Located(job.copies[0], job.file, job.position).refused(_KEY_TAKEN))

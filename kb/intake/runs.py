@@ -45,8 +45,11 @@ def record(
             [_redacted(failure) for failure in answer.failures],
         )
         failures = runs.with_history(connection, answer.failures)
+        public = answer.public
+        if public:
+            public = replace(public, failures=runs.with_history(connection, public.failures))
     database.checkpoint()
-    return replace(answer, failures=failures)
+    return replace(answer, failures=failures, public=public)
 
 
 def _redacted(failure: Failure) -> Failure:

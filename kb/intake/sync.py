@@ -14,10 +14,10 @@ from ingest.trackers import Cursor, Source, changes, connect
 from ingest.trackers.attachments import may_be_log
 from ingest.trackers.credentials import credentials_for, token_variable
 from ingest.trackers.feed import Feed
-from kb.index.writer import IndexWriter
-from kb.intake import commit
+from kb.intake import departures
 from kb.intake.attachments import Downloads
 from kb.intake.run import Run
+from kb.intake.screening import Terms
 from kb.results import Progress, SyncReport
 from kb.store import sources
 from kb.store.corrections import Corrections
@@ -61,7 +61,8 @@ def sync(
     if not wanted:
         raise InputError("no tracker has been synced yet; give its address, as in `bugkb sync URL`")
     failures = []
-    with Run(database, tracker=None, include_private=options.include_private) as run:
+    terms = Terms(options.include_private, is_live=True, prune=options.prune)
+    with Run(database, terms) as run:
         found = _Findings(
             Downloads(database, run, int(options.attachment_limit * MB), options.include_private), progress
         )
@@ -74,6 +75,9 @@ def sync(
     report = run.report()
     if len(failures) == len(wanted) and not (run.read or report.updated):
         raise SyncError("; ".join(failure.cause for failure in failures))
+    if options.prune:
+        found.gone += run.restricted
+        found.pruned += len(run.restricted)
     return SyncReport(
         **vars(replace(report, redacted=report.redacted + found.downloads.secrets)),
         attachments=found.downloads.read,
@@ -90,6 +94,7 @@ class _SourceSync:
         self._source, self._name = source, source.to_json()
         with database.reading() as connection:
             self._cursor = cursor = Cursor.load(sources.cursor(connection, self._name))
+            self._holds_files = sources.has_downloads(connection, self._name)
             self._stored_key = Corrections(connection).key
             if cursor.inherited:
                 cursor.origin = sources.oldest_change(connection, source.tracker) or cursor.origin
@@ -99,6 +104,7 @@ class _SourceSync:
         account = self._account()
         with connect(self._source) as feed:
             feed.wants_files, feed.is_held = options.attachments, lambda key: bool(self._held([key]))
+            feed.holds_files = self._holds_files
             if self._source.unapplied:
                 feed.remarks.append(
                     f"`{self._source.unapplied}` in the address is not applied, so more is fetched"
@@ -226,9 +232,7 @@ class _SourceSync:
                     sources.mark_asked(connection, self._name, self._cursor.round, key, is_gone=is_gone)
         with self._database.reading() as connection:
             found_gone = sources.gone(connection, self._name, self._cursor.round)
-            restricted = sources.private(connection, self._name)
         gone = list(self._held(found_gone))
-        gone += [key for key, (_, private) in self._held(restricted).items() if not private]
         self._found.gone += map(self._stored_key, gone)
         if gone and self._options.prune:
             self._prune(gone)
@@ -238,10 +242,8 @@ class _SourceSync:
             raise SyncError(
                 f"will not prune {self._source.label}: it shows no bug at all, as if access were lost"
             )
-        bug_ids = [bug_id for bug_id, _ in self._held(keys).values()]
         with self._database.writing() as connection:
-            commit.remove(connection, bug_ids)
-            IndexWriter(connection).drop_unused_terms()
+            departures.remove(connection, [self._stored_key(key) for key in keys])
             sources.mark_pruned(connection, self._name, keys)
         self._database.wipe_free_pages()
-        self._found.pruned += len(bug_ids)
+        self._found.pruned += len(keys)

@@ -21,6 +21,7 @@ class Tally:
         self.notes: list[str] = []
         self.left_out: Counter[str] = Counter()
         """Rows and parts of rows, such as private comments, by reason."""
+        self.removed: Counter[str] = Counter()
         self._skipped = self._refused = 0
 
     def skip(self, reason: str, parts: int = 1) -> None:
@@ -54,6 +55,7 @@ class Tally:
             problems=[Problem(*map(_harmless, astuple(problem))) for problem in self.problems],
             redacted=self.secrets,
             skipped=dict(self.left_out),
+            removed=dict(self.removed),
             rows_read=self.read,
             rows_skipped=self._skipped,
             rows_refused=self._refused,

@@ -149,6 +149,7 @@ def _name(bug: Bug, room: _Room) -> BugName:
         id=bug.id and clip(bug.id, room.line),
         title=bug.title and clip(bug.title, room.line),
         url=bug.url if bug.url and _fits(bug.url, room) else None,
+        private=bug.private,
     )
 
 
@@ -156,7 +157,10 @@ def _facts(facts: Match | FamilyFacts, room: _Room, items: int, passage: int) ->
     def quotes(found: Sequence[Any]) -> list[Quote]:
         return [
             Quote(
-                clip(quote.text, room.line if place else passage), clip(quote.bug, room.name), quote.comment
+                clip(quote.text, room.line if place else passage),
+                clip(quote.bug, room.name),
+                quote.comment,
+                quote.private,
             )
             for place, quote in enumerate(found[: min(items, 2)])
         ]
@@ -164,7 +168,9 @@ def _facts(facts: Match | FamilyFacts, room: _Room, items: int, passage: int) ->
     return {
         "outcome": clip(facts.outcome, room.line),
         "causes": quotes(facts.causes),
-        "fixes": [BriefChange(fix.url, fix.state) for fix in facts.fixes if _fits(fix.url, room)][:items],
+        "fixes": [
+            BriefChange(fix.url, fix.state, fix.private) for fix in facts.fixes if _fits(fix.url, room)
+        ][:items],
         "fixed_in": _clipped(facts.fixed_in, 2 * items, room.line),
         "workarounds": quotes(facts.workarounds),
     }

@@ -12,12 +12,18 @@ def origin(passage: Cause | Workaround, own_key: str) -> str:
     """Where a quotation stands, as "comment 3" or "bugs.example.com:7, Doc Text"."""
     holder = passage.bug if isinstance(passage, FamilyCause | FamilyWorkaround) else own_key
     thread = {None: None, 0: "description"}.get(passage.comment, f"comment {passage.comment}")
-    return ", ".join(filter(None, (holder if holder != own_key else None, passage.source or thread)))
+    places = holder if holder != own_key else None, passage.source or thread, private_note(passage)
+    return ", ".join(filter(None, places))
+
+
+def private_note(item: object) -> str:
+    return "private" if getattr(item, "private", False) else ""
 
 
 def change_note(change: Change) -> str:
     held = change.in_release if isinstance(change, FamilyChange) else None
-    return "in your release" if held else f"first in {change.release}" if change.release else ""
+    release = "in your release" if held else f"first in {change.release}" if change.release else ""
+    return ", ".join(filter(None, (release, private_note(change))))
 
 
 def release_notes(match: Match) -> Iterator[str]:

@@ -27,6 +27,7 @@ _STEPS_CHARS, _STEPS_LINES = 2400, 50
 
 
 def render(answer: LookupResult) -> str:
+    answer = answer.public or answer
     blocks = [f"### {HEADLINES[answer.verdict]}", MARKDOWN.prose(answer.reason), *failure_blocks(answer)]
     # Only a bug that earned it is shown with its fix, which people will act on.
     sure, related, generic, distant = (

@@ -36,7 +36,7 @@ def answer_lines(answer: LookupResult) -> Iterator[str]:
         for match in distant:
             title, outcome = one_line(match.bug.title or "(no title)", 120), one_line(match.outcome)
             chance = percent(match.confidence)
-            yield f"{chance:>6}  {styled(match.bug.key)}  {title}  {styled(outcome, dim=True)}"
+            yield f"{chance:>6}  {styled(match.bug.key)}{_tag(match)}  {title}  {styled(outcome, dim=True)}"
     yield from _unmatched_lines(answer)
     if answer.explanation:
         yield from explanation_lines(answer.explanation)
@@ -45,7 +45,7 @@ def answer_lines(answer: LookupResult) -> Iterator[str]:
 def _match_lines(rank: int, match: Match) -> Iterator[str]:
     bug = match.bug
     grade = styled(f"{match.verdict}, {percent(match.confidence)}", fg=VERDICT_COLOURS[match.verdict])
-    yield f"{rank}. {styled(one_line(bug.key), bold=True)}  {grade}"
+    yield f"{rank}. {styled(one_line(bug.key), bold=True)}{_tag(match)}  {grade}"
     columns = width()
     for line in wrapped(one_line(bug.title or "(no title)"), columns and columns - _INDENT):
         yield " " * _INDENT + styled(line, bold=True)
@@ -53,6 +53,10 @@ def _match_lines(rank: int, match: Match) -> Iterator[str]:
         yield from labelled(label, text, _INDENT)
     for evidence in [e for e in match.evidence if e.kind in ("signature", "line")][:_MOST_FACTS]:
         yield from _pair_lines(evidence, bug.key)
+
+
+def _tag(match: Match) -> str:
+    return " [private]" if match.bug.private else ""
 
 
 def _facts(match: Match) -> Iterator[tuple[str, str]]:
@@ -97,7 +101,9 @@ def _notes(text: str) -> list[str]:
 def _pair_lines(evidence: Evidence, key: str) -> Iterator[str]:
     thread = {None: "", 0: "description"}.get(evidence.comment, f"comment {evidence.comment}")
     holder = evidence.key if evidence.key != key else None
-    places = place(evidence.file, evidence.line), one_line(" ".join(filter(None, (holder, thread))))
+    theirs = " ".join(filter(None, (holder, thread)))
+    theirs = ", ".join(filter(None, (theirs, facts.private_note(evidence))))
+    places = place(evidence.file, evidence.line), one_line(theirs)
     texts = one_line(evidence.query, 400), one_line(evidence.bug, 400)
     columns = width() or 0
     if columns < _SIDE_BY_SIDE_COLUMNS:

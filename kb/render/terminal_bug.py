@@ -6,32 +6,39 @@ from datetime import datetime
 from ingest.model import Bug, Cause, Change, Workaround
 from kb.render.facts import origin
 from kb.render.terminal import labelled, one_line, styled, width, wrapped
+from kb.store.privacy import Private
 
 _MOST_SIGNATURES = 20
 _CHANGE_LABELS = ("caused by", "fix", "proposed", "mention")
 
 
 def bug_lines(bug: Bug, family: Sequence[Bug]) -> Iterator[str]:
-    yield styled(f"{one_line(bug.key)}  {one_line(bug.title or '(no title)', 1000)}", bold=True)
+    private = Private.of(bug)
+    yield styled(
+        f"{one_line(bug.key)}{_tag(bug.private)}  {one_line(bug.title or '(no title)', 1000)}", bold=True
+    )
     for label, text in _fields(bug):
         if text:
             yield from labelled(label, text)
-    yield from _passages("cause", bug.causes, bug.key)
+    yield from _passages("cause", bug.causes, bug.key, private)
     for change in sorted(bug.changes, key=lambda change: _CHANGE_LABELS.index(_label(change))):
-        yield from labelled(_label(change), one_line(change.url))
+        yield from labelled(_label(change), one_line(change.url) + _tag(private.covers(bug.key, change)))
         notes = change.state, change.release, _sentence(change)
         if note := ", ".join(filter(None, notes)):
             yield from labelled("", one_line(note), dim=True)
-    yield from _passages("workaround", bug.workarounds, bug.key)
+    yield from _passages("workaround", bug.workarounds, bug.key, private)
     for link in bug.links:
         yield from labelled("link", f"{link.kind.replace('_', ' ')} {link.target}")
     for relative in family:
         if relative.key != bug.key:
             yield from labelled(
-                "family", one_line(f"{relative.key} [{_state(relative)}] {relative.title or ''}")
+                "family",
+                one_line(
+                    f"{relative.key}{_tag(relative.private)} [{_state(relative)}] {relative.title or ''}"
+                ),
             )
     for signature in bug.signatures[:_MOST_SIGNATURES]:
-        yield from labelled("signature", one_line(signature.text))
+        yield from labelled("signature", one_line(signature.text) + _tag(private.covers(bug.key, signature)))
     if len(bug.signatures) > _MOST_SIGNATURES:
         yield from labelled("", f"and {len(bug.signatures) - _MOST_SIGNATURES} more; --json lists them")
     for field in bug.fields:
@@ -65,12 +72,18 @@ def _fields(bug: Bug) -> Iterator[tuple[str, str | None]]:
     yield "reported", " by ".join(filter(None, (_day(bug.created), bug.reporter)))
     yield "closed", _day(bug.closed)
     yield "assignee", bug.assignee
-    yield "attached", ", ".join(attachment.name for attachment in bug.attachments)
+    yield "attached", ", ".join(attachment.name + _tag(attachment.private) for attachment in bug.attachments)
 
 
-def _passages(label: str, passages: Sequence[Cause | Workaround], key: str) -> Iterator[str]:
+def _tag(is_private: bool) -> str:
+    return " [private]" if is_private else ""
+
+
+def _passages(
+    label: str, passages: Sequence[Cause | Workaround], key: str, private: Private
+) -> Iterator[str]:
     for passage in passages:
-        yield from labelled(label, passage.text)
+        yield from labelled(label, passage.text + _tag(private.covers(key, passage)))
         if where := origin(passage, key):
             yield from labelled("", one_line(where), dim=True)
 

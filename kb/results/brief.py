@@ -1,6 +1,6 @@
 """Compact forms of an answer and a bug. A key that the full form has too means the same here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from ingest.model import JsonRecord
@@ -13,12 +13,14 @@ class Quote(JsonRecord):
     """Ends in "…" where it was cut."""
     bug: str | None
     comment: int | None
+    private: bool = False
 
 
 @dataclass(frozen=True)
 class BriefChange(JsonRecord):
     url: str
     state: str | None
+    private: bool = False
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class BugName(JsonRecord):
     id: str | None
     title: str | None
     url: str | None
+    private: bool = field(default=False, kw_only=True)
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ class BugSummary(JsonRecord):
     component: str | None
     created: datetime | None
     master: str
+    private: bool = False
 
 
 @dataclass(frozen=True)

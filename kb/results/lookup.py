@@ -33,6 +33,10 @@ class LookupResult(JsonRecord):
     """The distinct failures of the input, the likeliest root cause first."""
     failures_left_out: int = 0
     environment: Environment = field(default_factory=Environment)
+    public: "LookupResult | None" = field(
+        default=None, repr=False, compare=False, metadata={"internal": True}
+    )
+    """The answer without private text, where it holds any."""
 
     def to_dict(self) -> dict[str, Any]:
         return {key: value for key, value in super().to_dict().items() if key != "explanation" or value}

@@ -28,6 +28,8 @@ class Evidence(JsonRecord):
     """The member of the family that holds the bug's side."""
     comment: int | None = None
     similarity: float | None = None
+    private: bool = False
+    """Whether the bug's side stands in private text."""
 
 
 @dataclass(frozen=True)
@@ -39,17 +41,21 @@ class FamilyChange(Change):
     """The key of the member that it belongs to."""
     in_release: bool | None = None
     """For a fix, whether the asker's version holds this one; None where that cannot be told."""
+    private: bool = False
+    """Whether it stands in a restricted bug or a private comment."""
 
 
 @dataclass(frozen=True)
 class FamilyCause(Cause):
     bug: str = ""
+    private: bool = False
 
 
 @dataclass(frozen=True)
 class FamilyWorkaround(Workaround):
     source: str | None = field(default=None, kw_only=True)
     bug: str = ""
+    private: bool = False
 
 
 @dataclass(frozen=True)

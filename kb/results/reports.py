@@ -27,6 +27,8 @@ class IngestReport(JsonRecord):
     """The `problems` that name a row. The others concern a whole file."""
     notes: list[str] = field(default_factory=list)
     """What was assumed or passed over, and is no fault."""
+    removed: dict[str, int] = field(default_factory=dict)
+    """What was held, and has become private or been deleted, by reason as in `skipped`."""
 
 
 @dataclass(frozen=True)

@@ -10,5 +10,5 @@ class SyncReport(IngestReport):
     attachments: int = 0
     """How many were read."""
     gone: list[str] = field(default_factory=list)
-    """The keys of the held bugs that a full sync found deleted or made private."""
+    """The keys of the held bugs that a full sync found deleted or hidden, and of all that it pruned."""
     pruned: int = 0

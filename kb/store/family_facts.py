@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from sqlite3 import Connection
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from ingest.model import Bug, Cause, Change, JsonRecord, Workaround
 from ingest.state import is_closed, is_fixed, is_reopened
 from ingest.versions import has_fix, parse_version, same_release
 from kb.results import FamilyCause, FamilyChange, FamilyWorkaround
-from kb.store import changes, families, reading
+from kb.store import changes, families, privacy, reading
 from kb.store.corrections import BY_CORRECTION, Corrections, correct
+from kb.store.privacy import Private
 from kb.store.sql import IN_LIST, as_list
 
 T = TypeVar("T")
@@ -43,13 +44,23 @@ class Family:
     masters: dict[int, str]
     stubs: dict[str, Bug | None]
     """Those that are only linked, each with the changes that a clone's history gave it."""
+    private: Private
+
+    def without(self, private: Private) -> "Family":
+        """As if those bugs and parts had never been written."""
+        members = {n: private.without(bug) for n, bug in self.members.items() if bug.key not in private.bugs}
+        linked = {link.target for bug in members.values() for link in bug.links}
+        stubs = {key: stub for key, stub in self.stubs.items() if key in linked and key not in private.bugs}
+        gone = private.bugs | (self.stubs.keys() - stubs.keys())
+        masters = {n: bug.key if self.masters[n] in gone else self.masters[n] for n, bug in members.items()}
+        return replace(self, members=members, masters=masters, stubs=stubs)
 
     def facts(self, bug_id: int, version: str | None) -> FamilyFacts:
         """The one account that a lookup and a bug's page both give. The bug's own fixes come first."""
         own, master = self.members[bug_id].key, self.masters[bug_id]
         bugs = self._told
         linked = [
-            FamilyChange(**vars(c), bug=bug.key, in_release=_holds(version, c, bug, bugs))
+            FamilyChange(**self._placed(c, bug), in_release=_holds(version, c, bug, bugs))
             for bug in bugs
             for c in bug.changes
         ]
@@ -61,8 +72,8 @@ class Family:
             for name in change.ids
         }
         waiting = {bug.key for bug in bugs if not is_closed(bug.status, bug.resolution)}
-        workarounds = (FamilyWorkaround(**vars(w), bug=bug.key) for bug in bugs for w in bug.workarounds)
-        causes = (FamilyCause(**vars(cause), bug=bug.key) for bug in bugs for cause in bug.causes)
+        workarounds = (FamilyWorkaround(**self._placed(w, bug)) for bug in bugs for w in bug.workarounds)
+        causes = (FamilyCause(**self._placed(cause, bug)) for bug in bugs for cause in bug.causes)
         return FamilyFacts(
             master=master,
             family=self.keys,
@@ -79,6 +90,9 @@ class Family:
             fixed_in=self.fixed_in,
             has_fix=self.has_fix(version),
         )
+
+    def _placed(self, fact: Change | Cause | Workaround, bug: Bug) -> dict[str, Any]:
+        return {**vars(fact), "bug": bug.key, "private": self.private.covers(bug.key, fact)}
 
     @property
     def keys(self) -> list[str]:
@@ -132,9 +146,10 @@ def load_families(
         (as_list(bug_ids),),
     ).fetchall()
     masters = {bug_id: master for bug_id, master, _ in rows if is_visible(bug_id)}
-    named = {name: Family({}, masters, {}) for _, _, name in rows}
-    found = {bug_id: named[name] for bug_id, _, name in rows if bug_id in masters}
     bugs = reading.load(connection, masters, comments=False)
+    private = privacy.load(connection, (bug.key for bug in bugs.values()))
+    named = {name: Family({}, masters, {}, private) for _, _, name in rows}
+    found = {bug_id: named[name] for bug_id, _, name in rows if bug_id in masters}
     for bug_id, family in found.items():
         family.members[bug_id] = bugs[bug_id]
     stubs = families.stubs(connection, masters)

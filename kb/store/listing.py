@@ -34,7 +34,7 @@ _CONDITIONS = {
     "fixed_by": "id IN (SELECT bug_id FROM changes WHERE role = 'fix'"
     " AND bug_id || '/' || position IN (SELECT value FROM json_each(:fixed_by)))",
 }
-_COLUMNS = "key, title, url, status, resolution, product, component, created, master"
+_COLUMNS = "key, title, url, status, resolution, product, component, created, master, private"
 
 Filters = Mapping[str, str | None]
 
@@ -55,6 +55,7 @@ def search(connection: Connection, filters: Filters, limit: int | None, offset: 
     found = [dict(zip(names, row, strict=True)) for row in rows]
     for row in found:
         row["created"] = as_utc(row["created"])
+        row["private"] = bool(row["private"])
     return BugPage(total, [BugSummary(**row) for row in found])
 
 

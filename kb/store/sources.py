@@ -85,10 +85,6 @@ def gone(connection: Connection, source: str, round_: int) -> list[str]:
     return column(connection, query, _number(source), round_)
 
 
-def private(connection: Connection, source: str) -> list[str]:
-    return column(connection, "SELECT key FROM kb_source_bugs WHERE source = ? AND private", _number(source))
-
-
 def adopt(connection: Connection, source: str, tracker: str) -> None:
     """Claim the tracker's bugs that no source lists, in the products of those that this one lists."""
     connection.execute(
@@ -125,6 +121,19 @@ def queue_downloads(connection: Connection, source: str, files: Iterable[tuple[A
         " SELECT id, ?1, ?3, ?4, ?5, ?6, ?7, ?8 FROM bugs WHERE key = ?2"
         " ON CONFLICT DO UPDATE SET source = ?1, url = ?5, private = ?8, tries = 0",
         [(_number(source), *file) for file in files],
+    )
+
+
+def has_downloads(connection: Connection, source: str) -> bool:
+    return bool(column(connection, "SELECT 1 FROM kb_downloads WHERE source = ? LIMIT 1", _number(source)))
+
+
+def keep_downloads(connection: Connection, bug_id: int, numbers: list[str | None], text: str) -> None:
+    """Of a bug's attachments, only those with these numbers and the uploads that its text links to."""
+    connection.execute(
+        f"DELETE FROM kb_downloads WHERE bug_id = ? AND number NOT {IN_LIST}"
+        " AND NOT instr(?, '/' || number || '/')",
+        (bug_id, as_list(filter(None, numbers)), text),
     )
 
 

@@ -10,7 +10,7 @@ from datasette.utils import add_cors_headers
 from datasette.utils.asgi import Base400, Forbidden, Request, Response
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from kb import AmbiguousBugError, BugkbError, InputError, LimitError, UnknownBugError
+from kb import AmbiguousBugError, BugkbError, ConflictError, InputError, LimitError, UnknownBugError
 from kb.render.markdown import HEADLINES
 from kb.store import site as queries
 from kb.web import editing, filters
@@ -26,7 +26,7 @@ _HEADERS = {
     "referrer-policy": "same-origin",
     "cache-control": "no-cache",
 }
-_STATUSES = ((UnknownBugError, 404), (LimitError, 413), (InputError, 400))
+_STATUSES = ((ConflictError, 409), (UnknownBugError, 404), (LimitError, 413), (InputError, 400))
 _SWITCHES = {"1": True, "true": True, "on": True, "0": False, "false": False, "off": False}
 
 

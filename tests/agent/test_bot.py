@@ -295,3 +295,45 @@ def test_the_workflow_in_the_docs_may_read_commits_and_deletes_its_old_caches():
     assert {"contents": "read", "actions": "write"}.items() <= workflow["permissions"].items()
     steps = [step.get("uses") or step["run"] for step in workflow["jobs"]["bugkb"]["steps"]]
     assert "gh cache delete" in steps[steps.index("actions/cache/save@v4") + 1]
+
+
+@EVERY_KIND
+def test_a_bug_that_the_tracker_no_longer_shows_is_not_posted(bot, tracker, known):
+    assert bot("--post")["bugs"] == [known.key]
+    del tracker.issues[2]
+    assert bot("--post")["bugs"] == []
+    assert "withdrawn" in tracker.comments[-1]["text"]
+
+
+@EVERY_KIND
+def test_a_comment_is_quoted_only_while_the_tracker_shows_it(bot, tracker, known):
+    held = tracker.say(2, WORKAROUND.text, "ada")
+    assert "restart the lease keeper" in bot("--post")["comment"]
+    tracker.comments.remove(held)
+    report = bot("--post")
+    assert report["bugs"] == [known.key] and "restart the lease keeper" not in report["comment"]
+
+
+@pytest.mark.parametrize("tracker", [Bugzilla], indirect=True)
+def test_what_the_bot_s_own_account_sees_as_private_is_not_posted(bot, base, tracker, known):
+    def marking_private(request, line, query, body):
+        reply = route(request, line, query, body)
+        if line == "GET /rest/bug/2/comment":
+            reply["bugs"]["2"]["comments"][1]["is_private"] = True
+        if line == "GET /rest/bug/1":
+            reply["bugs"][0]["groups"] = ["security"]
+        return reply
+
+    base.add(tracker.file(1, "Stuck", "Stuck.", status="CLOSED", resolution="FIXED", fixed_in=["9.9.9"]))
+    base.mark("duplicate", 2, 1)
+    tracker.say(2, WORKAROUND.text, "ada")
+    secrets = ["9.9.9", "on each node"]
+    assert [secret for secret in secrets if secret in bot("--post")["comment"]] == secrets
+    route, tracker.route = tracker.route, marking_private
+    assert [secret for secret in secrets if secret in bot("--post")["comment"]] == []
+
+
+@pytest.mark.parametrize("tracker", [Jira], indirect=True)
+def test_another_jira_project_is_another_audience(bot, base, tracker):
+    base.add(bug := tracker.file(2, TITLE, ERROR, id="SUPPORT-2", url=None))
+    assert (bot()["bugs"], bot("--other-trackers")["bugs"]) == ([], [bug.key])

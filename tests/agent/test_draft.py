@@ -221,3 +221,19 @@ def test_the_command_prints_markdown_and_the_link_and_warns_of_a_known_bug(bugkb
 def test_bad_input_names_its_cause(base, arguments, cause):
     with pytest.raises(InputError, match=cause):
         base.draft(**arguments)
+
+
+def test_related_bugs_are_those_that_the_report_s_readers_can_read(base):
+    def related(tracker, **options):
+        return sorted(bug.id for bug in base.draft(ERROR, tracker=tracker, **options).related)
+
+    for tracker, number in (
+        ("jira.example.com", "DEV-1"),
+        ("jira.example.com", "SUPPORT-2"),
+        ("bugs.example.com", "3"),
+    ):
+        base.add(Bug(tracker=tracker, id=number, title="Volumes stay detached", description=ERROR))
+    every_one = related("https://jira.example.com/browse/DEV", other_trackers=True)
+    assert every_one == ["3", "DEV-1", "SUPPORT-2"]
+    assert related("https://jira.example.com/browse/DEV") == ["DEV-1"]
+    assert related("https://bugs.example.com/show_bug.cgi?id=3") == ["3"]

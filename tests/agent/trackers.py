@@ -167,6 +167,10 @@ class Bugzilla(Tracker):
         if line.startswith("PUT ") and not self.may_edit:
             request.status = 401
             return {"error": True, "code": 304, "message": "You are not authorized to edit comments."}
+        if line == "GET /rest/bug":  # A search finds nothing where asking for the bug itself is refused.
+            return self.route(request, f"{line}/{query['id']}", query, body) or {"bugs": []}
+        if found := re.fullmatch(r"GET /rest/bug/(\d+)/attachment", line):
+            return {"bugs": {found[1]: []}}
         if (found := re.fullmatch(r"GET /rest/bug/(\d+)(/comment)?", line)) and int(found[1]) in self.issues:
             title, text, created = self.issues[int(found[1])]
             if not found[2]:

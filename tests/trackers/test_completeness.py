@@ -68,15 +68,15 @@ def test_full_names_a_deleted_bug_and_prune_removes_it_until_it_is_back(base, ma
     assert (report.added, report.problems, report.notes) == (1, [], [])
 
 
-def test_a_bug_made_private_is_pruned_unless_it_is_held_as_private(base, monkeypatch):
+def test_a_bug_made_private_is_pruned_and_so_is_one_held_as_private(base, monkeypatch):
     monkeypatch.setenv("BUGKB_TOKEN", "insider-key")
     with FakeBugzilla("redhat") as server:
         fill(server)
         server.add(1, groups=["security"])
         base.sync(server.address, include_private=True)
         server.add(2, 900, groups=["security"])
-        assert base.sync(server.address, prune=True).gone == [f"{server.host}:2"]
-        assert numbers(base) == [1, 3, 4]
+        assert base.sync(server.address, prune=True).gone == [f"{server.host}:1", f"{server.host}:2"]
+        assert numbers(base) == [3, 4]
         server.add(2, 950)
         assert base.sync(server.address).added == 1
 

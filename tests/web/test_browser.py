@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from itsdangerous import URLSafeSerializer
 from playwright.sync_api import expect, sync_playwright
 
 from kb import KnowledgeBase
@@ -386,3 +387,42 @@ def test_pages_fit_the_screen_and_axe_finds_nothing_serious(visit, signed_in, wi
             if violation["impact"] in ("serious", "critical")
         ]
     assert not faults, "\n".join(map(str, faults))
+
+
+def test_two_editors_on_one_pair(browser, database, tmp_path):
+    def marks():
+        with KnowledgeBase(path, read_only=True) as base:
+            return [(mark.kind, mark.by) for mark in base.corrections()]
+
+    def open_pair(name):
+        actor = URLSafeSerializer("for tests", "actor").dumps({"a": {"id": name}})
+        context = contexts.enter_context(browser.new_context())
+        context.add_cookies([{"name": "ds_actor", "value": actor, "url": address}])
+        page = context.new_page()
+        page.goto(f"{address}/-/triage/pair?a=8&b=7")
+        return page
+
+    path = shutil.copy(database, tmp_path / "acme.db")
+    (team := tmp_path / "team.yml").write_text("plugins: {bugkb: {edit: true}}")
+    command = "-m", "datasette", path, "-m", team, "--secret", "for tests", "--port", 0
+    with running(*command) as address, ExitStack() as contexts:
+        ana, bo = open_pair("ana"), open_pair("bo")
+        ana.get_by_role("button", name="Not a duplicate").click()
+        expect(ana.get_by_role("status")).to_contain_text("by ana")
+
+        bo.get_by_role("button", name="Skip").click()
+        expect(bo.get_by_role("alert")).to_contain_text("by ana")
+        expect(bo.get_by_role("alert")).to_contain_text("are not duplicates")
+        assert marks() == [("not-duplicate", "ana")]
+
+        # Once the page shows Ana's decision, Bo may overrule it. Her own page is then out of date.
+        bo.goto(f"{address}/-/triage/pair?a=8&b=7")
+        bo.get_by_role("button", name="Duplicate of #7").click()
+        expect(bo.get_by_role("status")).to_contain_text("It supersedes correction 1 by ana")
+        ana.get_by_role("status").get_by_role("button", name="Undo").click()
+        expect(ana.get_by_role("alert")).to_contain_text("superseded by correction 2 by bo")
+        assert marks() == [("duplicate", "bo")]
+
+        bo.get_by_role("status").get_by_role("button", name="Undo").click()
+        expect(bo.get_by_role("status")).to_contain_text("undone")
+        assert marks() == [("not-duplicate", "ana")]

@@ -174,3 +174,12 @@ def test_the_site_undoes_only_marks_that_it_could_make(serve, copy):
 def test_a_mark_leads_back_only_to_this_site(serve, copy, address):
     response = Person(serve(copy, metadata=EDIT)).post(DUPLICATE | {"next": address})
     assert response.headers["location"] == "/-/triage?done=1"
+
+
+def test_not_a_cause_then_undo_gives_a_colleague_s_text_back(serve, copy):
+    site = serve(copy, metadata=EDIT)
+    ana, bo = Person(site), Person(site, "bo")
+    ana.press(ana.open("/-/bug/5"), "Add the cause", value="The frames are too large.")
+    page = bo.press(bo.open("/-/bug/5"), "Not a cause")
+    assert "It supersedes correction 1 by ana" in texts(page, "//*[@role='status']")[0]
+    assert "Cause: The frames are too large. by ana" in texts(bo.press(page, "Undo"), "//*[@id='outcome']")[0]

@@ -75,7 +75,7 @@ def is_older(path: Path) -> bool:
 
 def revision(sql: Connection) -> tuple[Any, ...]:
     """Changes whenever a bug, a correction or the pairs of triage do."""
-    corrections = sql.execute("SELECT max(id), count(*) FROM corrections").fetchone()
+    corrections = sql.execute("SELECT max(id), count(*), total(id) FROM corrections").fetchone()
     pairs = sql.execute("SELECT count(*), total(confidence * bug_id + other_id) FROM triage").fetchone()
     return get_setting(sql, "generation"), *corrections, *pairs
 

@@ -28,8 +28,8 @@ async def page(site: Site, request: Request) -> Response:
         linking = await site.read(queries.linking_to, ref)
         return await render(site, "missing", 404, ref=ref, linking=linking)
     version = redacted(request.args.get("version", ""))
-    context = await in_thread(lambda: _gather(site.base, bug, held[bug.key]["family"], version))
-    context |= await marks.context(site, request)
+    context = await marks.context(site, request)
+    context |= await in_thread(lambda: _gather(site.base, bug, held[bug.key]["family"], version))
     return await render(site, "bug", bug=bug, held=held, version=version, **context)
 
 

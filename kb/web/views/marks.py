@@ -36,28 +36,37 @@ async def submit(site: Site, request: Request) -> Response:
         marks = await in_thread(lambda: site.base.corrections())
         if any(mark.id == number and mark.kind not in _KINDS for mark in marks):
             raise Refusal(403, "that mark can be undone only with `bugkb mark undo`")
-        await site.write(lambda base: base.undo(number))
+        try:
+            await site.write(lambda base: base.undo(number))
+        except InputError as error:
+            return await error_page(site, refusal_of(error), back=_next(site, fields))
         return _back(site, fields, "undone=1")
     kind, bug, value = (fields.get(name, "").replace("\r\n", "\n") for name in ("kind", "bug", "value"))
     if kind not in _KINDS:
         raise Refusal(400, f"kind must be one of {', '.join(_KINDS)}")
+    seen = whole_number(fields["seen"], "seen") if "seen" in fields else None
     try:
-        made = await site.write(lambda base: base.mark(kind, bug, value, by=editor.name))
+        made = await site.write(lambda base: base.mark(kind, bug, value, by=editor.name, seen=seen))
     except InputError as error:
         return await error_page(site, refusal_of(error), back=_next(site, fields))
     return _back(site, fields, f"done={made.id}")
 
 
 async def context(site: Site, request: Request) -> dict[str, Any]:
-    """What html/marks.html needs: who is editing, the marks in force, and the one that was just made."""
+    """What html/marks.html needs: who is editing, the marks in force, and the one that was just made.
+
+    Call it before reading what the page shows: its forms then never claim to have seen a later mark.
+    """
     editor = await editing.editor_of(site, request)
     may_see = editor or await site.admits(request.actor, ["corrections"])
     marks = await in_thread(lambda: site.base.corrections()) if may_see else []
+    seen = max((mark.id for mark in marks), default=0)
     marks = [mark for mark in marks if mark.kind in _KINDS]
     return {
         "editable": editing.is_on(site),
         "editor": editor,
         "marks": marks,
+        "seen": seen,
         "done": next((mark for mark in marks if str(mark.id) == request.args.get("done")), None),
         "undone": "undone" in request.args,
     }

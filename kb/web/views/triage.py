@@ -17,6 +17,7 @@ _TABLES = (*BUG_TABLES, "triage")
 
 @route(tables=_TABLES)
 async def page(site: Site, request: Request) -> Response:
+    marking = await marks.context(site, request)
     number, filters, queue = page_number(request), _filters(request), await site.remembered(queries.queue)
     pairs = _chosen(queue, filters)
     number = min(number, (len(pairs) - 1) // PAGE_SIZE + 1) or 1  # The last page shrinks as it is decided.
@@ -37,7 +38,7 @@ async def page(site: Site, request: Request) -> Response:
         total=len(pairs),
         number=number,
         size=PAGE_SIZE,
-        **await marks.context(site, request),
+        **marking,
     )
 
 
@@ -58,9 +59,10 @@ async def pair_page(site: Site, request: Request) -> Response:
         raise Refusal(400, "name two bugs, as a and b")
     refs = arguments["a"], arguments["b"]
     place = next((n for n, pair in enumerate(pairs) if {pair.later, pair.earlier} == set(refs)), None)
-    context = await in_thread(lambda: _compare(site.base, *(refs if place is None else pairs[place][:2])))
+    context = await marks.context(site, request)
+    context |= await in_thread(lambda: _compare(site.base, *(refs if place is None else pairs[place][:2])))
     context |= {"place": place, "pair": None if place is None else pairs[place], "total": len(pairs)}
-    return await render(site, "pair", filters=filters, **context, **await marks.context(site, request))
+    return await render(site, "pair", filters=filters, **context)
 
 
 def _filters(request: Request) -> dict[str, str]:

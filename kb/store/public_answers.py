@@ -1,0 +1,88 @@
+"""An answer with its private text marked, and the same answer as it may be told to the public."""
+
+from dataclasses import replace
+from sqlite3 import Connection
+
+from kb.results import Evidence, Failure, LookupResult, Match, Verdict
+from kb.store import privacy, sources
+from kb.store.family_facts import Family, load_families, release_label
+from kb.store.privacy import Private
+
+_SUREST_FIRST: tuple[Verdict, ...] = ("regression", "known", "related", "generic", "new")
+
+
+def marked(connection: Connection, answer: LookupResult, version: str | None) -> LookupResult:
+    """The same answer, unless it touches anything private."""
+    keys = {key for match in answer.matches for key in match.family}
+    keys.update(found.bug for found in answer.failures if found.bug)
+    keys.update(error.bug for error in answer.errors if error.bug)
+    private = privacy.load(connection, keys)
+    if not private:
+        return answer
+    matches = [_with_marked_evidence(connection, match, private) for match in answer.matches]
+    return replace(answer, matches=matches, public=_public(connection, answer, version, private))
+
+
+def retold(connection: Connection, match: Match, version: str | None, private: Private) -> Match | None:
+    """The match as if the private text had never been written. None if its own bug is private."""
+    bug_id, family = _family(connection, match)
+    if match.bug.key in private.bugs or family is None:
+        return None
+    public = family.without(private)
+    facts = public.facts(bug_id, version)
+    if facts.has_fix != match.has_fix:  # What is left of the family would give another answer than all of it.
+        facts = replace(facts, has_fix=None)
+    return replace(
+        match,
+        bug=public.members[bug_id],
+        verdict="known" if match.verdict == "regression" and not facts.has_fix else match.verdict,
+        release=release_label(public.members[bug_id], version),
+        evidence=[item for item in match.evidence if not _is_private(item, match, family, private)],
+        **vars(facts),
+    )
+
+
+def _family(connection: Connection, match: Match) -> tuple[int, Family | None]:
+    """With the members that the lookup saw. None if the bug has gone since."""
+    rows = {key: bug_id for key, (bug_id, _) in sources.held(connection, match.family).items()}
+    bug_id = rows.get(match.bug.key, 0)
+    return bug_id, load_families(connection, [bug_id], set(rows.values()).__contains__).get(bug_id)
+
+
+def _is_private(evidence: Evidence, match: Match, family: Family, private: Private) -> bool:
+    key = evidence.key or match.bug.key
+    # The evidence's own `file` is the query's. The bug's is that of the signature that it quotes.
+    signatures = (s for bug in family.members.values() if bug.key == key for s in bug.signatures)
+    quoted = [signature for signature in signatures if signature.sample == evidence.bug]
+    return any(private.covers(key, item) for item in (replace(evidence, file=None), *quoted))
+
+
+def _with_marked_evidence(connection: Connection, match: Match, private: Private) -> Match:
+    _, family = _family(connection, match)
+    assert family
+    evidence = [replace(item, private=_is_private(item, match, family, private)) for item in match.evidence]
+    return replace(match, evidence=evidence)
+
+
+def _public(
+    connection: Connection, answer: LookupResult, version: str | None, private: Private
+) -> LookupResult:
+    matches = [told for match in answer.matches if (told := retold(connection, match, version, private))]
+    failures = [_unknown(found) if found.bug in private.bugs else found for found in answer.failures]
+    public = replace(answer, matches=matches, failures=failures, explanation=None)
+    if not private.bugs and _gist(matches) == _gist(answer.matches):
+        return public
+    # The reason names bugs and their outcomes, so it is given anew.
+    lead = min(matches, key=lambda match: _SUREST_FIRST.index(match.verdict), default=None)
+    if lead is None or lead.verdict == "new":
+        return replace(public, verdict="new", reason="No public bug is close to this.")
+    name = f"bug {lead.bug.id}" if lead.bug.id else f"the report {lead.bug.key}"
+    return replace(public, verdict=lead.verdict, reason=f"The closest is {name} ({lead.outcome}).")
+
+
+def _gist(matches: list[Match]) -> list[tuple[object, ...]]:
+    return [(match.bug.key, match.verdict, match.outcome, match.has_fix) for match in matches]
+
+
+def _unknown(failure: Failure) -> Failure:
+    return replace(failure, verdict="new", bug=None, outcome=None, url=None)
