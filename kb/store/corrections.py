@@ -61,7 +61,7 @@ WITH asked AS (
     WHERE target {IN_LIST} AND +target_id IS NULL AND (kind GLOB '*duplicate*' OR kind GLOB '*clone*')
 )
 SELECT asked.key, bugs.key FROM asked JOIN bugs USING (family)
-UNION SELECT asked.key, target FROM asked JOIN bugs USING (family) JOIN links ON bug_id = bugs.id
+UNION SELECT asked.key, target FROM asked CROSS JOIN bugs USING (family) CROSS JOIN links ON bug_id = bugs.id
 WHERE +target_id IS NULL AND (kind GLOB '*duplicate*' OR kind GLOB '*clone*')
 """
 
