@@ -7,7 +7,7 @@ import atheris
 
 with atheris.instrument_imports(include=["ingest.logs"]):
     from ingest import logs
-    from ingest.logs.text import REPETITIVE_CHARS
+    from ingest.logs.extractor import REPETITIVE_CHARS
 
 # A line that holds no error, and makes a text long enough to be read through the caches.
 PADDING = "\n" + " " * REPETITIVE_CHARS
@@ -15,8 +15,9 @@ PADDING = "\n" + " " * REPETITIVE_CHARS
 
 def extract(data: bytes) -> None:
     text = data.decode(errors="replace")
-    found = [explained.signature for explained in logs.explain(text)]
+    found = logs.find_signatures(text)
     for signature in found:
+        logs.explain_signature(signature)
         assert signature.text.strip() and signature.count > 0
         assert 1 <= (signature.line or 0) <= data.count(b"\n") + data.count(b"\r") + 1
         assert logs.compare(signature.text, signature.text).same
@@ -25,7 +26,9 @@ def extract(data: bytes) -> None:
     masked = logs.mask(text.partition("\n")[0])
     assert logs.mask(masked) == masked
     logs.split_prose(text)
-    logs.scan_stream(io.BytesIO(data), "fuzz.log")
+    scanner = logs.Scanner()
+    scanner.feed(io.BytesIO(data), "fuzz.log")
+    scanner.signatures()
 
 
 if __name__ == "__main__":

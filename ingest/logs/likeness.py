@@ -1,4 +1,4 @@
-"""Compares signature texts: exactly by their causes, and fuzzily with an eye on the words that differ."""
+"""Compares signature texts: exactly by their inner errors, and fuzzily by the words that differ."""
 
 import errno
 from dataclasses import dataclass
@@ -6,9 +6,9 @@ from functools import lru_cache
 from itertools import repeat
 from typing import Literal, NamedTuple
 
-from ingest.logs.vocabulary import FRAME_SEPARATOR, NO_HEADER, Lazy, entries, words
+from ingest.logs.vocabulary import FRAME_SEPARATOR, NO_HEADER, Lazy, any_of, entries, words
 
-MAX_CAUSES = 10
+MAX_KEYS = 10
 ALIKE = 0.7
 """The score from which two texts could be mistaken for each other."""
 SAME = 0.75
@@ -18,15 +18,24 @@ SLOT_WORDS = 3
 _STACK = NO_HEADER.lower()
 _TOKEN = Lazy(r"(?:[^\s\"'`“”‘’,;:()\[\]{}<>=|!?*\\]++|<[a-z]{1,8}>|(?<=[a-z])'(?=t\b))++")
 _LINK = Lazy(r": | ---> |; nested exception is | (?:err|error|desc) ?= ?| (?:message|reason):| caused by:? ")
+"""Stands between an error and the inner error that it wraps."""
 _PLACEHOLDER = Lazy(r"<[a-z]{1,8}>")
-_CODE = Lazy(r"-?\d++(?:/\w++)?|0x[\da-f]++|[a-z]{1,10}-?\d{3,6}[a-z]?|\d[\da-z]{2}\d\d|\d[\da-f]{7}")
+_CODE = Lazy(
+    any_of(
+        r"-?\d++(?:/\w++)?",  # 409, or 1/failure
+        r"0x[\da-f]++",
+        r"[a-z]{1,10}-?\d{3,6}[a-z]?",  # cs0584, ora-00942
+        r"\d[\da-z]{2}\d\d",  # SQLSTATE: 42p01
+        r"\d[\da-f]{7}",  # OpenSSL: 0a000086
+    )
+)
 _DOTTED_NAME = Lazy(r"[a-z_][\w$-]*+(?:\.[a-z_][\w$-]*+){2,}+")
 _EXCEPTION_TYPE = Lazy(r"[\w.$+]+(?:Exception|Error)(?=: )")
-_FOREIGN = Lazy(
-    r"[^\x00-\x7f\u2000-\u206f]|(?i:\b(?:der|das|nicht|wurde|ein|eine|ist|le|les|une|pas|est|el|una|del|se"
-    r"|di|da|niet|een|nie)\b)"
+_NOT_ENGLISH = Lazy(
+    r"[^\x00-\x7f\u2000-\u206f]"  # Any character counts that is neither ASCII nor punctuation.
+    r"|(?i:\b(?:der|das|nicht|wurde|ein|eine|ist|le|les|une|pas|est|el|una|del|se|di|da|niet|een|nie)\b)"
 )
-_NAMED_VERSION = Lazy(
+_NAMED_VERSION = Lazy(  # ipv6, sha256, or the v1 of Shop.V1.Cart
     r"(?<![^.])(?:ipv|tcp|udp|tlsv?|http|sha|utf|armv?|u?int|float|python|(?<=\.)v)\d++(?![^.])"
 )
 _QUOTED = Lazy(r"""["'`“‘]([\w .-]{1,60}+)["'`”’]""")
@@ -43,7 +52,7 @@ class Likeness:
     conflict: bool = False
     """Alike, but they differ in a meaningful word, a status, an exit code or an errno."""
     shared: str = ""
-    """The longest cause that both have, when they are not the same as a whole."""
+    """The longest inner error that both have, when they are not the same as a whole."""
 
 
 def _canonical(text: str) -> str:
@@ -51,35 +60,32 @@ def _canonical(text: str) -> str:
     return " ".join(filter(None, map(str.strip, tokens, repeat("."))) if "." in text else tokens)
 
 
-def _says_something(cause: str) -> bool:
+def _says_something(error: str) -> bool:
     """A lone word such as "EOF" or "Forbidden" does; a lone number or placeholder does not."""
-    bare = _PLACEHOLDER.re.sub("", cause) if "<" in cause else cause
-    return sum(map(str.isalpha, bare[:40])) > 2 and cause not in ("null", "true", "false", "nil")
+    bare = _PLACEHOLDER.re.sub("", error) if "<" in error else error
+    return sum(map(str.isalpha, bare[:40])) > 2 and error not in ("null", "true", "false", "nil")
 
 
 def causes(signature_text: str) -> list[str]:
-    """Index keys: the whole text, then ever more inner causes, without case, quotes and punctuation.
+    """Index keys: the whole text, then ever more inner errors, without case, quotes and punctuation.
 
     The last key of a trace is its frames alone, as a paste without the first line gives them.
     """
     header, traced, _ = signature_text.partition(FRAME_SEPARATOR)
     links = [link for link in map(_canonical, _LINK.re.split(header.lower())) if link]
-    suffixes = [
-        " ".join(links[at:]) for at in (0, *range(max(1, len(links) - MAX_CAUSES + 2), len(links))) if links
-    ]
+    message = " ".join(links)
+    starts = range(max(1, len(links) - MAX_KEYS + 2), len(links))
+    inner = [" ".join(links[start:]) for start in starts]
     if not traced:
-        return list(
-            dict.fromkeys([*(suffixes[:1] or [header.lower()]), *filter(_says_something, suffixes[1:])])
-        )
+        return list(dict.fromkeys([message or header.lower(), *filter(_says_something, inner)]))
     frames = _canonical(signature_text[len(header) :].lower())
-    whole = f"{suffixes[0] if suffixes else ''} {frames}".strip()
-    inner = filter(_says_something, suffixes if header != NO_HEADER else [])
+    errors = filter(_says_something, [message, *inner] if header != NO_HEADER else [])
     stack = [f"{_STACK} {frames}"] if signature_text.count(FRAME_SEPARATOR) > 1 else []
-    return list(dict.fromkeys([whole, *inner, *stack]))
+    return list(dict.fromkeys([f"{message} {frames}".strip(), *errors, *stack]))
 
 
 class _Prepared(NamedTuple):
-    causes: list[str]
+    keys: list[str]
     tokens: list[str]
     traced: bool
     message_tokens: int
@@ -166,7 +172,8 @@ def _differ_in_variable(one: str, other: str) -> bool:
         parts = _PLACEHOLDER.re.split(masked)
         if len(parts) == 2 and plain.startswith(parts[0]) and plain.endswith(parts[1]):
             return True
-    (stem, _, ending), (other_stem, _, other_ending) = one.rpartition("-"), other.rpartition("-")
+    stem, _, ending = one.rpartition("-")
+    other_stem, _, other_ending = other.rpartition("-")
     generated = len(ending) == len(other_ending) > 4 and not (ending.isalpha() or other_ending.isalpha())
     return generated and stem == other_stem != ""
 
@@ -175,7 +182,9 @@ def _is_translation(one: str, other: str) -> bool:
     """Whether two traces have one exception, whose message a runtime put in another language."""
     messages = [text.partition(FRAME_SEPARATOR)[0] for text in (one, other)]
     types = [_EXCEPTION_TYPE.re.match(message) for message in messages]
-    if not (types[0] and types[1] and types[0][0] == types[1][0] and any(map(_FOREIGN.re.search, messages))):
+    if not (
+        types[0] and types[1] and types[0][0] == types[1][0] and any(map(_NOT_ENGLISH.re.search, messages))
+    ):
         return False
     ours, theirs = (set(_canonical(message.lower()).split()[1:]) for message in messages)
     names = [{word for word in side if _is_code(word) or "." in word} for side in (ours, theirs)]
@@ -184,17 +193,18 @@ def _is_translation(one: str, other: str) -> bool:
 
 def compare(query_text: str, bug_text: str) -> Likeness:
     """How alike two signature texts are."""
-    from rapidfuzz.distance import Indel, Levenshtein  # slow to import; extraction does without it
+    from rapidfuzz.distance import Indel, Levenshtein  # It is slow to import, and extraction needs none.
 
-    query, bug = _prepare(query_text), _prepare(bug_text)
-    if query.causes[0] == bug.causes[0]:
+    query = _prepare(query_text)
+    bug = _prepare(bug_text)
+    if query.keys[0] == bug.keys[0]:
         return Likeness(1.0, same=True)
-    score = Indel.normalized_similarity(query.causes[0], bug.causes[0])
-    shared = next((cause for cause in query.causes if cause in bug.causes), "")
-    same_stack = query.causes[-1] == bug.causes[-1] and query.causes[-1].startswith(f"{_STACK} at ")
+    score = Indel.normalized_similarity(query.keys[0], bug.keys[0])
+    shared = next((key for key in query.keys if key in bug.keys), "")
+    same_stack = query.keys[-1] == bug.keys[-1] and query.keys[-1].startswith(f"{_STACK} at ")
     if same_stack and _is_translation(query_text, bug_text):
         return Likeness(max(score, SAME), same=True)
-    if same_stack and query.causes[-1] in (query.causes[0], bug.causes[0]):
+    if same_stack and query.keys[-1] in (query.keys[0], bug.keys[0]):
         # One lacks its first line. Two frames may be a common path; three are rarely shared by chance.
         is_same = query_text.count(FRAME_SEPARATOR) > 2
         return Likeness(max(score, SAME), same=is_same, shared="" if is_same else shared)
@@ -203,11 +213,13 @@ def compare(query_text: str, bug_text: str) -> Likeness:
     differences = []
     at = other_at = 0
     for block in Levenshtein.opcodes(query.tokens, bug.tokens).as_matching_blocks():
-        ours, theirs = query.tokens[at : block.a], bug.tokens[other_at : block.b]
+        ours = query.tokens[at : block.a]
+        theirs = bug.tokens[other_at : block.b]
         if ours or theirs:
             difference = _difference(query.tokens[max(at - 2, 0) : at], ours, theirs, query, bug)
             differences.append("word" if difference == "name" and at >= query.message_tokens else difference)
-        at, other_at = block.a + block.size, block.b + block.size
+        at = block.a + block.size
+        other_at = block.b + block.size
     if set(differences) <= {"none"} and score >= SAME:
         return Likeness(score, same=True)
     in_message = shared and not shared.startswith(f"{_STACK} at ")

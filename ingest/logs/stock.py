@@ -4,20 +4,31 @@ import math
 import re
 from functools import cache, lru_cache
 
-from ingest.logs.frames import is_library
-from ingest.logs.kernel import is_guilty
-from ingest.logs.vocabulary import FRAME_SEPARATOR, Lazy, lines, words
+from ingest.logs.tools.kernel import is_guilty
+from ingest.logs.vocabulary import FRAME_SEPARATOR, Lazy, any_of, is_library, lines, words
 from ingest.model import Signature
 
-NAME_WEIGHT, FRAME_WEIGHT, CODE_WEIGHT = 2.0, 1.75, 0.5
-"""In plain words: an identifier is worth two, and twice that if it is made of three words or more."""
+NAME_WEIGHT = 2.0
+"""An identifier is worth so many plain words, and twice that if it is made of three words or more."""
+FRAME_WEIGHT = 1.75
+CODE_WEIGHT = 0.5
 COUNTED_FRAMES = 5
 SCALE = 4.0
 """So many plain words give 0.63."""
 
-_VARIABLE = Lazy(r"<[a-z]{1,8}>|(?<![\w.>-])(?:[\w.+-]*+/(?=[\w.]))(?<!i/)(?:[\w.+-]++/)++|(?<![\w.-])/")
+_VARIABLE = Lazy(
+    any_of(
+        r"<[a-z]{1,8}>",  # <host>
+        r"(?<![\w.>-])(?:[\w.+-]*+/(?=[\w.]))(?<!i/)(?:[\w.+-]++/)++",  # the folders of src/shop/cart.c
+        r"(?<![\w.-])/",
+    )
+)
+_LETTER = r"[^\x00-/:-@\[-^`{-\x7f]"  # This is a letter of any script, a digit or an underscore.
 _WORD = Lazy(
-    r"[^\x00-/:-@\[-^`{-\x7f](?:[^\x00-/:-@\[-^`{-\x7f]|[./'+$-](?=\w))*+|(?<!\S)(?:\*\*?|[$^])(?!\S)"
+    any_of(
+        rf"{_LETTER}(?:{_LETTER}|[./'+$-](?=\w))*+",  # can't, i/o, shop.Cart
+        r"(?<!\S)(?:\*\*?|[$^])(?!\S)",  # A stock line may hold the wildcards *, **, ^ and $.
+    )
 )
 _EXCEPTION = Lazy(r"(?:[\w$]++\.)*+(\w*?)(?:exception|error|throwable)")
 _NAME = Lazy(r"[a-z][A-Z]|[A-Za-z][._/$][A-Za-z]")
@@ -34,7 +45,7 @@ def _words(text: str) -> list[str]:
 
 @cache
 def _stock_lines() -> dict[str, list[list[str]]]:
-    """Each under its longest word."""
+    """The words of each stock line, filed under the longest of them."""
     by_word: dict[str, list[list[str]]] = {}
     for line in lines("stock-lines"):
         found = _words(line.lower())
@@ -50,7 +61,8 @@ def _empty_words() -> frozenset[str]:
 
 def _outside_stock_lines(found: list[str]) -> list[str]:
     lower = [word.lower() for word in found]
-    text, present = " ".join(lower) + " ", {*lower, *_WILDCARDS}
+    text = " ".join(lower) + " "
+    present = {*lower, *_WILDCARDS}
     stock: set[int] = set()
     for key in _stock_lines().keys() & lower:
         for line in filter(present.issuperset, _stock_lines()[key]):
@@ -68,7 +80,7 @@ def _weight(word: str) -> float:
     if exception := _EXCEPTION.re.fullmatch(lower):
         return 1 if exception[1] and exception[1] not in words("stock-exceptions") else 0
     if not word.isascii():
-        return max(1, len(word) / 3) if max(word) > "\u2e80" else 1  # CJK has no spaces between words
+        return max(1, len(word) / 3) if max(word) > "\u2e80" else 1  # CJK has no spaces between words.
     if _NAME.re.search(word):
         is_long = len(_SEAM.re.findall(word.rpartition(".")[2])) > 1
         return NAME_WEIGHT * (1 + is_long) if "_" not in word or is_guilty(word) else 0
@@ -86,10 +98,11 @@ def _weight_of_message(message: str) -> float:
 def informativeness(signature: Signature | str) -> float:
     """From 0, for a stock line or symptom with nothing of its own, towards 1 for a telling error.
 
-    A text may be a signature's, or one of its causes.
+    A text may be a signature's, or one of its inner errors.
     """
-    text, known = (signature, ()) if isinstance(signature, str) else (signature.text, signature.frames)
-    message, *named = text.split(FRAME_SEPARATOR)
-    frames = sum(not is_library(frame) and frame not in message for frame in known or named)
+    if isinstance(signature, str):
+        signature = Signature(signature)
+    message, *named = signature.text.split(FRAME_SEPARATOR)
+    frames = sum(not is_library(frame) and frame not in message for frame in signature.frames or named)
     weight = _weight_of_message(message) + FRAME_WEIGHT * min(frames, COUNTED_FRAMES)
     return 1 - math.exp(-weight / SCALE)

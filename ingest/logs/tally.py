@@ -5,16 +5,20 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from ingest.logs.likeness import causes
-from ingest.logs.model import Occurrence
+from ingest.logs.model import FAILED_SPEC, SCRIPT, SPEC, TASK, LogRecord, Occurrence, RecordKind
+from ingest.logs.tools import plain_line
 from ingest.model import Signature
 
 MAX_SIGNATURES = 20_000
-SAMPLE_CHARS, SAMPLE_LINES = 1000, 5
-TEXT_FRAMES, KEPT_FRAMES = 3, 12
+SAMPLE_CHARS = 1000
+MAX_OPEN_SECTIONS = 200
+"""Tests that run in parallel each have a section open."""
 
 
 @dataclass(slots=True)
-class Entry:
+class Tallied:
+    """A signature while it is being counted."""
+
     sample: str
     line: int
     file: str | None
@@ -27,11 +31,13 @@ class Entry:
         return Signature(text, self.sample, kind, self.frames or (), None, self.file, self.line, self.count)
 
 
-class Tally:
+class SignatureTally:
     def __init__(self) -> None:
-        self._entries: dict[str, Entry] = {}
+        self._entries: dict[str, Tallied] = {}
+        self.file: str | None = None
+        """The file that is being read."""
         self.section: dict[str, int] | None = None
-        """Notes what is counted, so that it can be taken back."""
+        """Notes what is counted in the current section, so that it can be taken back."""
 
     def count_again(self, text: str) -> bool:
         """Counts one more occurrence, if there was an earlier one."""
@@ -45,17 +51,16 @@ class Tally:
         self,
         text: str,
         sample: Sequence[Occurrence],
-        file: str | None,
         frames: tuple[str, ...] | None = None,
         line: int = 0,
     ) -> None:
         if text not in self._entries:
-            pieces = dict.fromkeys((seen.number, seen.sample()) for seen in sample)
+            pieces = dict.fromkeys((seen.number, _as_written(seen)) for seen in sample)
             written = "\n".join(piece for _, piece in pieces).strip()[:SAMPLE_CHARS]
-            self._put(text, Entry(written, line or sample[0].number, file, frames))
+            self._put(text, Tallied(written, line or sample[0].number, self.file, frames))
         self.count_again(text)
 
-    def absorb(self, later: "Tally") -> list[Entry]:
+    def absorb(self, later: "SignatureTally") -> list[Tallied]:
         """Gives the entries that are new."""
         new = []
         for text, entry in later._entries.items():
@@ -66,7 +71,7 @@ class Tally:
                 new.append(entry)
         return new
 
-    def _put(self, text: str, entry: Entry) -> None:
+    def _put(self, text: str, entry: Tallied) -> None:
         if len(self._entries) >= MAX_SIGNATURES:
             self._make_room()
         self._entries[text] = entry
@@ -95,6 +100,44 @@ class Tally:
         return _fold_quotations(found) if len(found) > 1 else found
 
 
+class Sections:
+    """Takes back the errors of a section that proves harmless. One whose end is missing keeps them."""
+
+    def __init__(self, tally: SignatureTally) -> None:
+        self._tally = tally
+        self._open: dict[str, dict[str, int]] = {}
+        self._current = ""
+
+    def take(self, record: LogRecord) -> None:
+        if record.text == SPEC and self._current == FAILED_SPEC:
+            # This is the failed test's place once more, so its errors stay and no section begins.
+            self._open.pop(SPEC, None)
+            self.enter("")
+        elif record.kind is RecordKind.HARMLESS:
+            # An end without a name is that of the current test.
+            name = record.text or ("" if self._current in (SCRIPT, TASK) else self._current)
+            self.enter("")
+            for text, times in self._open.pop(name, {}).items():
+                self._tally.retract(text, times)
+        else:
+            self.enter(record.text, resume=record.kind is RecordKind.SECTION_RESUMED)
+
+    def enter(self, name: str, resume: bool = False) -> None:
+        """Without a name, leaves the current section."""
+        if name and not (resume and name in self._open):
+            self._open[name] = {}
+            if len(self._open) > MAX_OPEN_SECTIONS:
+                del self._open[next(iter(self._open))]
+        self._current = name
+        self._tally.section = self._open.get(name)
+
+
+def _as_written(seen: Occurrence) -> str:
+    record = seen.record
+    text = plain_line(seen.line.decode(errors="replace"))[record.start : record.end].strip()
+    return text.rstrip("* ") if record.kind is RecordKind.TASK else text
+
+
 def _is_quotation(signature: Signature) -> bool:
     return signature.sample.startswith(tuple("\"'“`")) and signature.sample.endswith(tuple("\"'”`"))
 
@@ -104,11 +147,12 @@ def _fold_quotations(signatures: list[Signature]) -> list[Signature]:
     quoted = {causes(one.text)[0]: one for one in signatures if _is_quotation(one)}
     if not quoted:
         return signatures
-    folded, kept = set(), []
+    folded = set()
+    kept = []
     for signature in signatures:
         if not _is_quotation(signature):
-            for cause in causes(signature.text):
-                if quotation := quoted.pop(cause, None):
+            for key in causes(signature.text):
+                if quotation := quoted.pop(key, None):
                     folded.add(quotation.text)
                     signature = replace(signature, count=signature.count + quotation.count)
         kept.append(signature)

@@ -1,10 +1,10 @@
 """The distinct failures of a run, from its test reports, its cluster bundles and its logs."""
 
 from ingest.runs.asides import asides
+from ingest.runs.cluster import Readable
 from ingest.runs.collector import Reports
 from ingest.runs.folding import failures_in
-from ingest.runs.junit import as_files
-from ingest.runs.model import (
+from ingest.runs.incidents import (
     SAYS_SOMETHING,
     TELLING,
     Environment,
@@ -13,7 +13,7 @@ from ingest.runs.model import (
     Reported,
     without_middle,
 )
-from ingest.runs.tails import Readable
+from ingest.runs.junit import as_files
 
 __all__ = [
     "SAYS_SOMETHING",

@@ -5,32 +5,53 @@ from dataclasses import replace
 
 from ingest import limits
 from ingest.errors import InputError
-from ingest.logs.vocabulary import Lazy
+from ingest.logs.vocabulary import Lazy, any_of
 from ingest.model import Problem
 from ingest.redact import redact
-from ingest.runs.cluster import Cluster, may_be_failing, product_of, resource_kind
+from ingest.runs.cluster import (
+    LONG_TAIL,
+    SHORT_TAIL,
+    Cluster,
+    Nodes,
+    Readable,
+    Tails,
+    may_be_failing,
+    product_of,
+    resource_kind,
+)
+from ingest.runs.incidents import Environment, Reported
 from ingest.runs.junit import HEAD_CHARS, JunitReports, is_junit
-from ingest.runs.model import Environment, Reported
-from ingest.runs.nodes import Nodes
-from ingest.runs.tails import LONG_TAIL, SHORT_TAIL, Readable, Tails
 
 _DOCUMENT = Lazy(r"\ufeff?\s*+(?:\{\s*+\"|(?:#.*+\n\s*+)*+(?:---|apiVersion:|kind:))")
 _INSTALLER = Lazy(r'msg="?OpenShift Installer v?(\d[\w.+-]{0,80})')
 _BUNDLE = Lazy(
-    r"(.*?)(?<![^/])(?:cluster-scoped-resources/|namespaces/[^/]++/(?:core|pods)/|failed-units\.txt$"
-    r"|bootstrap/(?:journals|services)/)"
+    r"(.*?)(?<![^/])"  # This is the bundle's own folder.
+    + any_of(
+        r"cluster-scoped-resources/|namespaces/[^/]++/(?:core|pods)/",  # These are parts of a must-gather.
+        r"failed-units\.txt$|bootstrap/(?:journals|services)/",  # These are parts of an installer's bundle.
+    )
 )
+# shop/pods/web-0/api/api/logs/previous.log
 _POD_LOG = Lazy(r"(?<![^/])([^/]++/pods/[^/]++/[^/]++)/(?:[^/]++/)?logs/(previous|current)\.log$")
 _NODE_FILE = Lazy(
-    r"(?P<node>.*?)(?<![^/])(?:(?P<failed>failed-units\.txt)|bootstrap/services/(?P<record>[^/.]++)\.json"
-    r"|unit-status/(?P<unit>[^/]+)\.(?P<source>log|txt)|(?P<bootstrap>bootstrap/)?journals/(?P<journal>[^/]+)\.log"
-    r"|(?:bootstrap/)?containers/(?P<container>[^/]+)\.(?P<part>log|inspect))$"
+    r"(?P<node>.*?)(?<![^/])"
+    + any_of(
+        r"(?P<failed>failed-units\.txt)",
+        r"bootstrap/services/(?P<record>[^/.]++)\.json",
+        r"unit-status/(?P<unit>[^/]+)\.(?P<source>log|txt)",
+        r"(?P<bootstrap>bootstrap/)?journals/(?P<journal>[^/]+)\.log",
+        r"(?:bootstrap/)?containers/(?P<container>[^/]+)\.(?P<part>log|inspect)",
+    )
+    + "$"
 )
 
 
 class Reports:
     def __init__(self) -> None:
-        self._tests, self._cluster, self._nodes, self._tails = JunitReports(), Cluster(), Nodes(), Tails()
+        self._tests = JunitReports()
+        self._cluster = Cluster()
+        self._nodes = Nodes()
+        self._tails = Tails()
         self._bundles: set[str] = set()
         self._installer: str | None = None
         self.problems: list[Problem] = []
@@ -73,11 +94,11 @@ class Reports:
             return stream
         data = stream.read(limits.RECORD_BYTES)
         if len(data) == limits.RECORD_BYTES:
-            return _Rejoined(data, stream)
+            return _Rewound(data, stream)
         if part:
             self._read_node_file(part.groupdict(), decode(data, encoding), file)
             return None
-        return None if self._read_resources(kind, decode(data, encoding), file) else _Rejoined(data, stream)
+        return None if self._read_resources(kind, decode(data, encoding), file) else _Rewound(data, stream)
 
     def _read_resources(self, kind: str | None, text: str, file: str) -> bool:
         """Whether that is all there is to the file. A pod that runs can still quote its last crash."""
@@ -108,7 +129,7 @@ class Reports:
             self._nodes.read_failed_units(node, text, file)
         elif part["record"]:
             self._nodes.read_service_record(node, part["record"], text, file)
-        elif text.lstrip().startswith("{"):  # Else crictl's complaint that the container is gone.
+        elif text.lstrip().startswith("{"):  # Otherwise crictl says that the container is gone.
             self._nodes.read_container(node, f"{node}{part['container']}", text, file)
 
     def result(self) -> Reported:
@@ -124,9 +145,12 @@ class Reports:
         return Reported(incidents, self._tests.left_out, environment, self._bundles, self._tests.output)
 
 
-class _Rejoined:
+class _Rewound:
+    """A stream with the bytes that were read from it put back."""
+
     def __init__(self, start: bytes, rest: Readable) -> None:
-        self._start, self._rest = io.BytesIO(start), rest
+        self._start = io.BytesIO(start)
+        self._rest = rest
 
     def read(self, size: int, /) -> bytes:
         return self._start.read(size) or self._rest.read(size)

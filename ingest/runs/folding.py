@@ -1,30 +1,26 @@
-"""From all that a run reported and logged to its distinct failures, the likeliest root cause first."""
+"""From all that a run reported and logged to its distinct failures, the likeliest root first."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from ingest.logs import causes, find_signatures
-from ingest.logs.prefixes import Level
+from ingest.logs.model import Level
+from ingest.logs.tools import TOOLS
 from ingest.logs.vocabulary import Lazy
 from ingest.model import Signature
-from ingest.runs.episodes import Episode, episodes, is_crash, is_symptom, level_of
-from ingest.runs.model import Incident, Reported, headline
-from ingest.runs.runners import accounts
+from ingest.runs.incidents import Incident, Reported, declared, headline, is_crash, level_of, logged_incidents
 
-MOST_REPORTED, MOST_LOGGED = 200, 50
-"""Failures that reports name, and failures that only logs show. Each costs a lookup."""
+MOST_REPORTED = 200
+"""So many of the failures that reports name are given, since each costs a lookup."""
+MOST_LOGGED = 50
+"""So many are given of the failures that only logs show."""
 
 _MOST_FOLDED = 600
 _MOST_NAMED = 20
 _SHORTEST_NAME = 8
 _BEFORE_A_CRASH = 20
-"""Lines above a crash in which an error is likely to be its cause."""
-_CRASH_WORDS = Lazy(
-    r"[Pp]anic|fatal error: |Fatal [Ps]|SIG[A-Z]{3}|EXC_|Caught signal|egmentation|BUG: |Assertion|uncaught"
-    r"|Sanitizer|Stack overflow"
-)
-"""Spares reading most lines again."""
-_UNIT = Lazy(r".{6,40} \S++ ([\w.@-]{1,60}+)\[\d++\]: ")
+"""Lines above a crash in which an error is likely to have led to it."""
+_UNIT = Lazy(r".{6,40} \S++ ([\w.@-]{1,60}+)\[\d++\]: ")  # Mar 04 10:11:12 node1 kubelet[812]:
 
 
 def failures_in(
@@ -34,7 +30,7 @@ def failures_in(
     apart: Collection[str] = (),
     excerpts: Mapping[str | None, str] | None = None,
 ) -> tuple[list[Incident], int]:
-    """The failures, and how many more there are. `texts` and `apart` are as for `episodes`.
+    """The failures, and how many more there are. `texts` and `apart` are as for `logged_incidents`.
 
     `excerpts` are texts with gaps: they give a trace its lines, but no whole account of a test run.
     """
@@ -42,16 +38,16 @@ def failures_in(
     named = _folded(reported.incidents)
     loose = _unreported(reported, signatures, apart)
     chosen = _most_promising(loose, apart)
-    found = episodes(chosen, {**(excerpts or {}), **texts}, apart)
+    found = logged_incidents(chosen, {**(excerpts or {}), **texts}, apart)
     if real := [failure for failure in named if not failure.flaky]:
-        for episode in [episode for episode in found if _only_follows(episode, real, apart)]:
-            found.remove(episode)
-            real[0].also += _headlines([*episode.errors, *episode.follow_ons])
+        for incident in [incident for incident in found if _only_follows(incident, real, apart)]:
+            found.remove(incident)
+            real[0].also += _headlines([*incident.signatures, *incident.follow_ons])
     ranks = _ranks(found)
     found.sort(key=ranks.__getitem__)
-    needed = sorted(found, key=lambda episode: not any(error.text in apart for error in episode.errors))
+    needed = sorted(found, key=lambda incident: not incident.has_any(apart))
     kept = set(needed[:MOST_LOGGED])
-    logged = [_incident(episode) for episode in found if episode in kept]
+    logged = [_named(incident) for incident in found if incident in kept]
     named.sort(key=lambda failure: (failure.flaky, failure.kind == "test", not failure.is_telling))
     left_out = sum(not failure.flaky for failure in named[MOST_REPORTED:]) + reported.left_out
     left_out += len(found) - len(kept) + len(loose) - len(chosen)
@@ -64,11 +60,12 @@ def _with_logged_tests(
 ) -> tuple[Reported, Sequence[Signature]]:
     """Tests that a log names count as reported, unless a report has them."""
     for file, text in texts.items():
-        for account in accounts(text, file):
+        for output in [output for tool in TOOLS if tool.failed_tests for output in tool.failed_tests(text)]:
             names = {told.name.rpartition(".")[2] for told in reported.incidents if told.file != file}
-            more = [test for test in account.failures if _test_name(test.name) not in names]
+            tests = [declared("test", test.name, test.details, file, test.line) for test in output.tests]
+            more = [test for test in tests if _test_name(test.name) not in names]
             reported = replace(reported, incidents=[*reported.incidents, *more])
-            signatures = [s for s in signatures if s.file != file or s.line not in account.lines]
+            signatures = [one for one in signatures if one.file != file or one.line not in output.lines]
     return reported, signatures
 
 
@@ -111,9 +108,7 @@ def _unreported(
 
 
 def _stands_out(signature: Signature, apart: Collection[str]) -> bool:
-    if signature.text in apart:
-        return True
-    return bool(_CRASH_WORDS.re.search(signature.sample) and is_crash(signature))
+    return signature.text in apart or is_crash(signature)
 
 
 def _most_promising(signatures: Sequence[Signature], apart: Collection[str]) -> Sequence[Signature]:
@@ -125,47 +120,48 @@ def _most_promising(signatures: Sequence[Signature], apart: Collection[str]) -> 
         signature = signatures[at]
         return not _stands_out(signature, apart), signature.kind != "trace", min(at, len(signatures) - at)
 
-    return [signatures[at] for at in sorted(sorted(range(len(signatures)), key=rank)[:_MOST_FOLDED])]
+    best = sorted(range(len(signatures)), key=rank)[:_MOST_FOLDED]
+    return [signatures[at] for at in sorted(best)]
 
 
-def _only_follows(episode: Episode, reported: Sequence[Incident], apart: Collection[str]) -> bool:
+def _only_follows(incident: Incident, reported: Sequence[Incident], apart: Collection[str]) -> bool:
     """Whether a log only tells again that a test or an operator failed."""
-    if is_symptom(episode, apart):
+    if incident.is_symptom(apart):
         return True
-    if episode.is_crash or episode.root.text in apart:
+    if incident.is_crash or incident.root.text in apart:
         return False
-    own = set(causes(episode.root.text))
+    own = set(causes(incident.root.text))
     for failure in reported[:MOST_REPORTED]:
         short_name = ".".join(failure.name.split(".")[-2:])
-        if failure.kind == "test" and short_name in episode.root.sample and len(short_name) > _SHORTEST_NAME:
+        if failure.kind == "test" and short_name in incident.root.sample and len(short_name) > _SHORTEST_NAME:
             return True
         if failure.is_telling and failure.fingerprint in own:
             return True
     return False
 
 
-def _ranks(found: Sequence[Episode]) -> dict[Episode, int]:
+def _ranks(found: Sequence[Incident]) -> dict[Incident, int]:
     """Crashes with the errors just before them, then errors, then warnings, then what says little."""
-    crashes = [(e.root.file, e.first_line) for e in found if e.is_crash]
+    crashes = [(incident.root.file, incident.first_line) for incident in found if incident.is_crash]
     before_crashes = {(file, line - above) for file, line in crashes for above in range(_BEFORE_A_CRASH + 1)}
 
-    def rank(episode: Episode) -> int:
-        if (episode.root.file, episode.first_line) in before_crashes:
+    def rank(incident: Incident) -> int:
+        if (incident.root.file, incident.first_line) in before_crashes:
             return 0
-        if not episode.is_telling:
+        if not incident.is_telling:
             return 3
-        return 2 if any(level_of(error) is Level.WARNING for error in episode.errors) else 1
+        return 2 if any(level_of(error) is Level.WARNING for error in incident.signatures) else 1
 
-    return {episode: rank(episode) for episode in found}
+    return {incident: rank(incident) for incident in found}
 
 
-def _incident(episode: Episode) -> Incident:
-    root = episode.root
+def _named(incident: Incident) -> Incident:
+    """A failure in a log is named by its unit or its file, and stands where its root error does."""
+    root = incident.root
     unit = _UNIT.re.match(root.sample)
     name = unit[1] if unit else (root.file or "").replace("\\", "/").rpartition("/")[2]
-    text = "\n".join(episode.lines)
-    also = _headlines(episode.follow_ons)
-    return Incident("error", name or "log", text, episode.errors, root.file, root.line, root.count, also=also)
+    also = _headlines(incident.follow_ons)
+    return replace(incident, name=name or "log", file=root.file, line=root.line, count=root.count, also=also)
 
 
 def _headlines(signatures: Sequence[Signature]) -> list[str]:

@@ -7,13 +7,14 @@ from itertools import chain
 from typing import Any, BinaryIO, TypeVar
 
 from ingest.errors import InputError
-from ingest.logs.vocabulary import Lazy
-from ingest.runs.declaring import declared, ended_by
-from ingest.runs.model import Incident
-from ingest.runs.runners import raised_lines
+from ingest.logs.tools.go import parents_of
+from ingest.logs.tools.python import raised_lines
+from ingest.logs.vocabulary import Lazy, any_of
+from ingest.runs.incidents import Incident, declared, ended_by
 
-Element = Any
-File = TypeVar("File")
+_Tag = Any
+"""An element of the XML. lxml has no type annotations."""
+_Given = TypeVar("_Given")
 
 MOST_FAILED_TESTS = 2000
 OUTPUT_CHARS = 1_000_000
@@ -21,16 +22,26 @@ HEAD_CHARS = 8192
 
 _REFERENCE_CHARS = 10
 _OUTPUT_CHARS_OF_A_TEST = 32_000
-_FAILED, _FLAKED = ("failure", "error"), ("flakyFailure", "flakyError")
+_FAILED = ("failure", "error")
+_FLAKED = ("flakyFailure", "flakyError")
 
-_ROOT = Lazy(r"(?s)\ufeff?(?:\s++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE(?:[^>\[]|\[.*?\])*+>)*+<testsuites?[\s>/]")
-_FORBIDDEN = Lazy(r"[\x00-\x08\x0b\x0c\x0e-\x1f]|&#(?:0*+(?:[0-8]|1[124-9]|2\d|3[01])|x0*+1[0-9a-fA-F]);")
+_ROOT = Lazy(
+    r"(?s)\ufeff?(?:\s++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE(?:[^>\[]|\[.*?\])*+>)*+"  # <?xml version="1.0"?>
+    r"<testsuites?[\s>/]"
+)
+_FORBIDDEN = Lazy(
+    any_of(
+        r"[\x00-\x08\x0b\x0c\x0e-\x1f]",
+        r"&#(?:0*+(?:[0-8]|1[124-9]|2\d|3[01])|x0*+1[0-9a-fA-F]);",  # &#27;
+    )
+)
+"""The control characters that XML does not allow, as they are or as references."""
 # XML forbids the escape character, and each writer has its own stand-in.
 _COLOUR = Lazy(r"(?:\ufffd|#x1B|&amp#27;|&#27;)\[[\d;]*+m")
 _NO_MESSAGE = Lazy(r"(?i)(?:|failed|failure|error|(?:build|runtime) error|(?:test|collection) failure)")
 _LOCATION = Lazy(
-    r"(?m)^[ \t]*+(?:fail \[\S{1,300}:\d++\]: |flake: |\[(?:FAILED|PANICKED|TIMEDOUT)\] )"
-    r"(?:\w{3} [ \d]\d [\d:.]{8,18}: )?"
+    r"(?m)^[ \t]*+(?:fail \[\S{1,300}:\d++\]: |flake: |\[(?:FAILED|PANICKED|TIMEDOUT)\] )"  # fail [a.go:41]:
+    r"(?:\w{3} [ \d]\d [\d:.]{8,18}: )?"  # Apr  2 09:00:01.500:
 )
 _GINKGO_RETRY = Lazy(r"(?s)\[FAILED\] (.{1,2000}?)\n\s*+In \[.{0,2000}?Attempt #\d++ Failed")
 
@@ -39,7 +50,7 @@ def is_junit(head: str) -> bool:
     return _ROOT.re.match(head) is not None
 
 
-def as_files(text: str, files: Sequence[File]) -> tuple[str, Sequence[File | BinaryIO]]:
+def as_files(text: str, files: Sequence[_Given]) -> tuple[str, Sequence[_Given | BinaryIO]]:
     """A report that is pasted or piped as text is read as a file, like any other."""
     if not is_junit(text[:HEAD_CHARS]):
         return text, files
@@ -105,14 +116,13 @@ class JunitReports:
 
     def failures(self) -> list[Incident]:
         found = [replace(test.failure, flaky=test.passed) for test in self._tests]
-        # Go fails a test along with its subtests.
-        parents = {f.name[:at] for f in found for at, letter in enumerate(f.name) if letter == "/"}
+        parents = parents_of([failure.name for failure in found])
         return [failure for failure in found if failure.is_telling or failure.name not in parents]
 
 
-def _cases(chunks: Iterable[str]) -> Iterator[Element]:
+def _cases(chunks: Iterable[str]) -> Iterator[_Tag]:
     """The tests, and then their suite, which can have an error of its own."""
-    from lxml import etree  # Too slow an import for every lookup.
+    from lxml import etree  # It is too slow to import for every lookup.
 
     parser = etree.XMLPullParser(
         tag=("{*}testcase", "{*}testsuite"),
@@ -125,7 +135,8 @@ def _cases(chunks: Iterable[str]) -> Iterator[Element]:
     for chunk in chain(chunks, [""]):
         text = held + chunk
         # No character reference may be cut in two.
-        cut = at if chunk and (at := text.find("&", -_REFERENCE_CHARS)) >= 0 else len(text)
+        reference = text.find("&", -_REFERENCE_CHARS)
+        cut = reference if chunk and reference >= 0 else len(text)
         parser.feed(_FORBIDDEN.re.sub("\ufffd", text[:cut]).encode(errors="replace"))
         held = text[cut:]
         if not chunk:
@@ -140,23 +151,24 @@ def _cases(chunks: Iterable[str]) -> Iterator[Element]:
         raise InputError(f"ill-formed XML on line {fault.line} ({reason}); failed tests may be missing")
 
 
-def _name(case: Element, suite: str) -> str:
-    name, group = case.get("name", "").strip(), case.get("classname", "").strip()
+def _name(case: _Tag, suite: str) -> str:
+    name = case.get("name", "").strip()
+    group = case.get("classname", "").strip()
     # Ginkgo and openshift-tests give the suite's description as the class.
     is_class = group and " " not in group and not name.startswith((group, "[It] ", "[sig-"))
     return (f"{group}.{name}" if is_class and name else name or group or suite) or "unnamed test"
 
 
-def _text(element: Element | None) -> str:
+def _text(element: _Tag | None) -> str:
     return "" if element is None else _COLOUR.re.sub("", element.text or "").strip("\n")
 
 
-def _output(case: Element) -> str:
+def _output(case: _Tag) -> str:
     streams = (_text(element)[-_OUTPUT_CHARS_OF_A_TEST:] for element in case.iter("system-out", "system-err"))
     return "\n".join(filter(None, streams))
 
 
-def _failure(case: Element, name: str, result: Element | None, output: str, file: str) -> Incident | None:
+def _failure(case: _Tag, name: str, result: _Tag | None, output: str, file: str) -> Incident | None:
     if result is None:
         retry = _GINKGO_RETRY.re.search(output)
         return declared("test", name, retry[1], file, case.sourceline) if retry else None
@@ -171,7 +183,7 @@ def _failure(case: Element, name: str, result: Element | None, output: str, file
     return failure
 
 
-def _account(result: Element) -> str:
+def _account(result: _Tag) -> str:
     """The failure's message and details, with nothing said twice."""
     message = _COLOUR.re.sub("", result.get("message", "")).strip()
     details = _text(result.find("stackTrace")) or _text(result)

@@ -58,7 +58,7 @@ def _age(hours: float | None) -> str:
 def masking_steps(signature: Signature) -> list[dict[str, str]]:
     from ingest.logs import explain_signature
 
-    return [step.to_dict() for step in explain_signature(signature).steps]
+    return [{"rule": rule, "text": text} for rule, text in explain_signature(signature)]
 
 
 def signature_lines(signatures: Iterable[Signature], explain: bool) -> Iterator[str]:

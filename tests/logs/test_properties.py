@@ -4,7 +4,8 @@ from dataclasses import replace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ingest.logs import compare, explain, find_signatures, mask, scan_stream, split_prose
+from ingest.logs import compare, explain_signature, find_signatures, mask, split_prose
+from tests.logs.reading import scan_stream
 
 PIECES = [
     *(
@@ -88,8 +89,9 @@ def test_a_scan_is_as_blind(several):
 
 @given(log_like)
 def test_any_text_is_read(text):
-    for explained in explain(text):
-        assert compare(explained.signature.text, explained.signature.text).same
+    for found in find_signatures(text):
+        assert all(step.strip() for step, _ in explain_signature(found))
+        assert compare(found.text, found.text).same
     assert {line for part in split_prose(text) for line in part.splitlines()} <= {*text.splitlines()}
 
 

@@ -2,50 +2,17 @@ import textwrap
 
 import pytest
 
-from ingest.logs import explain, find_signatures, messages, split_prose
+from ingest.logs import explain_signature, find_signatures, messages, split_prose
+from tests.logs.reading import texts
 
 ERROR = "failed to open the ledger: disk is full"
 JOURNAL = "Mar 04 10:11:12 node1.example.com shop[812]: "
 KLOG = "E0304 10:11:12.123456     812 store.go:41] "
 
 
-def texts(text):
-    return [signature.text for signature in find_signatures(text)]
-
-
 WRAPPINGS = {
     "bare": ERROR,
-    "journald": JOURNAL + ERROR,
-    "journald with ISO time": f"2021-03-04T10:11:12+0000 node1 shop[812]: {ERROR}",
-    "Apple syslog": f"Thu Mar  4 10:11:12 phone Shop[812] <Error>: {ERROR}",
-    "klog": KLOG + ERROR,
     "klog in journald": JOURNAL + KLOG + ERROR,
-    "structured klog": KLOG + '"failed to open the ledger" err="disk is full" pod="shop/web-0"',
-    "logrus": f'time="2021-03-04T10:11:12Z" level=error msg="{ERROR}"',
-    "logrus with fields": 'level=error msg="failed to open the ledger" shard=alpha error="disk is full"',
-    "logrus unquoted": f"level=fatal msg={ERROR}",
-    "logrus console": f"ERRO[0012] {ERROR}",
-    "log4j": f"2021-03-04 10:11:12,123 ERROR [pool-1-thread-2] com.example.Store: {ERROR}",
-    "Spring": f"2021-03-04 10:11:12.123 ERROR 812 --- [   main] c.e.Store    : {ERROR}",
-    "Python logging": f"2021-03-04 10:11:12,123 - shop.store - ERROR - {ERROR}",
-    "env_logger": f"[2021-03-04T10:11:12Z ERROR shop::store] {ERROR}",
-    "zap": '2021-03-04T10:11:12.123Z\tERROR\tstore\tfailed to open the ledger\t{"id": 7, "error": "disk is full"}',
-    "etcd": f"2021-03-04 10:11:12.123456 E | {ERROR}",
-    "Open vSwitch": f"2021-03-04T10:11:12.123Z|00123|store|ERR|{ERROR}",
-    "nginx": f"2021/03/04 10:11:12 [error] 31#31: *123 {ERROR}",
-    "httpd": f"[Thu Mar 04 10:11:12.123456 2021] [core:error] [pid 812:tid 5] {ERROR}",
-    "GLib": f"(shop:812): Gtk-CRITICAL **: 10:11:12.123: {ERROR}",
-    ".NET console": f"fail: Shop.Store[13]\n      {ERROR}",
-    "logcat": f"E/Store   (  812): {ERROR}",
-    "logcat with threads": f"03-04 10:11:12.123   812   815 E Store   : {ERROR}",
-    "logcat with long level": f"03-04 10:11:12.123: ERROR/Store(812): {ERROR}",
-    "JSON": f'{{"level":"error","ts":1614852672,"msg":"{ERROR}"}}',
-    "klog in a container's JSON": f'{{"log":"{KLOG}{ERROR}\\n","stream":"stderr"}}',
-    "klog in a CRI log": f"2021-03-04T10:11:12.123456789Z stderr F {KLOG}{ERROR}",
-    "Ansible": f'fatal: [node1]: FAILED! => {{"changed": false, "msg": "{ERROR}"}}',
-    "event list": f"5m   Warning   Failed   pod/web-0   {ERROR}",
-    "event in a description": f"  Warning  Failed  2m (x12 over 20m)  kubelet, worker-0  {ERROR}",
-    "YAML condition": "  - message: 'failed to open the\n      ledger: disk is full'\n    type: Degraded",
     "quoted": f"> > {KLOG}{ERROR}",
     "Jira code": f"{{code:java}}{KLOG}{ERROR}{{code}}",
     "Jira noformat": f"{{noformat}}\n{ERROR}\n{{noformat}}",
@@ -136,29 +103,11 @@ def test_records_run_together_are_split():
     assert found[1].sample == f"{KLOG}lease was lost"
 
 
-def test_a_failed_task_is_named():
-    log = 'TASK [a : Wait] ****\nok: [n1]\nTASK [db : Migrate] ****\nfatal: [n1]: FAILED! => {"msg": "no such table"}'
-    assert texts(log) == ["TASK [db : Migrate] failed", "no such table"]
-
-
-def test_unit_status():
-    status = "   Active: failed (Result: exit-code) since Thu\n Main PID: 812 (code=exited, status=1/FAILURE)"
-    assert texts(status) == [
-        "Failed with result 'exit-code'",
-        "Main process exited, code=exited, status=1/FAILURE",
-    ]
-
-
-def test_death_by_sigterm_is_a_fault_unless_the_machine_is_stopping():
-    death = f"{JOURNAL}a.service: Main process exited, code=killed, status=15/TERM\n{JOURNAL}a.service: Failed with result 'signal'."
-    assert len(texts(death)) == 2
-    assert texts(f"{JOURNAL}Rebooting node\n{death}") == []
-
-
 def test_explain_names_each_rule_that_acted():
-    [explained] = explain(f"{JOURNAL}{KLOG}dial tcp 10.0.0.1:443: i/o timeout")
-    assert [step.rule for step in explained.steps] == ["journald", "klog", "ip"]
-    assert explained.steps[-1].text == explained.signature.text == "dial tcp <ip>: i/o timeout"
+    [found] = find_signatures(f"{JOURNAL}{KLOG}dial tcp 10.0.0.1:443: i/o timeout")
+    steps = explain_signature(found)
+    assert [rule for rule, _ in steps] == ["journald", "klog", "ip"]
+    assert steps[-1][1] == found.text == "dial tcp <ip>: i/o timeout"
 
 
 def test_messages_keep_their_line_numbers():

@@ -9,12 +9,11 @@ from ingest.logs import (
     cues,
     find_signatures,
     merge_signatures,
-    scan_stream,
     scanner,
-    segments,
     shapes,
     tally,
 )
+from tests.logs.reading import scan, scan_stream
 
 LOG = """I0304 10:11:12.123456 812 main.go:1] starting
 E0304 10:11:12.123456 812 store.go:41] slow start: cannot mount the shared
@@ -26,17 +25,13 @@ java.io.IOException: Broken pipe
 QUIET = "I0304 10:11:12.123456 812 main.go:1] waiting\n"
 
 
-def scan(data):
-    return scan_stream(io.BytesIO(data), "a.log")
-
-
 def word(number):
     return "".join("ghijklmnop"[int(digit)] for digit in str(number))
 
 
 @pytest.mark.parametrize("chunk_bytes", [50, 333, 1000])
 def test_chunk_boundaries_change_nothing(monkeypatch, chunk_bytes):
-    monkeypatch.setattr(segments, "BLOCK_BYTES", chunk_bytes)
+    monkeypatch.setattr(scanner, "BLOCK_BYTES", chunk_bytes)
     text = QUIET * 200 + "".join(QUIET * gap + LOG for gap in range(30))
     expected = [replace(one, file="a.log") for one in find_signatures(text)]
     assert [(one.line, one.count) for one in expected] == [(202, 30), (204, 30)]
@@ -120,8 +115,8 @@ def test_memory_does_not_grow_with_the_number_of_distinct_lines(monkeypatch):
     monkeypatch.setattr(cues, "CACHE_BYTES", 100_000)
     monkeypatch.setattr(scanner, "BYTES_BEFORE_WORKERS", 0)
     monkeypatch.setattr(scanner, "cores", lambda most: 1)
-    monkeypatch.setattr(segments, "BLOCK_BYTES", 20_000)
-    monkeypatch.setattr(segments, "SEGMENT_BYTES", 40_000)
+    monkeypatch.setattr(scanner, "BLOCK_BYTES", 20_000)
+    monkeypatch.setattr(scanner, "SEGMENT_BYTES", 40_000)
     lines = (f"I0304 10:11:12.123456 812 main.go:1] served {word(n)} {'x' * 200}\n" for n in range(20_000))
     stream = io.BytesIO("".join(lines).encode())
     scan(LOG.encode())
@@ -145,15 +140,15 @@ def test_workers_give_what_one_process_gives(monkeypatch):
     passing = "=== RUN   TestA\nERROR provoked on purpose\n" + QUIET * 20 + "--- PASS: TestA (0.00s)\n"
     text = "".join(QUIET * 30 + LOG + passing + f"ERROR cannot load {word(n)}\n" for n in range(200))
     expected = [replace(one, file="a.log") for one in find_signatures(text)]
-    monkeypatch.setattr(segments, "BLOCK_BYTES", 10_000)
-    monkeypatch.setattr(segments, "SEGMENT_BYTES", 30_000)
+    monkeypatch.setattr(scanner, "BLOCK_BYTES", 10_000)
+    monkeypatch.setattr(scanner, "SEGMENT_BYTES", 30_000)
     assert scan(text.encode()) == expected
     monkeypatch.setattr(scanner, "BYTES_BEFORE_WORKERS", 50_000)
     assert scan(text.encode()) == expected
 
 
 def test_errors_are_found_while_lines_do_not_repeat(monkeypatch):
-    monkeypatch.setattr(segments, "BLOCK_BYTES", 20_000)
+    monkeypatch.setattr(scanner, "BLOCK_BYTES", 20_000)
     text = "".join(
         f"INFO {word(n)}\n" if n % 500 else f"ERROR cannot load {word(n)}\n" for n in range(20_000)
     )
@@ -174,8 +169,8 @@ def test_a_line_that_only_opens_like_a_quiet_one_is_read():
 
 
 def test_a_long_file_is_not_cut_within_a_trace(monkeypatch):
-    monkeypatch.setattr(segments, "BLOCK_BYTES", 5000)
-    monkeypatch.setattr(segments, "SEGMENT_BYTES", 5000)
+    monkeypatch.setattr(scanner, "BLOCK_BYTES", 5000)
+    monkeypatch.setattr(scanner, "SEGMENT_BYTES", 5000)
     assert [one.count for one in scan(((LOG + QUIET * 9) * 500).encode())] == [500, 500]
 
 
@@ -185,7 +180,7 @@ def test_where_no_process_can_start_this_one_does_the_work(monkeypatch):
 
     monkeypatch.setattr(scanner, "start_workers", refuse)
     monkeypatch.setattr(scanner, "BYTES_BEFORE_WORKERS", 0)
-    monkeypatch.setattr(segments, "SEGMENT_BYTES", 10)
+    monkeypatch.setattr(scanner, "SEGMENT_BYTES", 10)
     bundle = Scanner()
     for name in "abc":
         bundle.feed(io.BytesIO(LOG.encode()), name)

@@ -5,7 +5,8 @@ import json
 
 import pytest
 
-from ingest.logs import compare, find_signatures, scan_stream
+from ingest.logs import compare, find_signatures
+from tests.logs.reading import scan_stream
 
 MESSAGE = "ledger segment is newer than its own checkpoint"
 PYTHON = """Traceback (most recent call last):
@@ -33,55 +34,6 @@ def texts(text):
 @pytest.mark.parametrize(
     "template",
     [
-        "npm ERR! {}",
-        "npm error {}",
-        "2024-04-02T09:00:01.1000000Z ##[error]{}",
-        "build\tRun tests\t2024-04-02T09:00:01.1000000Z Error: {}",
-        "::error file=app.js,line=1::{}",
-        "##vso[task.logissue type=error]{}",
-        "2024-04-02T09:00:01.100000Z 01E Error: {}",
-        "[2024-04-02T09:00:01.100Z] Error: {}",
-        "[09:00:01]W: [Step 1/2] Error: {}",
-        "#12 3.456 Error: {}",
-        "web-1  | Error: {}",
-        'Step #2 - "test": Error: {}',
-        "==> amazon-ebs: Error: {}",
-        "remote: error: {}",
-        "│ Error: {}",
-        "shop-db    | Error: {}",
-        "2024-04-02 09:00:01.123456 | controller | Error: {}",
-        "09:00:01 web.1  | Error: {}",
-        "[1] Error: {}",
-        "[test : run-tests] Error: {}",
-        "@shop/api:test: Error: {}",
-        "packages/api build: Error: {}",
-        "shop-7d9f8b6c5d-x2x4z api Error: {}",
-        "module.db.null_resource.seed[0] (local-exec): Error: {}",
-        "build\t02-Apr-2024 09:00:01\tError: {}",
-        "[task 2024-04-02T09:00:01.100Z] 09:00:01    ERROR - {}",
-        "[  123s] Error: {}",
-        "shop> Error: {}",
-        "(Worker pid=123) Error: {}",
-        "➤ YN0001: │ Error: {}",
-        "gyp ERR! stack Error: {}",
-        "<27>1 2024-04-02T09:00:01.1Z n1 shop 71 - - Error: {}",
-        "<27>Apr  2 09:00:01 n1 shop[71]: Error: {}",
-        "2024-04-02T09:00:01.123456+00:00 n1 shop: Error: {}",
-        "2024-04-02T09:00:01.100000+00:00 app[web.1]: Error: {}",
-        "Tue 2024-04-02 09:00:01 UTC n1 shop[71]: Error: {}",
-        "1712048401.123456 n1 shop[71]: Error: {}",
-        "[   12.345678] cloud-init[811]: Error: {}",
-        "E, [2024-04-02T09:00:01.123456 #811] ERROR -- : {}",
-        "[2024-04-02 09:00:01] production.ERROR: {}",
-        "[09:00:01 ERR] {}",
-        "2024-04-02T09:00:01Z FTL {}",
-        "2024-04-02 09:00:01.123 | ERROR    | shop.ledger:load:12 - {}",
-        "[2024-04-02 09:00:01,123: ERROR/ForkPoolWorker-1] {}",
-        "[2024-04-02T09:00:01.123+0000] {{taskinstance.py:1234}} ERROR - {}",
-        "[811:812:0402/090001.123456:ERROR:ledger.cc(12)] {}",
-        '{{"@t":"2024-04-02T09:00:01Z","@l":"Error","@m":"{}"}}',
-        '{{"event":"{}","level":"error"}}',
-        '{{"reason":"compiler-message","message":{{"rendered":"error: {}\\n","level":"error"}}}}',
         "I get Error: {} any idea?",
         "Error: {}. Any ideas? Thanks",
         "Hi, I'm getting this error: {} when I restore a backup",
@@ -92,7 +44,7 @@ def texts(text):
         "we see 2024-04-02 09:00:01 ERROR {} on our cluster",
     ],
 )
-def test_runners_and_people_add_nothing(template):
+def test_the_words_of_a_person_add_nothing(template):
     assert texts(template.format(MESSAGE)) == [MESSAGE]
 
 
@@ -149,22 +101,6 @@ def test_go_events_keep_their_line_numbers_and_drop_passing_tests():
 
 
 DENIAL = "avc:  denied  {{ {} }} for  pid={} comm=shop name=a{}.key scontext=system_u:system_r:shop_t:s0 tcontext={}:object_r:{}:s0:c1,c2 tclass=file"
-
-
-@pytest.mark.parametrize(
-    "prefix",
-    [
-        "type=AVC msg=audit(1709287200.120:411): ",
-        "type=AVC msg=audit(04/02/2024 09:00:01.120:411) : ",
-        "[   12.345678] audit: type=1400 audit(1712048401.007:9): ",
-        "Apr 02 09:00:01 n1 audit[95]: AVC ",
-        "type=USER_AVC msg=audit(1709287200.120:411): pid=1 uid=0 msg='",
-    ],
-)
-def test_the_forms_of_an_selinux_denial(prefix):
-    assert texts(prefix + DENIAL.format("write read", len(prefix), 1, "unconfined_u", "cert_t")) == [
-        "avc: denied { read write } scontext=shop_t tcontext=cert_t tclass=file"
-    ]
 
 
 def test_denials_of_other_types_conflict():
@@ -257,30 +193,6 @@ def test_translated_frames_without_their_source_files(at):
     assert texts(trace) == ["Shop.SealedException: zu | at Shop.Cart.Add | at Shop.Pay"]
 
 
-@pytest.mark.parametrize(
-    "result",
-    [
-        f'{{"changed": false, "msg": "{MESSAGE}"}}',
-        f'{{\n    "changed": false,\n    "msg": "{MESSAGE}"\n}}',
-        f"changed=false\n  msg: {MESSAGE}\n  rc: 1",
-        f"\n  changed: false\n  msg: |-\n    {MESSAGE}\n  rc: 1",
-    ],
-)
-def test_the_forms_of_an_ansible_result(result):
-    play = f"TASK [Seal] ***\nfatal: [n1]: FAILED! => {result}\n"
-    assert texts(play) == ["TASK [Seal] failed", MESSAGE]
-    assert texts(play + "...ignoring") == []
-
-
-def test_the_crash_of_an_ansible_module():
-    result = {
-        "msg": "MODULE FAILURE",
-        "module_stderr": "closed",
-        "module_stdout": PYTHON.replace("\n", "\r\n"),
-    }
-    assert texts(f"fatal: [n1]: FAILED! => {json.dumps(result)}") == texts(PYTHON)
-
-
 def test_a_generated_class_in_a_frame():
     assert texts(java("a.LazyException: no session", "Pallet$HibernateProxy$qTxWmbRe.weight")) == [
         "a.LazyException: no session | at com.example.Pallet.weight"
@@ -309,19 +221,6 @@ def test_a_trace_in_a_translated_runtimes_words(message, at, place):
     assert not compare(*texts(trace.format(message, at, place, "Desk")), english).same
 
 
-@pytest.mark.parametrize(
-    "line",
-    [
-        "  - nothing provides libcharts.so.5()(64bit) needed by shop-gui-2.4-1.fc40.x86_64",
-        "Error: Problem: conflicting requests - nothing provides libcharts.so.5()(64bit) needed by shop-gui-2-1.noarch",
-        "Problem: nothing provides 'libcharts.so.5()(64bit)' needed by the to be installed shop-gui-2.4-1.1.x86_64",
-        " Problem 2: nothing provides libcharts.so.5()(64bit) needed by shop-gui-1:2.5-3.el9_2.aarch64 from updates",
-    ],
-)
-def test_a_missing_dependency(line):
-    assert texts(line) == ["nothing provides libcharts.so.<n>()(<n>bit) needed by shop-gui-<version>"]
-
-
 @pytest.mark.parametrize("order", [("Put", "Get"), ("Get", "Put")])
 def test_a_data_race_is_its_two_accesses_in_either_order(order):
     stack = "  runtime.mapassign()\n      /go/map.go:1 +0x0\n  example.com/shop.(*Cache).{}()\n      /src/c.go:9 +0x4\n"
@@ -334,43 +233,6 @@ def test_a_data_race_is_its_two_accesses_in_either_order(order):
     assert texts(report) == [
         "DATA RACE | at example.com/shop.(*Cache).Get | at example.com/shop.(*Cache).Put"
     ]
-
-
-UNEXPECTED = f"""Unexpected error:
-      <*errors.errorString | 0xc000123456>: 
-      {MESSAGE}
-      {{
-          s: "{MESSAGE}",
-      }}
-  occurred"""  # noqa: W291
-PLACE = "\n  In [It] at: /src/e2e/ledger_test.go:41 @ 04/02/24 09:00:01.5"
-
-
-@pytest.mark.parametrize(
-    ("log", "expected"),
-    [
-        (f"  [FAILED] {UNEXPECTED}{PLACE}", f"ledger_test.go: {MESSAGE}"),
-        (f"fail [example.com/e2e/ledger_test.go:41]: {UNEXPECTED}", f"ledger_test.go: {MESSAGE}"),
-        (
-            f"• [FAILED] [0.012 seconds]\n\n  [FAILED] Expected\n      <string>: open\n  to equal\n      <string>: sealed{PLACE}",
-            "ledger_test.go: Expected open to equal sealed",
-        ),
-        (
-            "• Failure [0.012 seconds]\nLedger\n/src/ledger_test.go:12\n\n  Expected\n      <string>: open\n"
-            "  to equal\n      <string>: sealed\n\n  /src/ledger_test.go:41",
-            "ledger_test.go: Expected open to equal sealed",
-        ),
-        (
-            f"  [PANICKED] Test Panicked{PLACE}\n\n  Full Stack Trace\n    example.com/shop.Replay(0x1)\n"
-            "    \t/src/replay_test.go:40\n    example.com/shop.Load(0x1)\n",
-            "ledger_test.go: Test Panicked | at example.com/shop.Replay | at example.com/shop.Load",
-        ),
-        ("  [FAILED] in [It] - /src/ledger_test.go:41\n\n  [FAIL] Ledger seals", "Ledger seals"),
-        ("  [FAIL] Ledger [It] seals a full segment", "Ledger [It] seals a full segment"),
-    ],
-)
-def test_a_ginkgo_failure(log, expected):
-    assert texts(log) == [expected]
 
 
 @pytest.mark.parametrize(

@@ -66,3 +66,10 @@ def test_each_frame_outside_the_libraries_adds():
     ]
     scores = [informativeness(*find_signatures(trace)) for trace in traces]
     assert 0 == scores[0] < scores[1] < scores[2] < scores[3] < 1
+
+
+def test_a_longer_name_tells_more():
+    short, long = (
+        informativeness(f"undefined reference to `{name}'") for name in ("cart_add", "cart_add_tax")
+    )
+    assert 0 < short < long

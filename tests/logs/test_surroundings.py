@@ -1,7 +1,6 @@
 import io
 
-from ingest.logs import Scanner, segments, surroundings
-from ingest.runs import asides
+from ingest.logs import Scanner, scanner
 from kb.search.read.logs import read_logs
 
 QUIET = [f"2024-04-02 09:00:00 INFO step {number} done" for number in range(40_000)]
@@ -14,21 +13,21 @@ def stream(lines):
 
 
 def kept_of(lines):
-    scanner = Scanner()
-    scanner.feed(stream(lines), "a.log")
-    scanner.signatures()
-    return dict(scanner.surroundings.texts())["a.log"].decode().split("\n")
+    bundle = Scanner()
+    bundle.feed(stream(lines), "a.log")
+    bundle.signatures()
+    return dict(bundle.surroundings.texts())["a.log"].decode().split("\n")
 
 
 def test_a_trace_is_kept_whole_and_in_its_place_in_any_segment(monkeypatch):
-    monkeypatch.setattr(segments, "SEGMENT_BYTES", 300_000)
+    monkeypatch.setattr(scanner, "SEGMENT_BYTES", 300_000)
     lines = [*QUIET[:30_000], *TRACE, *QUIET[30_000:]]
     kept = kept_of(lines)
     assert kept[29_970:] == lines[29_970:30_151] and not any(kept[:29_970])
 
 
 def test_a_flood_of_errors_leaves_room_for_a_trace(monkeypatch):
-    monkeypatch.setattr(surroundings, "ROOM_BYTES", 20_000)
+    monkeypatch.setattr(scanner, "ROOM_BYTES", 20_000)
     flood = [f"ERROR cannot open shelf {'x' * (n % 40 + 1)} {'y' * (n // 40 + 1)}" for n in range(1600)]
     kept = kept_of([*flood, *TRACE])
     assert kept[1600:] == TRACE and sum(map(len, kept)) < 20_000
@@ -41,8 +40,3 @@ def test_only_a_large_file_gets_an_excerpt_and_it_is_redacted():
     logs = read_logs([large, small], None)
     [(name, text)] = logs.excerpts
     assert name == "large.log" and "hunter22" not in text and text.split("\n")[40_001:] == TRACE
-
-
-def test_an_aside_below_a_gap_keeps_its_line_number():
-    text = "\n".join([*QUIET[:30], *[""] * 5000, *QUIET[:30], *TRACE, *QUIET[:30]])
-    assert asides(text, {5061}) == [(5061, TRACE)]

@@ -157,7 +157,8 @@ def test_escaped_colour_codes_in_a_long_report_are_no_damage():
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_report_saved_on_windows_reads_the_same(encoding):
     saved = SUREFIRE.replace("\n", "\r\n").encode(encoding)
-    assert failures(named("TEST.xml", saved)) == failures(named("TEST.xml", SUREFIRE))
+    on_windows = failures(named("TEST.xml", saved))
+    assert list(map(vars, on_windows)) == list(map(vars, failures(named("TEST.xml", SUREFIRE))))
 
 
 def test_a_failure_has_its_line_in_the_report():

@@ -1,6 +1,6 @@
 import pytest
 
-from ingest.runs.model import HEADLINE_CHARS
+from ingest.runs.incidents import HEADLINE_CHARS
 from tests.runs.making import CHUNK, LEASE, LEDGER, failures, junit, named
 
 PYTEST = f"""collected 3 items
