@@ -18,8 +18,8 @@ from typing import NamedTuple
 
 from ingest.facts import add_facts
 from ingest.model import Bug
-from ingest.readers.bugzilla_json import read_bug
 from ingest.references import change_id
+from ingest.trackers.bugzilla.rest import read_bug
 
 LABELS = Path(__file__).with_name("labels")
 KINDS = ("fixes", "masters", "workarounds", "causes")

@@ -25,7 +25,7 @@ from torch.nn import functional
 from ingest.facts.cause_input import SORTS, readings, rough_sentences
 from ingest.facts.cause_model import WEIGHTS
 from ingest.facts.thread import Thread
-from ingest.readers.bugzilla_json import read_bug
+from ingest.trackers.bugzilla.rest import read_bug
 
 WORDS, MEANING, PHRASE, SENTENCE = 9000, 48, 48, 48
 PASSES, BUGS_A_STEP, STEP, SLOWER_FOR_WORDS = 4, 32, 0.006, 0.25

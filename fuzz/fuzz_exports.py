@@ -7,16 +7,16 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["ingest"]):
-    from ingest.model import Bug, Problem
-    from ingest.readers import read_paths
+    from ingest.model import Located, Problem
+    from ingest.readers import read_located
 
 
 def read(data: bytes) -> None:
-    records = list(read_paths([io.BytesIO(data)]))
+    records = list(read_located([io.BytesIO(data)]))
     assert records, "neither read nor refused"
     for record in records:
-        if isinstance(record, Bug):
-            json.dumps(record.to_dict())
+        if isinstance(record, Located):
+            json.dumps(record.bug.to_dict())
         elif isinstance(record, Problem):
             assert record.cause
 

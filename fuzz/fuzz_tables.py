@@ -6,8 +6,8 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["ingest"]):
+    from ingest.model import Located
     from ingest.readers import read_located
-    from ingest.readers.located import Located
 
 HEADER = b"id,title,created,duplicate of,description\n"
 

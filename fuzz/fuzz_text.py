@@ -7,9 +7,9 @@ import atheris
 with atheris.instrument_imports(include=["ingest"]):
     from ingest.facts import add_facts, strip_facts
     from ingest.fix_claims import claimed_bugs
-    from ingest.model import Bug
-    from ingest.readers.text import looks_like_report, read_text
+    from ingest.model import Located
     from ingest.redact import redact, redact_bug
+    from ingest.trackers.bugzilla.text import looks_like_report, read_pages
     from ingest.versions import has_fix
 
 
@@ -22,9 +22,9 @@ def read(data: bytes) -> None:
     words = text.split()[:20]
     for word in words:
         has_fix(word, words)
-    for record in read_text(text, "page"):
-        if isinstance(record, Bug):
-            stated, _ = redact_bug(record)
+    for record in read_pages(text, "page"):
+        if isinstance(record, Located):
+            stated, _ = redact_bug(record.bug)
             assert strip_facts(add_facts(stated)) == stated
 
 

@@ -13,6 +13,8 @@ UNNUMBERED = "~"
 """Starts the digest that stands in for a missing id."""
 
 _JIRA_KEY = re.compile(r"(?P<project>[A-Za-z]\w*)-\d+")
+ID_FORM = re.compile(r"[^\s:]{1,200}")
+"""What may stand after the colon of a key."""
 
 
 def make_key(tracker: str, bug_id: str | int) -> str:

@@ -15,7 +15,7 @@ from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
 from ingest.errors import InputError
-from ingest.keys import LOCAL, content_id, make_key, split_key
+from ingest.keys import ID_FORM, LOCAL, content_id, make_key, split_key
 from ingest.references import change_id
 
 LinkKind = Literal[
@@ -327,6 +327,33 @@ class Skipped:
     reason: str
 
 
+@dataclass(frozen=True, slots=True)
+class Located:
+    """A bug with its place, so that a later refusal can name it."""
+
+    bug: Bug
+    file: str
+    position: str
+
+    def refused(self, cause: str) -> Problem:
+        return Problem(self.file, position_of(self.position, self.bug.id), cause)
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something that was assumed or passed over, and is no fault."""
+
+    text: str
+
+
+def position_of(position: str, bug_id: object) -> str:
+    """Where a bad record stands, with its id if it has a usable one."""
+    text = str(bug_id).strip() if isinstance(bug_id, str | int) else ""
+    return f"{position} (bug {text})" if ID_FORM.fullmatch(text) else position
+
+
 REPEATED_ROWS = "repeated rows, which were merged into their bug"
 
 Record = Bug | Supplement | Problem | Skipped
+Reading = Record | Located | Note
+"""What a reader of files yields."""

@@ -125,7 +125,7 @@ class KnowledgeBase:
         progress: Progress | None = None,
     ) -> SyncReport:
         """Fetch what changed on a live tracker or, without `url`, on every one synced before."""
-        from ingest.trackers import parse_source
+        from ingest.trackers.addresses import parse_source
         from kb.intake.sync import Options, sync
 
         if url is None and (product or jql or kind):

@@ -7,8 +7,7 @@ from typing import NamedTuple
 from ingest.facts.thread import Thread
 from ingest.keys import LOCAL, host_of, make_key, split_key
 from ingest.model import Bug
-from ingest.references import change_url, key_from_url
-from ingest.references.names import JIRA_KEY, NEVER_PROJECT, RED_HAT, TRACKER_PREFIXES
+from ingest.references import JIRA_KEY, NEVER_PROJECT, RED_HAT, TRACKER_PREFIXES, change_url, key_from_url
 
 _URL = re.compile(r"https?://[^\s<>\"'`|\[\](){}\\^]++")
 _MAY_NAME_SOMETHING = re.compile(r"[/=-][A-Za-z]{0,12}[0-9]")

@@ -6,12 +6,12 @@ from functools import lru_cache
 from typing import Any
 
 from ingest.fields import kind_of
-from ingest.readers.values import narrowed
+from ingest.formats.values import narrowed
+from ingest.trackers.jira.exports import JIRA_LINK
 
 Cells = dict[str, list[Any]]
 """A row's filled cells by column. A column that is present but blank has an empty list."""
 
-JIRA_LINK = re.compile(r"(inward|outward) issue link \((.+)\)")
 _OF_THE_BUG = re.compile(r"(?:issue|bug|ticket)[. ]")
 _COMMENT_PARTS = {
     "comment_text": "text",

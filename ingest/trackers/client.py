@@ -4,7 +4,10 @@ import io
 import json
 import logging
 import time
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from threading import Lock
 from time import sleep
@@ -15,9 +18,10 @@ import httpx
 
 from ingest.errors import LimitError, SyncError
 from ingest.limits import RECORD_BYTES
+from ingest.model import as_utc
 from ingest.redact import redact
 from ingest.trackers.credentials import token_variable
-from ingest.trackers.waiting import asked_wait
+from ingest.trackers.tracker import Query
 
 ATTEMPTS = 5
 TIMEOUT_SECONDS = 130.0  # Red Hat's Bugzilla works on a query for up to 120.
@@ -29,7 +33,6 @@ _LIBRARY_LOGGERS = ("httpx", "httpcore.http11")
 
 _log = logging.getLogger(__name__)
 
-Query = Sequence[tuple[str, str]]
 _T = TypeVar("_T")
 
 
@@ -313,3 +316,27 @@ def _explanation(data: Any, response: httpx.Response) -> str:
     ):
         return (" ".join(map(str, said)) if isinstance(said, list) else str(said)).rstrip(".")
     return "the reply is not JSON (a login page?)" if response.is_success else response.reason_phrase
+
+
+def asked_wait(headers: httpx.Headers, limit_is_spent: bool) -> float | None:
+    """Seconds until the server wants the next request, if it says."""
+    now = _moment(headers.get("date", "")) or time.time()
+    retry_after = headers.get("retry-after", "").strip()
+    if retry_after.replace(".", "", 1).isdecimal():
+        # Jira Data Center sends 0 with any reply, even one that refuses. That asks for nothing.
+        if seconds := float(retry_after):
+            return seconds
+        retry_after = ""
+    reset = headers.get("x-ratelimit-reset") or headers.get("ratelimit-reset", "")
+    until = _moment(retry_after) or (limit_is_spent and _moment(reset))
+    return max(until - now, 0) + 1 if until else None
+
+
+def _moment(text: str) -> float | None:
+    """Epoch seconds, from any of the three ways that headers write a time."""
+    if text.isdecimal():
+        return float(text)
+    for parse in (datetime.fromisoformat, parsedate_to_datetime):
+        with suppress(ValueError):
+            return (as_utc(parse(text)) or datetime.now(UTC)).timestamp()
+    return None

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from ingest.errors import SyncError
 from ingest.keys import host_of
-from ingest.trackers.source import Source
+from ingest.trackers.tracker import Source, Tracker
 
 _log = logging.getLogger(__name__)
 
@@ -40,33 +40,16 @@ def site_host(url: str) -> str:
     return host.removeprefix("api.") if host.endswith(".ghe.com") and host.count(".") > 2 else host
 
 
-def credentials_for(source: Source) -> Credentials | None:
+def credentials_for(source: Source, tracker: Tracker) -> Credentials | None:
     own = token_variable(source.url)
     names = [own, *["BUGKB_TOKEN"] * source.use_default_token]
-    if source.kind == "github":
-        names += _github_variables(site_host(source.url))
-    if source.kind == "gitlab" and site_host(source.url) == _gitlab_host():
-        names.append("GITLAB_TOKEN")
+    names += tracker.token_variables(site_host(source.url))
     for name in names:
         if token := os.environ.get(name, "").strip():
             if not re.fullmatch(r"[!-~]+", token):
                 raise SyncError(f"{name} holds a space or a character that no token has")
-            user = os.environ.get(name.replace("TOKEN", "USER", 1)) if source.kind == "jira" else None
+            user = os.environ.get(name.replace("TOKEN", "USER", 1)) if tracker.token_has_user else None
             return Credentials(token, user or None)
     if os.environ.get("BUGKB_TOKEN"):
         _log.warning("%s is read without a token: BUGKB_TOKEN names no host, so set %s", source.tracker, own)
     return None
-
-
-def _github_variables(host: str) -> list[str]:
-    """As the gh command and GitHub Actions set them."""
-    if host == os.environ.get("GH_HOST", "").lower() != "github.com":
-        return ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"]
-    home = site_host(os.environ.get("GITHUB_API_URL", "")) or "github.com"
-    return ["GH_TOKEN", "GITHUB_TOKEN"] if host == home else []
-
-
-def _gitlab_host() -> str | None:
-    """As the glab command and GitLab CI set it."""
-    named = os.environ.get("GITLAB_HOST") or os.environ.get("CI_SERVER_URL") or "gitlab.com"
-    return host_of(named if "://" in named else f"https://{named}")

@@ -89,7 +89,3 @@ class Cursor:
     def _rewind(self, since: datetime) -> None:
         for place in self.places.values():
             place.restart(min(since, place.since))
-
-
-def saved_notes(cursor: str | None) -> dict[str, Any]:
-    return Cursor.load(cursor).notes

@@ -1,18 +1,21 @@
-"""What the sync loop needs from each kind of tracker."""
+"""What each tracker's live API must give: a feed of changes for the sync, and a thread for the bot."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 from multiprocessing.pool import ThreadPool
 from typing import IO, Any, NamedTuple
+from urllib.parse import quote
 
+from ingest.bot_mark import is_bot_comment
 from ingest.errors import InputError, SyncError
-from ingest.model import Problem, Record, as_utc
-from ingest.trackers.client import Client, Overloaded, Query, Refused, Reply
+from ingest.model import Bug, Problem, Record, as_utc
+from ingest.trackers.client import Client, Overloaded, Refused, Reply
 from ingest.trackers.credentials import Credentials
 from ingest.trackers.paging import Page, Place, Row, Walk
-from ingest.trackers.source import Source
+from ingest.trackers.tracker import Query, Source
 
 GONE = (403, 404, 410, 451)
 _SMALL_PAGE = 10
@@ -94,6 +97,9 @@ class Feed(ABC):
     @abstractmethod
     def one(self, key: str) -> list[Row] | None:
         """A bug's row, whether or not the source lists it. None if it is deleted or hidden."""
+
+    def thread(self, number: str) -> "Thread":
+        raise InputError(f"the bot cannot comment on {self.source.kind}")
 
     def misnamed(self, *, found_any: bool) -> str | None:
         """A message, if the source names a product that the tracker lacks."""
@@ -198,3 +204,49 @@ def missing_name(what: str, wanted: Iterable[str], known: dict[str, str], *, exa
             hint = f"Did you mean {near}?" if near else f"Its {what}s include {others}."
             return f"nothing matched {name!r}: the tracker shows no such {what}. {hint}"
     return None
+
+
+@dataclass(frozen=True)
+class Post:
+    id: str
+    text: str
+    author: str | None
+    is_person: bool = False
+    """Where the tracker tells people from apps."""
+
+
+class Thread(ABC):
+    """One issue's comments. The only writes are to add a comment and to edit one."""
+
+    def __init__(self, feed: Feed, number: str) -> None:
+        self._feed, self._client, self._source = feed, feed.client, feed.source
+        self.kind = feed.source.kind
+        self._number = quote(number, safe="")
+
+    @abstractmethod
+    def issue(self) -> Bug:
+        """Without its comments."""
+
+    @abstractmethod
+    def posts(self) -> list[Post]: ...
+
+    @abstractmethod
+    def add(self, text: str) -> None: ...
+
+    @abstractmethod
+    def edit(self, post: Post, text: str) -> bool:
+        """False where the tracker has no way to edit."""
+
+    @abstractmethod
+    def _is_own(self, post: Post) -> bool:
+        """Whether the account that is signed in wrote the post."""
+
+    def own_post(self, posts: list[Post]) -> Post | None:
+        """Anyone can type the mark, so the author counts too.
+
+        A dry run without a token has no account, and takes the first marked comment for the bot's.
+        """
+        marked = [post for post in posts if is_bot_comment(post.text)]
+        if self._feed.credentials:
+            return next(filter(self._is_own, marked), None)
+        return next(iter(marked), None)

@@ -1,56 +1,41 @@
-"""The sync loop: what changed since a cursor, in batches after any of which it can stop."""
+"""Connects to a live tracker, and reads what changed in batches, after any of which it can stop."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from itertools import chain
-from typing import NamedTuple
 
-from ingest.errors import SyncError
+from ingest.errors import InputError, SyncError
+from ingest.keys import split_key
 from ingest.model import Problem, Record, as_utc
-from ingest.trackers.bugzilla import BugzillaFeed
+from ingest.references import key_from_url
+from ingest.trackers import tracker_of
+from ingest.trackers.addresses import parse_source
 from ingest.trackers.client import Client
 from ingest.trackers.credentials import credentials_for
 from ingest.trackers.cursor import Cursor
-from ingest.trackers.feed import Feed
-from ingest.trackers.github_graphql import GitHubFeed
-from ingest.trackers.gitlab import GitLabFeed
-from ingest.trackers.jira import JiraFeed
+from ingest.trackers.feed import Feed, Thread
 from ingest.trackers.paging import Walk
-from ingest.trackers.source import Source
-
-_FEEDS: dict[str, type[Feed]] = {
-    "bugzilla": BugzillaFeed,
-    "jira": JiraFeed,
-    "github": GitHubFeed,
-    "gitlab": GitLabFeed,
-}
-
-
-class Batch(NamedTuple):
-    """Store the records, then the cursor."""
-
-    records: list[Record]
-    cursor: str
+from ingest.trackers.tracker import Source
 
 
 @contextmanager
 def connect(source: Source) -> Iterator[Feed]:
     """The source's back end, signed in with the environment's credentials."""
+    tracker = tracker_of(source.kind)
     with Client(source.url) as client:
-        feed = _FEEDS[source.kind](source, client, credentials_for(source))
+        feed = tracker.feed()(source, client, credentials_for(source, tracker))
         feed.open()
         yield feed
 
 
-def fetch(
-    source: Source, cursor: str | None, *, since: datetime | None = None, include_private: bool = False
-) -> Iterator[Batch]:
-    """As `changes`, for a caller that keeps nothing but the records and the cursor's text."""
-    state = Cursor.load(cursor)
-    with connect(source) as feed:
-        for records in changes(feed, state, since=since, include_private=include_private):
-            yield Batch(records, state.dump())
+@contextmanager
+def open_thread(url: str) -> Iterator[Thread]:
+    """The comments of the issue at this address."""
+    if not (key := key_from_url(url)):
+        raise InputError(f"{url} is not the address of an issue on a tracker")
+    with connect(parse_source(url)) as feed:
+        yield feed.thread(split_key(key)[1])
 
 
 def changes(

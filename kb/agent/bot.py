@@ -4,10 +4,11 @@ import re
 from dataclasses import replace
 
 from ingest.bot_mark import BOT_MARK, is_bot_comment
+from ingest.trackers import tracker_of
+from ingest.trackers.sync import open_thread
 from kb import BotAction, BotReport, Comment, KnowledgeBase, Match
 from kb.agent.policy import Policy, as_filed, offers
 from kb.agent.rereading import Rereader
-from kb.agent.threads import open_thread
 from kb.render.markdown import match_blocks
 from kb.render.markup import MARKUPS, Markup
 
@@ -23,7 +24,8 @@ def run(base: KnowledgeBase, url: str, policy: Policy, *, post: bool = False) ->
         asked = as_filed(issue) if own else replace(issue, comments=others)
         reread = rereader.private_now if post and not policy.include_private else None
         matches = offers(base, asked, policy, reread)
-        text = comment(matches, MARKUPS[thread.kind]) if matches else _WITHDRAWN if own else None
+        markup = MARKUPS[tracker_of(thread.kind).markup]
+        text = comment(matches, markup) if matches else _WITHDRAWN if own else None
         action: BotAction = "none"
         if text and own is None:
             action = "add"

@@ -6,9 +6,11 @@ from dataclasses import replace
 
 from ingest.errors import InputError
 from ingest.redact import redact_bug
-from ingest.trackers import Source, connect, parse_source
+from ingest.trackers.addresses import parse_source
 from ingest.trackers.feed import Feed
 from ingest.trackers.paging import BEGINNING, Place
+from ingest.trackers.sync import connect
+from ingest.trackers.tracker import Source
 from kb import Bug, Private
 
 

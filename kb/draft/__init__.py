@@ -2,16 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from urllib.parse import quote, urlencode
 
-from ingest.keys import audience_of, make_key
+from ingest.errors import InputError, SyncError
+from ingest.keys import audience_of
 from ingest.model import Bug
-from ingest.trackers import Source, saved_notes
+from ingest.redact import redact
+from ingest.trackers import tracker_of
+from ingest.trackers.addresses import parse_form
+from ingest.trackers.cursor import Cursor
+from ingest.trackers.tracker import Filing, Form, Source
 from kb.draft.components import Classifiers
 from kb.draft.excerpts import excerpts, most_telling
-from kb.draft.forms import Form, form_at, given_form
 from kb.draft.wording import own_words, title_of
 from kb.index.view import View
-from kb.render.draft import whole
+from kb.render.draft import SIZES, body, whole
+from kb.render.markup import MARKUPS, web_address
 from kb.results import File
 from kb.results.brief import BugName
 from kb.results.draft import Draft
@@ -22,12 +28,10 @@ from kb.store.corrections import Corrections
 from kb.store.database import Connection
 
 _RELATED = 3
+_LONGEST_LINK = 4000
+"""Servers take about 8,000 bytes, and a detour through the login page escapes the link once more."""
 
 _NO_TRACKER = "No bug's address tells where to file it; name the tracker with --tracker."
-_NO_JIRA_IDS = (
-    "Jira's form needs the project's and the issue type's numbers. Sync the project once, or give --tracker"
-    " {address}?pid=NUMBER&issuetype=NUMBER"
-)
 
 
 def compose(
@@ -49,7 +53,7 @@ def compose(
     product = request.hints.product or environment.product
     title = title_of(request.title, incidents, description, (version, environment.platform))
 
-    form = given_form(tracker) if tracker else None
+    form = _given_form(tracker) if tracker else None
     filters = {
         "tracker": form.tracker if form else None,
         "product": product or (form.project if form else None),
@@ -81,15 +85,27 @@ def compose(
         ],
         problems=result.problems,
     )
-    if form and form.kind == "jira":
-        form = replace(form, presets=_jira_ids(connection, form) | form.presets)
-    note = _NO_TRACKER if form is None else None
-    if form and form.kind == "jira" and "pid" not in form.presets:
-        note = _NO_JIRA_IDS.format(address=form.address)
-    if form and form.kind == "bugzilla" and version:
-        listed = _listed_version(connection, likely_product or product, version)
-        form = replace(form, presets={"version": listed} | form.presets)
-    return replace(draft, markdown=whole(draft), url=form.link(draft) if form else None, note=note)
+    draft = replace(draft, markdown=whole(draft))
+    if form is None:
+        return replace(draft, note=_NO_TRACKER)
+    for source in sources.known(connection):
+        if Source.from_json(source).tracker == form.tracker:
+            form.learn(Cursor.load(sources.cursor(connection, source)).notes)
+    listed_version = version and _listed_version(connection, likely_product or product, version)
+    filing = Filing(title, "", likely_product or product, next(iter(components), None), listed_version)
+    return replace(draft, url=_link(form, filing, draft), note=form.advice())
+
+
+def _link(form: Form, filing: Filing, draft: Draft) -> str:
+    """The form's address, with as much of the report as fits."""
+    markup = MARKUPS[tracker_of(form.kind).markup]
+    for size in SIZES:
+        fields = form.fields(filing._replace(text=body(draft, markup, size)))
+        filled = {name: value for name, value in fields.items() if value}
+        link = f"{form.url}?{urlencode(filled | form.presets, quote_via=quote, errors='replace')}"
+        if len(link) <= _LONGEST_LINK:
+            return link
+    return form.url
 
 
 def _may_name(bug: Bug, form: Form | None, other_trackers: bool) -> bool:
@@ -98,8 +114,7 @@ def _may_name(bug: Bug, form: Form | None, other_trackers: bool) -> bool:
         return False
     if form is None or other_trackers:
         return True
-    audience = make_key(form.tracker, form.project or "") if form.kind == "jira" else form.tracker
-    return audience_of(bug.key) == audience
+    return audience_of(bug.key) == form.audience
 
 
 def _listed_version(connection: Connection, product: str | None, version: str) -> str:
@@ -112,16 +127,20 @@ def _listed_version(connection: Connection, product: str | None, version: str) -
     return version
 
 
+def _given_form(address: str) -> Form:
+    try:
+        return parse_form(address, may_ask=True)
+    except (InputError, SyncError):
+        raise InputError(
+            f"cannot tell which tracker {redact(address)[0]!r} is;"
+            " give the address of one of its bugs, or of its form"
+        ) from None
+
+
 def _usual_form(connection: Connection, product: str | None) -> Form | None:
+    """Where most of the product's recent bugs are. An address that came with a bug is never fetched."""
     address = listing.usual_address(connection, {"product": product}) or listing.usual_address(connection, {})
-    return form_at(address) if address else None
-
-
-def _jira_ids(connection: Connection, form: Form) -> dict[str, str]:
-    """As a sync of the project noted them."""
-    for source in sources.known(connection):
-        if Source.from_json(source).tracker == form.tracker:
-            forms = saved_notes(sources.cursor(connection, source)).get("forms", {})
-            if form.project in forms:
-                return {name: str(value) for name, value in forms[form.project].items() if value}
-    return {}
+    try:
+        return parse_form(address, may_ask=False) if address and web_address(address) else None
+    except InputError:
+        return None

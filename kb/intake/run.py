@@ -7,8 +7,7 @@ from types import TracebackType
 
 from ingest.errors import InputError
 from ingest.keys import LOCAL, make_key
-from ingest.model import Bug, Change, Problem, Skipped, Supplement
-from ingest.readers.located import Located, Note, Reading
+from ingest.model import Bug, Change, Located, Note, Problem, Reading, Skipped, Supplement
 from ingest.redact import redact_bug
 from kb.index import vector_upkeep
 from kb.intake import admission, arrivals, departures

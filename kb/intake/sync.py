@@ -7,13 +7,15 @@ from datetime import datetime
 
 from ingest.errors import InputError, SyncError
 from ingest.limits import MB
-from ingest.model import Bug, Problem, Record
-from ingest.readers.located import Note
+from ingest.model import Bug, Note, Problem, Record
 from ingest.redact import redact
-from ingest.trackers import Cursor, Source, changes, connect
+from ingest.trackers import tracker_of
 from ingest.trackers.attachments import may_be_log
 from ingest.trackers.credentials import credentials_for, token_variable
+from ingest.trackers.cursor import Cursor
 from ingest.trackers.feed import Feed
+from ingest.trackers.sync import changes, connect
+from ingest.trackers.tracker import Source
 from kb.intake import departures
 from kb.intake.attachments import Downloads
 from kb.intake.run import Run
@@ -130,7 +132,7 @@ class _SourceSync:
 
     def _account(self) -> str | None:
         """To a lesser account, every bug that it may not see looks deleted."""
-        credentials = credentials_for(self._source)
+        credentials = credentials_for(self._source, tracker_of(self._source.kind))
         account = credentials.fingerprint(self._name) if credentials else None
         if self._options.prune and self._cursor.account not in (None, account):
             remedy = (

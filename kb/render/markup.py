@@ -122,5 +122,5 @@ class JiraWiki(Markup):
 
 
 MARKDOWN = Markdown()
-MARKUPS = {"github": MARKDOWN, "gitlab": MARKDOWN, "jira": JiraWiki(), "bugzilla": Markup()}
-"""By kind of tracker."""
+MARKUPS = {"markdown": MARKDOWN, "wiki": JiraWiki(), "plain": Markup()}
+"""By the name that a tracker gives its markup."""

@@ -123,7 +123,7 @@ def test_the_status_category_tells_a_fixed_issue_in_any_language(
     ],
 )
 def test_a_remote_link_without_a_status_follows_the_issue(title, status, role, proposed):
-    from ingest.readers.jira_json import read_issue
+    from ingest.trackers.jira.rest import read_issue
 
     remote = [{"object": {"url": PR, "title": title, "status": {"icon": {}}}}]
     (change,) = read_issue(issue(status={"name": status}), remote_links=remote).changes

@@ -3,8 +3,9 @@
 import io
 import json
 
-from ingest.model import Bug, Problem
-from ingest.readers import read_paths
+from ingest.model import Bug, Located, Note, Problem
+from ingest.readers import read_located
+from ingest.trackers.bugzilla.text import read_pages
 
 TITLE = "Café gear slips"
 
@@ -87,6 +88,16 @@ EXPORTS = {
     "markdown": f"# {TITLE}\nDate: 2024-03-25 10:30\nVersion: 2.1\n\nIt fails.\n\n## Steps to reproduce\nTurn it.\n",
     **{f"{name} csv": table(rows) for name, rows in TABLES.items()},
 }  # fmt: skip
+
+
+def read_paths(paths, **options):
+    """The records in files, without their places and the notes."""
+    found = read_located(paths, **options)
+    return [one.bug if isinstance(one, Located) else one for one in found if not isinstance(one, Note)]
+
+
+def read_text(text, file):
+    return (page.bug if isinstance(page, Located) else page for page in read_pages(text, file))
 
 
 def read(*files, **options):

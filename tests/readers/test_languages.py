@@ -5,8 +5,8 @@ import io
 import pytest
 
 from ingest.errors import InputError
+from ingest.model import Note
 from ingest.readers import read_located
-from ingest.readers.located import Note
 from tests.readers.exports import BUGZILLA_BUG, outline, read, read_bug, table
 
 

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from ingest.files.streams import zstd
 from ingest.model import Problem
 from tests.files.test_walk import tarred, zipped
+from tests.formats.workbooks import ods, xlsx
 from tests.readers.exports import EXPORTS, TABLES, read
-from tests.readers.workbooks import ods, xlsx
 
 HEADINGS = ["id", "title", "description", "created"]
 LETTERS = "ab é1Жロ,;|\"'=<&\\"

@@ -7,7 +7,7 @@ import re
 import pytest
 
 from ingest.model import Bug, Problem
-from ingest.readers import read_paths
+from tests.readers.exports import read_paths
 
 REFUSED = {
     "kde-buglist-not-a-bug-page.html": "list of bugs",

@@ -20,7 +20,7 @@ def waits(monkeypatch):
     asked = []
     monkeypatch.setattr("ingest.trackers.client.sleep", asked.append)
     monkeypatch.setattr("httpx._transports.default.create_ssl_context", _tls)
-    monkeypatch.setattr("ingest.trackers.jira.GATEWAY", "http://127.0.0.1:0")
+    monkeypatch.setattr("ingest.trackers.jira.api.GATEWAY", "http://127.0.0.1:0")
     return asked
 
 

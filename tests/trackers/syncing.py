@@ -7,8 +7,10 @@ from functools import partial
 import pytest
 
 from ingest.model import Bug, Supplement
-from ingest.trackers import Cursor, changes, connect, parse_source
+from ingest.trackers.addresses import parse_source
 from ingest.trackers.credentials import token_variable
+from ingest.trackers.cursor import Cursor
+from ingest.trackers.sync import changes, connect
 from tests.trackers.servers import FakeBugzilla, FakeGitHub, FakeGitLab, FakeJira
 
 TOKEN = "open" + "Sesame"

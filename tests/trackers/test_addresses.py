@@ -1,7 +1,8 @@
 import pytest
 
 from ingest.errors import InputError
-from ingest.trackers import Source, parse_source
+from ingest.trackers.addresses import parse_source
+from ingest.trackers.tracker import Source
 from tests.trackers.servers import FakeBugzilla, FakeGitHub, FakeGitLab, FakeJira, Server
 from tests.trackers.syncing import Mirror
 

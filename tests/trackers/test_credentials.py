@@ -3,10 +3,16 @@ import logging
 import pytest
 
 from ingest.errors import SyncError
-from ingest.trackers import Source, parse_source
+from ingest.trackers import tracker_of
+from ingest.trackers.addresses import parse_source
 from ingest.trackers.credentials import credentials_for, token_variable
+from ingest.trackers.tracker import Source
 from tests.trackers.servers import FakeBugzilla, FakeGitHub, FakeJira
 from tests.trackers.syncing import TOKEN, Mirror, every_flavour
+
+
+def credentials_of(source):
+    return credentials_for(source, tracker_of(source.kind))
 
 
 @every_flavour
@@ -74,28 +80,28 @@ def test_a_link_that_carries_the_token_elsewhere_is_refused(monkeypatch):
 def test_the_hostless_token_is_only_for_the_address_given(monkeypatch, caplog):
     monkeypatch.setenv("BUGKB_TOKEN", TOKEN)
     source = parse_source("https://my-jira.example.com/browse/WID")
-    assert credentials_for(source).token == TOKEN
-    assert credentials_for(Source.from_json(source.to_json())) is None
+    assert credentials_of(source).token == TOKEN
+    assert credentials_of(Source.from_json(source.to_json())) is None
     assert "BUGKB_TOKEN_MY__JIRA_EXAMPLE_COM" in caplog.text
 
 
 def test_github_s_token_is_only_for_its_own_host(monkeypatch):
     monkeypatch.setenv("GITHUB_TOKEN", TOKEN)
     public, own = (parse_source(f"https://{host}/a/b/issues") for host in ("github.com", "git.example.com"))
-    assert credentials_for(public).token == TOKEN
-    assert credentials_for(own) is None
+    assert credentials_of(public).token == TOKEN
+    assert credentials_of(own) is None
     monkeypatch.setenv("GITHUB_API_URL", "https://git.example.com/api/v3")
-    assert credentials_for(public) is None
-    assert credentials_for(own).token == TOKEN
+    assert credentials_of(public) is None
+    assert credentials_of(own).token == TOKEN
     monkeypatch.setenv("GH_HOST", "git.example.com")
     monkeypatch.setenv("GH_ENTERPRISE_TOKEN", "other")
-    assert credentials_for(own).token == "other"
+    assert credentials_of(own).token == "other"
 
 
 def test_a_token_that_no_header_could_hold_is_refused_unseen(monkeypatch):
     monkeypatch.setenv("BUGKB_TOKEN", f"{TOKEN}\nmore")
     with pytest.raises(SyncError, match="BUGKB_TOKEN holds") as refusal:
-        credentials_for(parse_source("https://github.com/a/b"))
+        credentials_of(parse_source("https://github.com/a/b"))
     assert TOKEN not in str(refusal.value)
 
 
@@ -115,5 +121,5 @@ def test_a_token_that_no_header_could_hold_is_refused_unseen(monkeypatch):
 def test_a_token_is_for_one_host(monkeypatch, url, environment, other):
     for name, value in environment.items():
         monkeypatch.setenv(name, value)
-    assert credentials_for(parse_source(url)).token == TOKEN
-    assert credentials_for(parse_source(other)) is None
+    assert credentials_of(parse_source(url)).token == TOKEN
+    assert credentials_of(parse_source(other)) is None

@@ -5,7 +5,6 @@ import pytest
 
 from ingest.errors import SyncError
 from ingest.model import Problem
-from ingest.trackers import fetch, parse_source
 from tests.trackers.servers import START, FakeBugzilla, FakeGitHub, FakeJira, at
 from tests.trackers.syncing import FLAVOURS, Mirror, every_flavour, is_search
 
@@ -101,16 +100,6 @@ def test_one_forbidden_bug_does_not_sink_its_batch(flavour):
         assert isinstance(problem, Problem)
         assert problem.position.endswith("2")
         assert len(mirror.bugs[3].comments) == 4
-
-
-def test_fetch_gives_each_batch_with_its_cursor():
-    with FakeJira() as server:
-        for number in (1, 2):
-            server.add(number, minute=number * 60)
-        source = parse_source(server.address)
-        *batches, (_, cursor) = fetch(source, None)
-        assert [bug.id for batch in batches for bug in batch.records] == ["WID-1", "WID-2"]
-        assert [bug.id for batch in fetch(source, cursor) for bug in batch.records] == ["WID-2"]
 
 
 def test_a_bad_record_is_a_problem_and_the_rest_goes_on():
