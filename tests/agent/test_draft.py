@@ -3,6 +3,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
+from ingest.trackers.client import Client
 from kb import Bug, InputError
 from tests.store.making import ERROR, OTHER_ERROR
 from tests.trackers.servers import FakeBugzilla, Server
@@ -19,6 +20,15 @@ TOPICS = {
     "Export": "csv row",
     "Login": "session cookie",
 }
+
+
+@pytest.fixture(autouse=True)
+def only_loopback_is_asked(monkeypatch):
+    def local_client(site, **options):
+        assert site.startswith("http://127.0.0.1:"), f"the draft would ask {site}"
+        return Client(site, **options)
+
+    monkeypatch.setattr("ingest.trackers.addresses.Client", local_client)
 
 
 def fill(base, url="https://bugs.example.com/show_bug.cgi?id={}"):
@@ -170,7 +180,7 @@ def test_the_link_is_short_enough_for_each_tracker(base, tracker, form, names, w
         ("git.example.com/acme/store/-/issues/new", "git.example.com/acme/store/-/issues/new?issue"),
         ("git.example.com/acme/store/issues/new", "git.example.com/acme/store/issues/new?title"),
         ("example.com/tools/bugzilla/", "example.com/tools/bugzilla/enter_bug.cgi?"),
-        ("bugs.example.com", "bugs.example.com/enter_bug.cgi?"),
+        ("bugs.example.com/12", "bugs.example.com/enter_bug.cgi?"),
     ],
 )  # fmt: skip
 def test_the_form_is_found_from_any_page_of_the_tracker(base, tracker, form):
