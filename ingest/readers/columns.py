@@ -37,6 +37,7 @@ _SPELLINGS = {
     "fix_versions": "fixversions fixversion",
     "status": "status bugstatus state",
     "status_category": "statuscategory",
+    "project_type": "projecttype",
     "resolution": "resolution",
     "severity": "severity bugseverity",
     "priority": "priority",

@@ -24,6 +24,7 @@ _SINGLE = {
 }
 _REPEATED = {"components": "component", "versions": "version", "fixVersions": "fixVersion"}
 _NOBODY = "-1"
+_REQUEST_TYPE = "com.atlassian.servicedesk:vp-origin"
 
 JIRA_LINK = re.compile(r"(inward|outward) issue link \((.+)\)")
 _JIRA_FIELDS = {
@@ -83,6 +84,9 @@ def _read(item: Element) -> Bug:
         fields[f"custom {index}"] = [
             text_of(e) for e in custom.iterfind("customfieldvalues/customfieldvalue")
         ]
+        # The export does not give the project's type, but only a request has a request type.
+        if custom.get("key") == _REQUEST_TYPE and any(map(str.strip, fields[f"custom {index}"])):
+            fields["project"] = {"projectTypeKey": "service_desk"}
     site = text_of(item.find("link")).strip().rpartition("/browse/")[0]
     return build_issue(
         {"key": key, "id": item.xpath("string(key/@id)"), "fields": fields, "names": names},
@@ -133,6 +137,7 @@ def read_row(record: Json, texts: dict[str, str]) -> Bug | None:
         if (link := JIRA_LINK.fullmatch(column))
         for key in keys
     ]
+    fields["project"] = {"projectTypeKey": record.get("project_type")}
     if record.get("status_category") == "Done":
         fields["status"] = {"name": record.get("status"), "statusCategory": {"key": "done"}}
     names = _JIRA_CUSTOM | {name: name for name in texts}

@@ -183,3 +183,27 @@ def test_an_issue_whose_release_is_pending_is_fixed(base):
         base.sync(server.address)
     bug = base.get("WID-1")
     assert (bug.status, is_fixed(bug.status, bug.resolution), fixes(bug)) == ("Release Pending", True, [pull])
+
+
+_TABLE = "Summary,Issue key,Project type,Comment\nHelp,HELP-1,{},The customer is in arrears.\n"
+_FEED = """<rss><channel><item><key>HELP-1</key><summary>Help</summary>
+<comments><comment>The customer is in arrears.</comment></comments>
+<customfields><customfield key="com.atlassian.servicedesk:vp-origin">
+<customfieldname>Request Type</customfieldname>
+<customfieldvalues><customfieldvalue>{}</customfieldvalue></customfieldvalues>
+</customfield></customfields></item></channel></rss>"""
+
+
+@pytest.mark.parametrize(
+    ("export", "kept"),
+    [
+        (_TABLE.format("service_desk"), 0),
+        (_TABLE.format("software"), 1),
+        (_FEED.format("Get help"), 0),
+        (_FEED.format(""), 1),
+    ],
+)
+def test_tables_and_xml_do_not_tell_which_comments_of_a_request_are_internal(base, tmp_path, export, kept):
+    (tmp_path / "export").write_text(export)
+    base.ingest(tmp_path / "export")
+    assert len(base.get("HELP-1").comments) == kept
