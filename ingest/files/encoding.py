@@ -10,16 +10,24 @@ from ingest.errors import InputError
 from ingest.files.streams import Stream
 
 _WIDE = ["utf_16_le", "utf_16_be"]
-_NARROW = ["cp1252", "cp1251", "cp932"]
+_FOREIGN = ["cp1251", "cp932"]
 _MARKS = {
     codecs.BOM_UTF8: "utf-8-sig",
-    **dict.fromkeys((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
-    **dict.fromkeys((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
 }
-_FOREIGN_WORD = re.compile(rb"(?:[\x81-\x9f][\x40-\xfc][\x81-\x9f\xe0-\xea]|[\x81-\xff]{4})[\x40-\xff]*+")
-_LEAD_BYTE = re.compile(rb"[\x81-\x9f]")  # Of a Shift-JIS pair.
+# A word in Shift-JIS or in Cyrillic, as in `ログイン` or `Сбой`. Western words have at most a few accents.
+_FOREIGN_WORD = re.compile(
+    rb"""(?: [\x81-\x9f] [\x40-\xfc] [\x81-\x9f\xe0-\xea] | [\x81-\xff]{4} )
+        [\x40-\xff]*+""",
+    re.VERBOSE,
+)
+_SHIFT_JIS_LEAD = re.compile(rb"[\x81-\x9f]")
 _TELLING_LETTERS = 5
 _ASCII = bytes(range(128))
+# As in `<?xml version="1.0" encoding="gbk"?>` and `<meta charset=koi8-r>`.
 _DECLARED = re.compile(rb"""<(?:\?xml|meta)\s[^<>]{0,200}?(?:encoding|charset)=["']?([\w-]{1,30})""", re.I)
 _LEGACY = ("iso8859", "cp125", "cp9", "koi8", "shift_jis", "euc_", "gb", "big5")
 _BINARY_STARTS = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"\x7fELF", b"SQLite format 3\0")
@@ -37,15 +45,11 @@ codecs.register_error(_STRAY_BYTES, _as_windows_1252)
 
 def detect_encoding(head: bytes) -> str | None:
     """The codec for a file that starts so, or None if it is not text."""
-    sample = head[:_SAMPLE_BYTES]
-    if marked := next((name for mark, name in _MARKS.items() if head.startswith(mark)), None):
-        return marked
-    if sample.count(0) > len(sample) / 4:
-        encoding = _guess(sample[: min(256, len(sample) // 2 * 2)], _WIDE)
-    else:
-        declared = _declared(sample)
-        encoding = declared if declared and not _is_mostly_utf8(head) else _narrow_encoding(head)
-    text = sample.decode(encoding, "replace")
+    for mark, encoding in _MARKS.items():
+        if head.startswith(mark):
+            return encoding
+    encoding = _unmarked_encoding(head)
+    text = head[:_SAMPLE_BYTES].decode(encoding, "replace")
     utf8 = text.encode(errors="replace")  # Bytes translate many times faster.
     controls = len(utf8) - len(utf8.translate(None, _CONTROL))
     is_binary = head.startswith(_BINARY_STARTS) or controls > 2 + len(text) / 25
@@ -78,7 +82,7 @@ class TextReader:
     def _begin(self, encoding: str) -> None:
         decoder = codecs.getincrementaldecoder(encoding)(_error_handler(encoding))
         self._decoder = io.IncrementalNewlineDecoder(decoder, translate=True)
-        self.guessed = encoding if encoding in _NARROW and not self._named else None
+        self.guessed = encoding if encoding in _FOREIGN and not self._named else None
 
     def read(self) -> str:
         """Some more, and nothing only at the end."""
@@ -86,7 +90,7 @@ class TextReader:
             block = self._stream.read1()
             # An export may be plain English for its first thousand rows.
             if self._undecided and not block.isascii():
-                encoding = _narrow_encoding(block)
+                encoding = _unmarked_encoding(block.replace(b"\0", b""))
                 self._undecided = encoding == "utf-8" and not _is_mostly_utf8(block)
                 if self._undecided:
                     self.guessed = "cp1252"
@@ -119,25 +123,40 @@ def _error_handler(encoding: str) -> str:
     return _STRAY_BYTES if encoding.startswith("utf-8") else "replace"
 
 
-def _narrow_encoding(data: bytes) -> str:
-    """From accents, quotes and dashes the library guesses at random, so it sees only foreign words."""
-    if data.isascii() or _is_mostly_utf8(data):
+def _unmarked_encoding(data: bytes) -> str:
+    """UTF-8, which here takes in Windows-1252, unless the text is wide or in a foreign script.
+
+    From an accent or a curly quote charset-normalizer guesses at random, so it is shown only foreign words.
+    """
+    start = data[:_SAMPLE_BYTES]
+    if start.count(0) > len(start) / 4:
+        sample = start[: min(256, len(start) // 2 * 2)]
+        candidates = _WIDE
+    elif data.isascii():
+        return _declared(start) or "utf-8"
+    elif _is_mostly_utf8(data):
         return "utf-8"
+    elif declared := _declared(start):
+        return declared
+    else:
+        sample = _foreign_words(data)
+        candidates = _FOREIGN if _SHIFT_JIS_LEAD.search(sample) else _FOREIGN[:1]
+    from charset_normalizer import from_bytes  # It is slow to import.
+
+    best = from_bytes(sample, cp_isolation=candidates).best() if sample else None
+    return best.encoding if best else "utf-8"
+
+
+def _foreign_words(data: bytes) -> bytes:
+    """Nothing, unless there are enough of them to tell by."""
     words = _FOREIGN_WORD.findall(data)
     letters = b"".join(words)
-    has_pairs = _LEAD_BYTE.search(letters) is not None
-    is_most = 2 * len(letters.translate(None, _ASCII)) > len(data.translate(None, _ASCII))
-    if not (is_most and len(set(letters)) >= _TELLING_LETTERS and (has_pairs or len(words) > 1)):
-        return "utf-8"
+    are_most = 2 * len(letters.translate(None, _ASCII)) > len(data.translate(None, _ASCII))
+    are_several = len(words) > 1 or _SHIFT_JIS_LEAD.search(letters)
+    if not (are_most and are_several and len(set(letters)) >= _TELLING_LETTERS):
+        return b""
     whole_words = words[:-1] if len(words) > 20 else words  # A block may end inside a character.
-    return _guess(b" ".join(whole_words[:500]), _NARROW if has_pairs else _NARROW[:2])
-
-
-def _guess(sample: bytes, likely: list[str]) -> str:
-    from charset_normalizer import from_bytes  # Slow to import.
-
-    best = from_bytes(sample, cp_isolation=likely).best()
-    return best.encoding if best and best.encoding != "cp1252" else "utf-8"
+    return b" ".join(whole_words[:500])
 
 
 def _is_mostly_utf8(head: bytes) -> bool:

@@ -1,6 +1,7 @@
 """Opens compressed files and archives, recognised by content, down to the plain files inside."""
 
 import bz2
+import gzip
 import io
 import lzma
 import re
@@ -11,12 +12,11 @@ from typing import IO, Any
 from ingest import limits
 from ingest.errors import InputError, LimitError
 from ingest.files import archives
-from ingest.files.gunzip import GzipReader
 from ingest.files.streams import Pull, Stream, spooled, zstd
 from ingest.model import Problem
 
 _DECOMPRESSORS: dict[re.Pattern[bytes], Callable[[Any], io.BufferedIOBase]] = {
-    re.compile(rb"\x1f\x8b"): GzipReader,
+    re.compile(rb"\x1f\x8b"): gzip.open,
     re.compile(rb"\xfd7zXZ\x00"): lzma.open,
     re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P)"): bz2.open,
     re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"): zstd.ZstdFile,
@@ -88,13 +88,17 @@ class Unpacker:
         return None
 
     def _zip(self, name: str, stream: Stream, depth: int) -> Iterator[InputFile | Problem]:
+        head = stream.peek()
         with spooled(stream) as file:
-            if (size := archives.workbook_size(file)) is not None:
+            archive = archives.open_zip(file)
+            if (size := archives.workbook_size(archive, head)) is not None:
                 self._spend(size)
                 file.seek(0)
                 yield InputFile(name, Stream(file.read), is_workbook=True)
             else:
-                members = ((path, pull and self._counted(pull)) for path, pull in archives.zip_members(file))
+                members = (
+                    (path, pull and self._counted(pull)) for path, pull in archives.zip_members(archive)
+                )
                 for item in self._members(name, members, depth):
                     yield item if isinstance(item, Problem) else replace(item, zip_name=item.zip_name or name)
 

@@ -8,7 +8,6 @@ from ingest.files.encoding import TextReader
 from ingest.formats import values
 
 _CHUNK_CHARS = 64 * 1024
-_LOOK_BEHIND = 100
 
 
 class TextWindow:
@@ -29,7 +28,7 @@ class TextWindow:
         return len(self.text) - self.position
 
     def extend(self) -> bool:
-        """Read more, which may shift `position`. Doubling keeps a long record linear."""
+        """Read more, which drops what was used. Doubling keeps a long record linear."""
         wanted = max(_CHUNK_CHARS, min(self.unused, limits.RECORD_BYTES + 1 - self.unused))
         parts = []
         try:
@@ -40,10 +39,9 @@ class TextWindow:
             self.failure = error
         if not parts:
             return False
-        drop = max(0, self.position - _LOOK_BEHIND)
-        self.line(drop)
-        self.text = "".join((self.text[drop:], *parts))
-        self.position -= drop
+        self.line()
+        self.text = "".join((self.text[self.position :], *parts))
+        self.position = 0
         self._counted_to = 0
         return True
 
@@ -61,32 +59,19 @@ class TextWindow:
             raise self.failure
         return text
 
-    def line(self, index: int | None = None) -> int:
-        """The number of the line that holds `text[index]`."""
-        index = self.position if index is None else index
-        forward = self.text.count("\n", self._counted_to, index)
-        self._counted_lines += forward - self.text.count("\n", index, self._counted_to)
-        self._counted_to = index
+    def line(self) -> int:
+        """The number of the line at `position`."""
+        self._counted_lines += self.text.count("\n", self._counted_to, self.position)
+        self._counted_to = self.position
         return self._counted_lines + 1
 
-    def indent(self) -> str | None:
-        """The white space before `position`, if nothing else precedes it on its line."""
-        _, newline, before = self.text[max(0, self.position - _LOOK_BEHIND) : self.position].rpartition("\n")
-        return before if newline and not before.strip() else None
-
-    def skip_to(self, marker: str) -> bool:
-        """Move to the last character of the marker's next occurrence, or to the end."""
-        while (at := self.text.find(marker, self.position)) < 0:
-            self.position = max(self.position, len(self.text) - len(marker))
+    def skip_line(self) -> None:
+        """Move past the next line break, or to the end."""
+        while (at := self.text.find("\n", self.position)) < 0:
+            self.position = len(self.text)
             if not self.extend():
-                self.position = len(self.text)
-                return False
-        self.position = at + len(marker) - 1
-        return True
-
-    def replace_rest(self, text: str) -> None:
-        self.line(len(self.text))
-        self.text, self.position, self._counted_to = text, 0, 0
+                return
+        self.position = at + 1
 
     def lines(self) -> Iterator[str | None]:
         """Each line with its end, or None for one past the record limit."""
@@ -94,8 +79,7 @@ class TextWindow:
         while blank <= limits.BLANK_LINES:
             if (end := self.text.find("\n", self.position) + 1) == 0:
                 if self.unused > limits.RECORD_BYTES:
-                    if self.skip_to("\n"):
-                        self.position += 1
+                    self.skip_line()
                     yield None
                     continue
                 if self.extend():

@@ -6,7 +6,7 @@ from itertools import groupby, islice
 
 from ingest.errors import InputError
 from ingest.formats import values
-from ingest.formats.json_records import Item, read_items
+from ingest.formats.json_records import Envelope, Item, read_items
 from ingest.formats.values import Json
 from ingest.formats.window import TextWindow
 from ingest.model import Bug, Located, Problem, Reading, Supplement, position_of
@@ -14,6 +14,15 @@ from ingest.readers import columns
 from ingest.readers.table import Row, RowReader
 from ingest.trackers.tracker import JsonReader, NotABugError
 
+_ENVELOPE = Envelope(
+    wrappers=frozenset((
+        "bugs", "issues", "items", "data", "result", "results", "records", "reports", "rows", "tickets",
+        "repository", "search", "nodes", "edges", "node", "issue",
+    )),
+    record_fields=frozenset(("title", "summary", "fields", "body", "number", "event")),
+    by_id="bugs",
+    errors="faults",
+)  # fmt: skip
 _NOT_BUGS = {
     "clauseNames": "a list of Jira's fields",
     "inward": "a list of Jira's link types",
@@ -34,7 +43,7 @@ class JsonFile:
         """Records that are no bugs, held until one shows that the file is an export at all."""
 
     def read(self, window: TextWindow) -> Iterator[Reading]:
-        for timeline, group in groupby(read_items(window), self._timeline_of):
+        for timeline, group in groupby(read_items(window, _ENVELOPE), self._timeline_of):
             for item in group if timeline is None else _as_timelines(group):
                 try:
                     records = list(self._read_item(item))

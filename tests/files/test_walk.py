@@ -15,7 +15,7 @@ import pytest
 from ingest import limits
 from ingest.errors import InputError
 from ingest.files import walk
-from ingest.files.streams import zstd
+from ingest.files.streams import BUFFER_BYTES, zstd
 from ingest.model import Problem
 from ingest.redact import redact
 
@@ -67,7 +67,7 @@ def causes(*sources):
     return " ".join(value for value in contents(*sources).values() if isinstance(value, str))
 
 
-@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2])
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
 @pytest.mark.parametrize("file", [io.BytesIO, Pipe])
 @pytest.mark.parametrize("zip64", [False, True])
 def test_zip(method, file, zip64):
@@ -101,8 +101,6 @@ def test_links_in_archives_are_not_followed_and_nothing_is_written(tmp_path, mon
 @pytest.mark.parametrize(
     "pack",
     [
-        zipped,
-        lambda members: zipped(members, file=Pipe),
         tarred,
         lambda members: gzip.compress(tarred(members)),
     ],
@@ -111,6 +109,17 @@ def test_a_cut_off_archive_gives_its_first_files_and_says_so_once(pack):
     data = pack(MEMBERS)[:200_000]
     assert contents(data)["a.txt"] == b"first"
     assert causes(data).count("cut off") == 1
+
+
+@pytest.mark.parametrize("size", [1024, 1100, 1536, 1540, 2048])
+def test_a_tar_that_is_cut_anywhere_says_so(size):
+    data = tarred({"a": b"first", "b": b"second"})[:size]
+    assert (contents(data)["a"], causes(data).count("cut off")) == (b"first", 1)
+
+
+def test_a_damaged_tar_header_is_not_taken_for_the_end():
+    found = contents(tarred({"a": b"first", "bbb": b"second"}).replace(b"bbb", b"ccc"))
+    assert (found["a"], "damaged" in found["stream"]) == (b"first", True)
 
 
 def test_a_damaged_zip_member_spoils_only_itself():
@@ -125,6 +134,8 @@ def test_a_damaged_zip_member_spoils_only_itself():
         (b"7z\xbc\xaf\x27\x1c....", "7-Zip"),
         (b"\x28\xb5\x2f\xfd" + b"\xff" * 40, "damaged"),
         (zstd.compress(NOISE)[:-5], "cut off"),
+        (zipped(MEMBERS)[:200_000], "cut off"),
+        (zipped({"a": b"text"}, zipfile.ZIP_BZIP2), "compression method 12"),
         (zipped({"a": b"text"}, zipfile.ZIP_LZMA), "compression method 14"),
         (zipped({"a": b"text"}).replace(b"\x14\0\0\0\x08", b"\x14\0\1\0\x08"), "password"),
         (tarred({"é": b""})[:1024] + bytes(1024), "damaged"),
@@ -158,12 +169,12 @@ def test_gzip_gives_all_that_precedes_damage(spoil, cause):
         stream.read()
 
 
-def test_gzip_gives_all_that_precedes_damage_in_its_middle():
+def test_gzip_gives_what_precedes_the_damaged_block():
     packer = zlib.compressobj(wbits=31)
     sound = packer.compress(NOISE + bytes(10**6)) + packer.flush(zlib.Z_FULL_FLUSH)
     files = walk([io.BytesIO(sound + b"\xff" * 99)])
     stream = next(files).stream
-    assert stream.read(10**7) == NOISE + bytes(10**6)
+    assert stream.read(10**7).startswith(NOISE + bytes(10**6 - BUFFER_BYTES))
     with pytest.raises(InputError, match="damaged"):
         stream.read()
 
@@ -187,7 +198,6 @@ def test_nesting_limit(compress):
     [
         bz2.compress,
         zstd.compress,
-        lambda data: zipped({"a": data}, zipfile.ZIP_BZIP2),
         lambda data: zipped({"a": data}),
     ],
 )

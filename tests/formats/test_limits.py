@@ -42,7 +42,7 @@ def assert_middle_refused(file, cause):
 def test_record_size(monkeypatch, export):
     monkeypatch.setattr(limits, "RECORD_BYTES", 200_000)
     assert outline(read(export("x" * 150_000))) == ["1", "2", "3"]
-    assert_middle_refused(export("x" * 900_000), "larger than the limit")
+    assert_middle_refused(export("x" * 700_000), "larger than the limit")
 
 
 @pytest.mark.parametrize(
@@ -109,3 +109,9 @@ def test_a_cut_off_gzip_gives_its_whole_records():
     assert len(ids) > 1000
     assert ids == [str(n) for n in range(len(ids))]
     assert "cut off" in cause
+
+
+def test_a_string_that_is_too_long_to_pass_over_ends_a_document(monkeypatch):
+    monkeypatch.setattr(limits, "RECORD_BYTES", 200_000)
+    first, cause = outline(read(records("x" * 3_000_000)))
+    assert (first, "larger than the limit" in cause, "the rest" in cause) == ("1", True, True)

@@ -43,12 +43,12 @@ def test_every_fate_of_a_row(ingest, tmp_path):
     ]
 
 
-def test_a_refusal_in_an_array_has_its_line(ingest):
+def test_a_refusal_in_an_array_has_its_number(ingest):
     report = ingest(
         json.dumps([{"id": 1, "title": "a"}, {"id": 2, "title": "b", "created": "soon"}], indent=1)
     )
     assert numbers(report) == (2, 1, 0, 0, 0, 1)
-    assert report.problems[0].position == "record 2 on line 6 (bug 2)"
+    assert report.problems[0].position == "record 2 (bug 2)"
 
 
 def test_comments_are_a_row_only_without_their_bug(ingest):
