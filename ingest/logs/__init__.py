@@ -34,7 +34,7 @@ __all__ = [
     "split_prose",
 ]
 
-RULES_VERSION = 2
+RULES_VERSION = 3
 """Raised whenever a change of rules or word lists changes a signature's text."""
 _MAX_PASSES = 20
 

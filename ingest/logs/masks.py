@@ -282,6 +282,7 @@ PHRASE_MASKS = (
     Mask("source-line", ".php on line", r"(?<=\.php) on line (?=\d)", ":"),
     Mask("container-name", "on endpoint", r"(?<=on endpoint )[a-z]++_[a-z]++(?= \()", "<id>"),
     Mask("advice", "for complete selinux", r"\.? For complete SELinux messages.*", ""),
+    # Here the cue is also a condition: other messages keep their folders.
     Mask("selinux-alert", "selinux is preventing", r"(?:(?<=preventing )|(?<=on the file ))/\S*/", ""),
     Mask("recursion", "recursion", r"(?<=recursion depth exceeded) (?:while|in) .*", ""),
     Mask(  # 5 seconds

@@ -73,7 +73,7 @@ COMPILERS = Tool(
 """Also reads linkers, make and MSBuild."""
 
 NPM = Tool(
-    cues={"err": r"npm ERR|ERR_PNPM_", "*error*": r"npm error"},
+    cues={"err": r"(?:npm|gyp|lerna) ERR|ERR_PNPM_", "*error*": r"npm error"},
     prefixes=(
         Prefix(
             "runner",
@@ -122,7 +122,8 @@ def _dependency(message: str, level: Level) -> Payload | None:
 SYSTEM_PACKAGES = Tool(
     cues={
         "provides": r"nothing provides",
-        "package": r"package \S++ (?:from \S++ )?(?:requires|conflicts|obsoletes)|conflicts with file",
+        "package": r"package \S++ (?:from \S++ )?(?:requires|conflicts|obsoletes)",
+        "install": r"from install of|cannot install both",
         "argument": r"No match for",
         "depends": r"Depends: ",
         "predepends": ALWAYS,

@@ -105,7 +105,12 @@ def _unexpected_error(found: Match[str]) -> str:
 
 
 GINKGO = Tool(
-    cues={"seconds": r"• \[", "test go": r"_test\.go:0", "trace": r"Full Stack Trace"},
+    cues={
+        "seconds": r"• \[",
+        "*fail*, panic": r"• ",
+        "test go": r"_test\.go:0",
+        "trace": r"Full Stack Trace",
+    },
     prefixes=(Prefix("ginkgo", "[", r"\[(?P<level>FAIL(?:ED)?|Fail|PANICKED|TIMEDOUT)!?\](?= \S)"),),
     joins=(
         Join("", r"\[(?:[FPT][A-Z]{5,7}\] |(?<=fail \[))", _join_failure),  # [FAILED], or fail [

@@ -21,7 +21,12 @@ def _join_failure(first: LogLine, below: Iterator[LogLine]) -> tuple[str, int]:
 
 
 GRADLE = Tool(
-    cues={"went wrong": r"What went wrong:", "standard": r"STANDARD_OUT", "passed": r"PASSED"},
+    cues={
+        "went wrong": r"(?i:what went wrong) ?:",
+        "kt, kts": r"e: \S+\.kts?:",
+        "standard": r"STANDARD_OUT",
+        "passed": r"PASSED",
+    },
     joins=(
         Join(":", r"\* What went wrong:$", _join_failure),
         Join(".", r"Execution failed for task '[^']++'\.$", _join_failure),

@@ -49,7 +49,12 @@ def _yaml_message(message: str, level: Level) -> Payload | None:
 
 
 KUBERNETES = Tool(
-    cues={"*fail*": r"Failing: ", "degraded": r"Degraded: "},
+    cues={
+        "*fail*": r"Failing: ",
+        "degraded": r"Degraded: ",
+        "*backoff*": r"BackOff",
+        "*errimage*": r"ErrImage",
+    },
     prefixes=(
         # stern: shop-7d9f8b6c5d-x2x4z api
         Prefix(

@@ -112,7 +112,7 @@ def _zap_fields(message: str, level: Level) -> Payload | None:
 
 
 ZAP = Tool(
-    cues={"dpanic": ALWAYS},
+    cues={"dpanic": ALWAYS, "panic": r"(?i:panic)\t"},
     prefixes=(
         Prefix("time", "1", r"1\.\d++e\+09\t"),  # 1.7120484e+09
         # ERROR<tab>store<tab>store.go:41<tab>
@@ -154,7 +154,7 @@ LOG4J = Tool(
 """Also reads the loggers that write like it, such as Spring's, Python's and Loguru."""
 
 OTHER_LOGGERS = Tool(
-    cues={"emer, alert": ALWAYS},
+    cues={"emer, alert": ALWAYS, "err": r"ERR ?\|"},
     prefixes=(
         # Open vSwitch: 2024-04-02T09:00:01Z|00123|store|ERR|
         Prefix("columns", digits, rf"{DATE}{CLOCK}\|(?:\d++\|[^|\s]++\|)?(?P<level>{LEVELS}|ERR|EMER|DBG)\|"),

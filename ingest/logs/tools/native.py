@@ -86,13 +86,13 @@ def _numbered_frame(message: str) -> Frame | None:
 NATIVE_CRASHES = Tool(
     cues={
         "terminating, terminate, exc": ALWAYS,
-        "addresssanitizer, leaksanitizer, threadsanitizer, memorysanitizer": ALWAYS,
+        "*sanitizer*": ALWAYS,
         "#0, #00, #000": r"#0++:?\s++(?:0x|pc |<signal|[^\s(]++ ?\()",
         "*0x*": r"x(?:(?<=\[0x)|(?<=\s0x)\w{6})",
-        "signal": r"ignal (?:0|SIG)",
-        "caught signal": r"\* Caught signal",
+        "signal": r"ignal (?:0|SIG)|(?:received|terminated with|Caught) signal",
+        "got a": r"Got a SIG",
         "free": r"free\(\): |double free or",
-        "malloc": r"malloc\w*+\(\): ",
+        "malloc, realloc, munmap": r"\w\(\): ",
     },
     prefixes=(Prefix("sanitizer", "=", r"==\d++=="),),
     read_frame=_read_frame,
@@ -138,7 +138,13 @@ def _reword_panic(message: str) -> str | None:
 
 
 RUST = Tool(
-    cues={"unwind": ALWAYS, "task": r"task '", "successes": r"successes:", "test result": r"test result: "},
+    cues={
+        "unwind": ALWAYS,
+        "task": r"task '",
+        "successes": r"successes:",
+        "*fail*": r"failures:",
+        "test result": r"test result: ",
+    },
     joins=(Join(":", r" panicked at \S+:$", with_next_line),),
     markers=(
         Marker(r"successes:$", RecordKind.SECTION, PASSES, clears=PASSES),

@@ -102,7 +102,8 @@ JVM = Tool(
         "java": r"\.java:0++\)\s*+$",
         "native": r"\(Native Method\)\s*+$",
         "*0x*": r"x(?<=\+0x)\w++\]",
-        "violation": r"EXCEPTION_ACCESS_VIOLATION \(",
+        "at pc": r"\) at pc=",
+        "caused by": r"(?i:caused by) ?:",
     },
     record_starts=(r"Caused by: ",),
     payloads={"jvm-crash": _jvm_crash},
@@ -148,7 +149,11 @@ def _read_translated_frame(message: str) -> Frame | None:
 
 
 DOTNET = Tool(
-    cues={"*exception*": r"inner exception"},
+    cues={
+        "*exception*": r"inner exception",
+        "*fail*": r"fail: ",
+        "ausnahme, ausnahmefehler, eccezione, controlada, tratamento, uitzondering": ALWAYS,
+    },
     prefixes=(
         # fail: Shop.Store[13]
         Prefix("dotnet", "tdiwfc", r"(?P<level>trce|dbug|info|warn|fail|crit): [\w.]++\[\d++\]"),
@@ -250,7 +255,7 @@ def _exception(raised: Match[str]) -> LogRecord:
 
 
 RUBY = Tool(
-    cues={"rb": r"\.rb:0++:in ", "*notfound*": r"::\w*NotFound \("},
+    cues={"rb": r"\.rb:0++:in ", "*error*": r"\*\* \(", "*notfound*": r"::\w*NotFound \("},
     prefixes=(
         # E, [2024-04-02T09:00:01.123456 #811] ERROR -- shop:
         Prefix("ruby", "DIWEF", rf"[DIWEF], \[[^\]]{{1,60}}+\] ++(?P<level>{LEVELS}) -- [^:]{{0,60}}+:"),

@@ -61,6 +61,7 @@ SYSTEMD = Tool(
     cues={
         "rebooting, reboot, shutting, powering, stopping, stopped, dumped": ALWAYS,
         "status": r"status=",
+        "auto restart": r"Active: ",
         "*fail*": r"Active: failed",
     },
     prefixes=(
