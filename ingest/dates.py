@@ -115,7 +115,7 @@ def _parse_foreign(text: str, day_first: bool) -> datetime | None:
 
 @cache
 def _foreign_parser(day_first: bool) -> Any:
-    from dateparser.date import DateDataParser  # Slow to import.
+    from dateparser.date import DateDataParser  # It is slow to import.
 
     settings: Any = {"PARSERS": ["absolute-time"], "STRICT_PARSING": True, "TIMEZONE": "UTC"}
     return DateDataParser(_LANGUAGES, settings=settings | {"DATE_ORDER": "DMY" if day_first else "MDY"})

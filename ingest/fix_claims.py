@@ -8,17 +8,25 @@ from ingest.references import bugs_at
 
 _SENTENCE_CHARS = 300
 _BRANCH_TAG = re.compile(r"\[[^\[\]]{1,60}\]:? ?|\((?:release|backport)[^()]{0,40}\):? ?", re.IGNORECASE)
+# What stands before the bugs that are fixed, as in `Fixes #12`, `Closes-Bug: 12` and `Bug-Url: …`.
 _VERB = re.compile(
-    r"\b(?:(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?)(?:-bug| for)?\*{0,2}(?: ?:\*{0,2} ?| |(?=\())\(?"
-    r"|^bug(?:-url|zilla)?: ?)",
-    re.IGNORECASE,
+    r"""\b (?: (?:fix(?:e[sd])? | close[sd]? | resolve[sd]?) (?:-bug | \ for)? \*{0,2}
+               (?: \ ?:\*{0,2}\ ? | \  | (?=\() ) \(?
+             | ^bug (?:-url | zilla)? :\ ? )
+    """,
+    re.VERBOSE | re.IGNORECASE,
 )
+# What takes a claim back when it precedes the verb, as in `does not fix` and `the fix for`.
 _HEDGE = re.compile(
-    r"(?:\b(?:not|never|cannot|partial(?:ly)?|partly|may(?:be)?|might|could|would|possibl[ey]|probably|"
-    r"perhaps|if|whether|once|until|after|before|since|previous|earlier|original|revert(?:s|ed|ing)?|"
-    r"attempt(?:s|ed)?|tr(?:y|ies|ied)|towards?|by|in|from|of|follow-?up)|n['’]t)(?: [\w'’]+){0,2}[ -]$"
-    r"|(?:\bthe|#\d+,?(?: which| that)?) $",
-    re.IGNORECASE,
+    r"""(?: \b (?: not | never | cannot | partial(?:ly)? | partly | may(?:be)? | might | could | would
+                 | possibl[ey] | probably | perhaps | if | whether | once | until | after | before | since
+                 | previous | earlier | original | revert(?:s|ed|ing)? | attempt(?:s|ed)? | tr(?:y|ies|ied)
+                 | towards? | by | in | from | of | follow-?up )
+          | n['’]t )
+        (?:\ [\w'’]+){0,2} [ -] $
+      | (?: \bthe | \#\d+ ,? (?:\ which | \ that)? ) \ $
+    """,
+    re.VERBOSE | re.IGNORECASE,
 )
 _DOUBT = re.compile(r" ?(?:\?|\(?(?:partial|partly|in part|only in part))", re.IGNORECASE)
 _REVERT = re.compile(r"(?:revert(?:s|ed|ing)?|back(?:ed|ing)? ?out|roll(?:ed)? ?back)\b", re.IGNORECASE)

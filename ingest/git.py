@@ -21,11 +21,14 @@ from ingest.model import Bug, Change, CitedFix, Record, Supplement
 from ingest.references import change_id, commit_hash
 
 _TRUNK = re.compile(r"main|master|trunk|develop|devel|HEAD")
+# As in `release-4.7`, `2.x`, `v1.2-stable`, `maint` and `stable/queens`.
 _RELEASE_BRANCH = re.compile(
-    r"(?:(?:releases?|rel|stable|maint(?:enance)?|branch|support|lts|enterprise)[-_/]?)?"
-    r"v?\d{1,4}(?:[._](?:\d+|[xz]))+(?:[-_](?:stable|maint|lts|release|branch))?"
-    r"|(?:release|stable|maint|branch)(?:[-_]v?\d+(?:\.x)?)?|(?:releases?|stable)/[\w.]+",
-    re.IGNORECASE,
+    r"""(?: (?:releases? | rel | stable | maint(?:enance)? | branch | support | lts | enterprise) [-_/]? )?
+        v? \d{1,4} (?:[._] (?:\d+|[xz]))+ (?:[-_] (?:stable | maint | lts | release | branch))?
+      | (?:release | stable | maint | branch) (?:[-_] v? \d+ (?:\.x)?)?
+      | (?:releases? | stable) / [\w.]+
+    """,
+    re.VERBOSE | re.IGNORECASE,
 )
 _MERGED_PULL = re.compile(r"\AMerge pull request #(\d+)|^See merge request \S*!(\d+)", re.MULTILINE)
 _SQUASHED_PULL = re.compile(r" \(#(\d+)\)$")
@@ -46,7 +49,7 @@ class _Commit:
     claims: list[tuple[str, str]]
     reverts: list[str]
     revision: str | None
-    """In the svn repository that git-svn copied it from."""
+    """Its number in the svn repository that git-svn copied it from."""
     time: int
     held: int = 0
     undone: int = 0
@@ -59,7 +62,7 @@ class _Commit:
         return self.held & ~self.undone
 
 
-class _Ref(NamedTuple):
+class _Tip(NamedTuple):
     name: str
     sha: str
 
@@ -80,7 +83,8 @@ def read_history(repository: str | os.PathLike[str], cited: Sequence[CitedFix] =
     _assign_merges(commits, [*trunks, *branches, *tags])
     _apply_reverts(commits)
 
-    all_tags, tags_and_branches = (1 << len(tags)) - 1, (1 << len(tags) + len(branches)) - 1
+    all_tags = (1 << len(tags)) - 1
+    tags_and_branches = (1 << len(tags) + len(branches)) - 1
 
     def change(url: str, evidence: str, held: int, in_force: int) -> Change:
         # The trunk has the last word; for a backport, its branch; with no branch, the latest tag.
@@ -132,9 +136,11 @@ def _git(repository: str | os.PathLike[str], *arguments: str, stdin: str = "") -
     return done.stdout.decode(errors="replace")
 
 
-def _refs(repository: str | os.PathLike[str]) -> tuple[list[_Ref], list[_Ref], list[_Ref]]:
+def _refs(repository: str | os.PathLike[str]) -> tuple[list[_Tip], list[_Tip], list[_Tip]]:
     """The trunk's tips, the release branches and the release tags. Other branches are unmerged work."""
-    trunks, branches, tags = [], [], []
+    trunks = []
+    branches = []
+    tags = []
     listing = _git(repository, "for-each-ref", "--sort=creatordate", "--format=%(objectname) %(refname)")
     names = [line.split(" ", 1) for line in listing.split("\n") if line]
     wanted = "".join(f"{sha}^{{commit}}\n" for sha in [*(sha for sha, _ in names), "HEAD"])
@@ -142,17 +148,18 @@ def _refs(repository: str | os.PathLike[str]) -> tuple[list[_Ref], list[_Ref], l
     for (_, ref), sha in zip(names, peeled, strict=True):
         _, kind, name = [*ref.split("/", 2), ""][:3]
         if kind == "remotes" and name.startswith(("origin/", "upstream/")):
-            kind, name = "heads", name.partition("/")[2]
+            kind = "heads"
+            name = name.partition("/")[2]
         if not sha.isalnum():
-            continue  # A tag of something other than a commit.
+            continue  # This is a tag of something other than a commit.
         if kind == "tags" and re.search(r"\d", name):
-            tags.append(_Ref(name, sha))
+            tags.append(_Tip(name, sha))
         elif kind == "heads" and _TRUNK.fullmatch(name):
-            trunks.append(_Ref(name, sha))
+            trunks.append(_Tip(name, sha))
         elif kind == "heads" and _RELEASE_BRANCH.fullmatch(name):
-            branches.append(_Ref(name, sha))
+            branches.append(_Tip(name, sha))
     if not trunks and head.isalnum():
-        trunks.append(_Ref("HEAD", head))
+        trunks.append(_Tip("HEAD", head))
     return trunks, branches, tags
 
 
@@ -167,15 +174,17 @@ def _web_address(repository: str | os.PathLike[str]) -> str | None:
             continue
         scheme, host, port, path = found.groups(default="")
         if not scheme.startswith("http"):
-            scheme, host, port = "https", host.removeprefix("ssh."), ""
+            scheme = "https"
+            host = host.removeprefix("ssh.")
+            port = ""
         path = path.strip("/").removesuffix(".git")
         if path.count("/") == 1 or "gitlab" in host:
             return f"{scheme}://{host.lower()}{port}/{path}"
     return None
 
 
-def _commits(repository: str | os.PathLike[str], tips: list[_Ref], tracker: str | None) -> dict[str, _Commit]:
-    """By id, each before its parents."""
+def _commits(repository: str | os.PathLike[str], tips: list[_Tip], tracker: str | None) -> dict[str, _Commit]:
+    """The commits by their hash, each before its parents."""
     if not tips:
         return {}
     options = ("--stdin", "--date-order", "--encoding=UTF-8", "--format=%ct%n%P%n%B%x00")
@@ -183,13 +192,17 @@ def _commits(repository: str | os.PathLike[str], tips: list[_Ref], tracker: str 
     commits = {}
     for entry in log.split("\0")[:-1]:
         header, time, parents, message = entry.lstrip("\n").split("\n", 3)
-        sha, title, pull = header.split()[1], message.partition("\n")[0].strip(), None
+        sha = header.split()[1]
+        title = message.partition("\n")[0].strip()
+        pull = None
         if merged := _MERGED_PULL.search(message):
             pull = f"pull/{merged[1]}" if merged[1] else f"-/merge_requests/{merged[2]}"
         elif squashed := _SQUASHED_PULL.search(title):
-            pull, title = f"pull/{squashed[1]}", title[: squashed.start()]
+            pull = f"pull/{squashed[1]}"
+            title = title[: squashed.start()]
         claims = claimed_bugs(message, tracker)
-        reverts, svn = _REVERTED_COMMIT.findall(message), _SVN_REVISION.search(message)
+        reverts = _REVERTED_COMMIT.findall(message)
+        svn = _SVN_REVISION.search(message)
         commits[sha] = _Commit(
             sha, parents.split(), title, pull, claims, reverts, svn[1] if svn else None, int(time)
         )
@@ -201,7 +214,8 @@ def _add_citations(commits: dict[str, _Commit], cited: Sequence[CitedFix]) -> No
     by_id = {f"commit:{sha[:7]}": commit for sha, commit in commits.items()} if cited else {}
     by_id |= {f"revision:{commit.revision}": commit for commit in commits.values() if commit.revision}
     for key, url, created, updated in cited:
-        commit, sha = by_id.get(change_id(url)), commit_hash(url) or ""
+        commit = by_id.get(change_id(url))
+        sha = commit_hash(url) or ""
         if commit is None or not commit.sha.startswith(sha):
             continue
         claimed = [split_key(other)[1] for other, _ in commit.claims]
@@ -211,7 +225,7 @@ def _add_citations(commits: dict[str, _Commit], cited: Sequence[CitedFix]) -> No
             commit.claims.append((key, commit.title))
 
 
-def _mark_holders(commits: dict[str, _Commit], refs: list[_Ref]) -> None:
+def _mark_holders(commits: dict[str, _Commit], refs: list[_Tip]) -> None:
     for bit, ref in enumerate(refs):
         commits[ref.sha].held |= 1 << bit
     for commit in commits.values():
@@ -221,7 +235,7 @@ def _mark_holders(commits: dict[str, _Commit], refs: list[_Ref]) -> None:
             parent.held = parent.held | commit.held if parent.held else commit.held
 
 
-def _assign_merges(commits: dict[str, _Commit], tips: list[_Ref]) -> None:
+def _assign_merges(commits: dict[str, _Commit], tips: list[_Tip]) -> None:
     seen = set()
     lines: list[tuple[str, _Commit | None]] = [(tip.sha, None) for tip in reversed(tips)]
     while lines:

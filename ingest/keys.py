@@ -39,7 +39,8 @@ def host_of(url: str) -> str | None:
     """The host of a web address as a tracker's name: lower case, with any unusual port."""
     try:
         parts = urlsplit(url.strip())
-        host, port = parts.hostname, parts.port
+        host = parts.hostname
+        port = parts.port
     except ValueError:
         return None
     if parts.scheme not in ("http", "https") or not host:

@@ -20,7 +20,7 @@ class Ledger:
         return bytes(bucket[start : start + bucket[start - 1]])
 
     def put(self, key: str, value: bytes) -> None:
-        """At most 255 bytes."""
+        """The value has at most 255 bytes."""
         bucket, digest = self._place(key)
         bucket += b"%b%c%b" % (digest, len(value), value)
 

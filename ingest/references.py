@@ -16,17 +16,24 @@ _GITLAB_PATH = re.compile(r"((?:/[\w.-]+){2,})/-/(?:issues|work_items)/(\d+)/?$"
 _SHORT_PATH = re.compile(r"/(\d+)/?$")
 
 _SHA = r"[0-9a-fA-F]{7,64}(?![0-9A-Za-z])"
-_PATHS = re.compile(
-    rf"(?:/[\w.~-]+)+?(?:/pulls?/\d+|/merge_requests/\d+|/pull-request(?:s)?/\d+|/commits?/{_SHA}"
-    rf"|/rev/{_SHA}|/(?:changeset|c|\+)/(?=\d*[a-f]){_SHA}|/changeset/\d+)"
+# As in `/acme/widget/pull/12`, `/acme/widget/commit/1a2b3c4` and `/project/changeset/1234`.
+_CHANGE_PATH = re.compile(
+    rf"""(?:/[\w.~-]+)+?
+        (?: /pulls?/\d+ | /merge_requests/\d+ | /pull-request(?:s)?/\d+
+          | /commits?/{_SHA} | /rev/{_SHA}
+          | /(?:changeset|c|\+)/ (?=\d*[a-f]) {_SHA}
+          | /changeset/\d+ )""",
+    re.VERBOSE,
 )
 _CI_RESULTS = re.compile(r"/pr-logs/")  # Prow files them under the pull request's number.
 _GERRIT_HOST = re.compile(r"gerrit|review|^git\.eclipse\.org$")
+# As in `/c/tools/widget/+/1234` and `/r/#/c/1234/`.
 _GERRIT_PATH = re.compile(r"(?P<base>/r|/gerrit)?(?:/#)?(?:/c(?:/[\w./-]+/\+)?)?/(?P<number>\d+)(?:/|$)")
 _PHABRICATOR_PATH = re.compile(r"/(?:D\d+|r[A-Z]+[0-9a-f]+)$")
 _KDE_COMMIT = re.compile(rf"(?:/[\w.-]+)+/{_SHA}$")
 _PULL_REQUEST = re.compile(r"/([^/]++/[^/]++)(?:/-)?/(?:pulls?|merge_requests|pull-requests?)/(\d++)$")
 _COMMIT = re.compile(r"/([^/]++/[^/]++)(?:/-)?/commits?/([0-9a-f]{7,10})[0-9a-f]*+$")
+# As in `commit:1a2b3c4`, `/rev/1a2b3c4` and `;h=1a2b3c4`.
 _HASH_AT_END = re.compile(r"(?:commit:|/commits?/|/rev/|/changeset/(?=\d*[a-f])|;h=|\?id=)([0-9a-f]{7,64})$")
 _REVISION_AT_END = re.compile(r"(?:revision[:=]|/changeset/|/r)(\d+)$")
 _LONGEST_URL = 600
@@ -42,6 +49,7 @@ TRACKER_PREFIXES = {
 JIRA_KEY = re.compile(r"[A-Z][A-Z0-9_]{1,30}+-\d{1,12}+")
 NEVER_PROJECT = r"CVE|CWE|GHSA|UTF|UCS|SHA\d*|ISO|RFC|PEP|AES|TLS|HTTP|X86|RH[SBE]A"
 
+# As in `https://…`, `rhbz#12`, `owner/repo#12`, `GEAR-12` and `12`, perhaps as a link in Markdown.
 _REFERENCE = re.compile(
     rf"""(?:\[[^\[\]]{{1,80}}\]\((?=http))?[<\[]?(?:
         (?P<url>https?://[^\s<>()\[\]"',;]{{1,500}}+)
@@ -83,7 +91,7 @@ def change_url(url: str) -> str | None:
         return None
     parts = urlsplit(url.strip())
     site = f"{'https' if host in ('github.com', 'gitlab.com') else parts.scheme}://{host}"
-    if (found := _PATHS.match(parts.path)) and not _CI_RESULTS.search(found[0]):
+    if (found := _CHANGE_PATH.match(parts.path)) and not _CI_RESULTS.search(found[0]):
         if host == "github.com":
             path = found[0].replace("/commits/", "/commit/").replace("/pulls/", "/pull/")
             return site + path.removeprefix("/repos")
@@ -175,7 +183,8 @@ def typed_change(text: str) -> TypedChange | None:
         pull = rf"(?:/-)?/(?:pulls?|merge_requests|pull-requests?)/{number}$"
         if repository or mark or number != text:
             return TypedChange(number, f"/{re.escape(repository)}{pull}" if repository else pull)
-        return TypedChange(number, rf"[/:=r]{number}$" + (rf"|[/:=]{number}[0-9a-f]*$" * (len(number) >= 7)))
+        or_start_of_hash = rf"|[/:=]{number}[0-9a-f]*$" if len(number) >= 7 else ""
+        return TypedChange(number, rf"[/:=r]{number}${or_start_of_hash}")
     if not (url := spelled_change(text)):
         return None
     if sha := commit_hash(url):

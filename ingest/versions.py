@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 _LONGEST_NAME = 200
-_NIGHTLY, _FINAL, _STREAM = 0, 7, 8
+_NIGHTLY = 0
+_FINAL = 7
+_STREAM = 8
 _STAGES = {
     **dict.fromkeys(("nightly", "ci", "okd", "snapshot", "dev"), _NIGHTLY),
     **dict.fromkeys(("alpha", "a"), 1),
@@ -59,16 +61,21 @@ def parse_version(text: str) -> Version | None:
     found = _NUMBERS.search(name) if len(name) <= _LONGEST_NAME else None
     if found is None:
         return None
-    prefix, rest = name[: found.start()], name[found.end() :]
+    prefix = name[: found.start()]
+    rest = name[found.end() :]
     package = re.sub(r"-[0-9]+:$", "-", prefix).strip(" -_:")
     own_numbering = prefix.endswith(("-", "_", ":")) and not _PRODUCT_NAMES.fullmatch(package)
     if "." not in found[1] and not rest and not _PRODUCT_NAMES.fullmatch(package):
-        return None  # "Sprint 12", "2021-01-26"
-    stage, build, channel = _FINAL, "", ""
+        return None  # "Sprint 12" and "2021-01-26" are no versions.
+    stage = _FINAL
+    build = ""
+    channel = ""
     if _OPEN_ENDED.match(rest):
         stage = _STREAM
     elif (staged := _STAGE.match(rest)) and not _FEDORA_TAG.match(rest):
-        stage, channel, build = _STAGES[staged[1]], staged[1], staged[2]
+        stage = _STAGES[staged[1]]
+        channel = staged[1]
+        build = staged[2]
         # An architecture between the channel and the date is no part of the count.
         build = re.sub(r"^(?:arm64|ppc64le|s390x|x86_64)|[-.](?:x86_64|aarch64)|[+ ].*", "", build)
     elif packaged := _PACKAGE_RELEASE.match(rest):
@@ -78,7 +85,8 @@ def parse_version(text: str) -> Version | None:
 
 def same_release(a: str, b: str) -> bool | None:
     """Whether both have the same major and minor number; None if they cannot be compared."""
-    first, second = parse_version(a), parse_version(b)
+    first = parse_version(a)
+    second = parse_version(b)
     if first is None or second is None or not _comparable(first, second):
         return None
     return first.release == second.release
@@ -91,7 +99,9 @@ def has_fix(asker: str, fixed_in: Sequence[str]) -> bool | None:
         return None
     fixes = [fix for fix in map(parse_version, fixed_in) if fix and _comparable(version, fix)]
     if own := [_holds_within_release(version, fix) for fix in fixes if fix.release == version.release]:
-        return True if any(own) else None if None in own else False
+        if any(own):
+            return True
+        return None if None in own else False
     earlier = [fix for fix in fixes if fix.release < version.release]
     if not earlier:
         return False if fixes else None

@@ -19,14 +19,6 @@ class WordSieve:
         if not known.issuperset(words) and len(known) < _MOST_WORDS:
             self._built = _build(known.union(words))
 
-    def absent(self, text: str) -> frozenset[str]:
-        """Words that are certainly not in the text."""
-        words, _, automaton = self._built
-        if len(text) <= _LONGEST_TEXT:
-            with suppress(UnicodeEncodeError):
-                return words.difference(automaton.find_matches_as_strings(text, overlapping=True))
-        return frozenset()
-
     def places(self, text: str) -> tuple[frozenset[str], dict[str, list[int]]]:
         """The words that were looked for, and where each of those that stand in the text starts."""
         words, listed, automaton = self._built

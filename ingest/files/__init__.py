@@ -13,29 +13,30 @@ from typing import BinaryIO
 from ingest.files.unpack import InputFile, Unpacker, is_junk
 from ingest.model import Problem
 
-__all__ = ["FileSource", "InputFile", "Progress", "walk"]
+__all__ = ["ByteProgress", "FileSource", "InputFile", "walk"]
 
 _IGNORE_FILE = ".bugkbignore"
 
 FileSource = str | os.PathLike[str] | BinaryIO
-Progress = Callable[[int, int | None], None]
+ByteProgress = Callable[[int, int | None], None]
 """Is told the bytes of the given files consumed so far, and their total unless one is a pipe."""
 
 
 @dataclass(frozen=True)
-class _Given:
+class _GivenFile:
     name: str
     source: Path | BinaryIO
     size: int | None
 
 
-def walk(paths: Iterable[FileSource], progress: Progress | None = None) -> Iterator[InputFile | Problem]:
+def walk(paths: Iterable[FileSource], progress: ByteProgress | None = None) -> Iterator[InputFile | Problem]:
     """Every plain file in the given files, folders, streams and archives. "-" is standard input."""
     if isinstance(paths, str | os.PathLike):
         paths = [paths]
     found = [item for path in paths for item in _find(path)]
-    sizes = [item.size for item in found if isinstance(item, _Given)]
-    total, done = None if None in sizes else sum(filter(None, sizes)), 0
+    sizes = [item.size for item in found if isinstance(item, _GivenFile)]
+    total = None if None in sizes else sum(filter(None, sizes))
+    done = 0
 
     def reach(position: int) -> None:
         if progress:
@@ -56,12 +57,12 @@ def walk(paths: Iterable[FileSource], progress: Progress | None = None) -> Itera
         reach(0)
 
 
-def _find(source: FileSource) -> Iterator[_Given | Problem]:
+def _find(source: FileSource) -> Iterator[_GivenFile | Problem]:
     if source == "-":
         if sys.stdin is None:
             yield Problem("standard input", None, "is closed")
         else:
-            yield _Given("standard input", sys.stdin.buffer, None)
+            yield _GivenFile("standard input", sys.stdin.buffer, None)
     elif isinstance(source, str | os.PathLike):
         name = os.fspath(source)
         if name.startswith(("http://", "https://")):
@@ -72,10 +73,10 @@ def _find(source: FileSource) -> Iterator[_Given | Problem]:
             yield from list(_search(name)) or [Problem(name, None, "the folder holds no files")]
     else:
         label = getattr(source, "name", None)
-        yield _Given(label if isinstance(label, str) else "stream", source, None)
+        yield _GivenFile(label if isinstance(label, str) else "stream", source, None)
 
 
-def _search(given: str) -> Iterator[_Given | Problem]:
+def _search(given: str) -> Iterator[_GivenFile | Problem]:
     root = Path(given)
     pending = [root]
     visited: set[tuple[int, int]] = set()
@@ -86,10 +87,10 @@ def _search(given: str) -> Iterator[_Given | Problem]:
         try:
             status = path.stat()
             if stat.S_ISREG(status.st_mode):
-                yield _Given(name, path, status.st_size)
+                yield _GivenFile(name, path, status.st_size)
             elif not stat.S_ISDIR(status.st_mode):
                 if path is root:  # A pipe that nobody named might block for ever.
-                    yield _Given(name, path, None)
+                    yield _GivenFile(name, path, None)
             elif (identity := (status.st_dev, status.st_ino)) not in visited:
                 visited.add(identity)
                 pending += sorted(_wanted_children(path), reverse=True)

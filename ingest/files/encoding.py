@@ -75,7 +75,8 @@ class TextReader:
             raise InputError(
                 "is a binary file, not a bug report or export; if it is text, name its --encoding"
             )
-        self._stream, self._named = stream, named
+        self._stream = stream
+        self._named = named
         self._begin(encoding)
         self._undecided = encoding == "utf-8" and not named
 
@@ -85,7 +86,7 @@ class TextReader:
         self.guessed = encoding if encoding in _FOREIGN and not self._named else None
 
     def read(self) -> str:
-        """Some more, and nothing only at the end."""
+        """Some more text. It is empty only at the end."""
         while True:
             block = self._stream.read1()
             # An export may be plain English for its first thousand rows.
@@ -160,7 +161,7 @@ def _foreign_words(data: bytes) -> bytes:
 
 
 def _is_mostly_utf8(head: bytes) -> bool:
-    """Of the bytes past ASCII. A head may be cut inside a character, and a log may hold stray bytes."""
+    """Whether most bytes past ASCII are UTF-8. A head may be cut in a character, or hold stray bytes."""
     text = head.decode(errors="ignore")
     valid = len(text.encode())
     return valid - len(text.encode("ascii", "ignore")) > len(head) - valid

@@ -28,7 +28,8 @@ class Stream(io.BufferedIOBase):
 
     def __init__(self, pull: Pull) -> None:
         self._pull: Pull | None = pull
-        self._buffer, self._position = b"", 0
+        self._buffer = b""
+        self._position = 0
         self._failure: InputError | None = None
         self.raised: InputError | None = None
         """The error that a reader of this stream has been given."""
@@ -45,13 +46,15 @@ class Stream(io.BufferedIOBase):
 
     def read1(self, size: int = -1, /) -> bytes:
         data = self.peek() if size < 0 else self.peek()[:size]
-        self._buffer, self._position = self._buffer[len(data) :], self._position + len(data)
+        self._buffer = self._buffer[len(data) :]
+        self._position += len(data)
         return data
 
     def read(self, size: int | None = -1, /) -> bytes:
         if size is None or size < 0:
             return b"".join(iter(self.read1, b""))
-        end, parts = self._position + size, [self.read1(size)]
+        end = self._position + size
+        parts = [self.read1(size)]
         while self._position < end and self._fill():
             parts.append(self.read1(end - self._position))
         return b"".join(parts)
@@ -66,11 +69,17 @@ class Stream(io.BufferedIOBase):
         return self._position
 
     def _fill(self) -> bool:
-        parts, room = [self._buffer], 0 if self._buffer else BUFFER_BYTES
+        if self._buffer:
+            return True
+        parts = []
+        room = BUFFER_BYTES
         try:
             while self._pull and room > 0:
-                parts.append(data := self._pull(room))
-                room, self._pull = room - len(data), self._pull if data else None
+                data = self._pull(room)
+                parts.append(data)
+                room -= len(data)
+                if not data:
+                    self._pull = None
         except (
             InputError,
             EOFError,
@@ -80,7 +89,8 @@ class Stream(io.BufferedIOBase):
             lzma.LZMAError,
             zstd.ZstdError,
         ) as error:
-            self._failure, self._pull = _explained(error), None
+            self._failure = _explained(error)
+            self._pull = None
         self._buffer = b"".join(parts)
         return bool(self._buffer)
 

@@ -24,7 +24,7 @@ _NEVER_CLOSED = "a quoted cell is never closed: the file is cut off, or a quote 
 class Layout:
     separator: str
     skipped_lines: int
-    """Up to and including the headings."""
+    """The number of lines up to and including the headings."""
     headings: list[str]
 
 
@@ -48,19 +48,23 @@ def _split(line: str, separator: str) -> list[str]:
 class CsvFile:
     def __init__(self, window: TextWindow, layout: Layout, file: str, kind: type[Table]) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.RECORD_BYTES))
-        self._file, self._noted_quotes = file, False
+        self._file = file
+        self._noted_quotes = False
         self._kind = kind
         self._lines = _RowLines(islice(window.lines(), layout.skipped_lines, None), layout.skipped_lines)
         self._begin(layout.separator, layout.headings)
 
     def _begin(self, separator: str, headings: list[str]) -> None:
-        self._separator = self._lines.separator = separator
+        self._separator = separator
+        self._lines.separator = separator
         self._table = self._kind(self._file, headings, decimal_commas=separator == ";")
 
     def read(self) -> Iterator[Reading]:
         lines = self._lines
         while True:
-            position, cells, fault = f"line {lines.start_row()}", [], None
+            position = f"line {lines.start_row()}"
+            cells = []
+            fault = None
             try:
                 cells = next(csv.reader(lines, delimiter=self._separator, skipinitialspace=True))
             except StopIteration:
@@ -80,7 +84,8 @@ class CsvFile:
         yield from self._table.finish()
 
     def _row(self, position: str, cells: list[str]) -> Iterator[Reading]:
-        table, row = self._table, self._lines.row
+        table = self._table
+        row = self._lines.row
         if is_blank_or_footer(cells):
             return
         if layout := self._next_export(cells):
@@ -137,7 +142,8 @@ class CsvFile:
         return whole and self._table.has_ids and all(map(self._starts_row, rest))
 
     def _starts_row(self, line: str) -> bool:
-        table, cells = self._table, _split(line, self._separator)
+        table = self._table
+        cells = _split(line, self._separator)
         goes_on = 1 < len(cells) < len(table.headings) and cells[-1].endswith("\n")
         fits = len(cells) == len(table.headings) or goes_on
         return (fits and (table.has_id(cells) or not table.has_ids)) or table.is_header(cells)
@@ -153,17 +159,23 @@ class _RowLines(Iterator[str]):
     """Feeds `csv.reader`, keeping each row within the limits, and its lines for a second reading."""
 
     def __init__(self, lines: Iterator[str | None], count: int) -> None:
-        self._lines, self._count = lines, count
+        self._lines = lines
+        self._count = count
         self._returned: deque[str | None] = deque()
         self._refused: list[str | None] = []
-        self._chars = self._parts = self._reread = 0
+        self._chars = 0
+        self._parts = 0
+        self._reread = 0
         self.separator = ","
         self.row: list[str] = []
         self.ended = False
 
     def start_row(self) -> int:
-        self._chars = self._parts = 0
-        self.row, self._refused, self.ended = [], [], False
+        self._chars = 0
+        self._parts = 0
+        self.row = []
+        self._refused = []
+        self.ended = False
         return self._count + 1
 
     def return_to(self, index: int) -> bool:

@@ -97,7 +97,7 @@ def _documents(window: TextWindow, envelope: Envelope) -> Iterator[tuple[Any, in
         whole = _loads(text.rstrip("`\n "))  # A copied text may end with its code fence.
     except (json.JSONDecodeError, InputError):
         del text
-        yield from _Stream(window, envelope).documents()
+        yield from _EventReader(window, envelope).documents()
     else:
         yield whole, 1
 
@@ -155,7 +155,7 @@ def _unwrap(value: Any, envelope: Envelope) -> Iterator[Any]:
         yield {envelope.errors: errors}
 
 
-class _Stream:
+class _EventReader:
     """Follows ijson's events into arrays and envelopes, and puts together one record at a time."""
 
     def __init__(self, window: TextWindow, envelope: Envelope) -> None:
@@ -218,21 +218,20 @@ class _Stream:
         while True:
             change = _DEPTH_CHANGES.get(kind, 0)
             depth += change
-            self._parts += change >= 0 and kind != "map_key"
+            if change >= 0 and kind != "map_key":
+                self._parts += 1
             if isinstance(value, str):
                 self._chars += len(value)
-            if refusal:
-                pass
-            elif self._chars > limits.RECORD_BYTES:
-                refusal = values.too_large()
+            if self._chars > limits.RECORD_BYTES:
+                refusal = values.too_large
             elif self._parts > limits.RECORD_PARTS:
-                refusal = values.too_many_parts()
+                refusal = values.too_many_parts
             elif depth > limits.NESTING_DEPTH:
-                refusal = values.too_deep()
-            else:
+                refusal = values.too_deep
+            elif refusal is None:
                 builder.event(kind, str(value) if isinstance(value, Decimal) else value)
             if depth == 0:
-                return refusal or builder.value
+                return refusal() if refusal else builder.value
             kind, value = next(self._events)
 
 

@@ -96,6 +96,11 @@ def label(value: object, field: str) -> str | None:
     return None if text is None or text.lower() in _PLACEHOLDERS else narrowed(text)
 
 
+def named(value: object, key: str, field: str) -> str | None:
+    """A label that one export gives by itself, and another under this key of an object."""
+    return label(value.get(key) if isinstance(value, dict) else value, field)
+
+
 def is_unfilled(text: str) -> bool:
     """Whether this is what people and programs write where there is no id or date."""
     return text.strip().lower() in _UNFILLED

@@ -21,7 +21,8 @@ class TextWindow:
         self.text = ""
         self.position = 0
         self.failure: InputError | None = None
-        self._counted_lines = self._counted_to = 0
+        self._counted_lines = 0
+        self._counted_to = 0
 
     @property
     def unused(self) -> int:
@@ -87,7 +88,8 @@ class TextWindow:
                 if not self.unused or self.failure:
                     return
                 end = len(self.text)
-            start, self.position = self.position, end
+            start = self.position
+            self.position = end
             line = self.text[start:end]
             blank = 0 if line.strip(' \t\n,;"') else blank + 1
             yield line

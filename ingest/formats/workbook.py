@@ -18,21 +18,26 @@ _SheetRow = tuple[str, int, list[str]]
 
 
 def read_workbook(stream: Stream, file: str, kind: type[Table]) -> Iterator[Reading]:
-    others, found = [], False
+    others = []
+    found = False
     with spooled(stream) as copy:
         for sheet, rows in groupby(_rows(copy), lambda row: row[0]):
             table = None
             for _, number, cells in rows:
                 position = f"sheet {sheet[:40]!r}, row {number}"
                 if not (table and table.has_id(cells)) and kind.is_header(cells):
-                    yield from table.finish() if table else ()
-                    table, found = kind(file, cells), True
+                    if table:
+                        yield from table.finish()
+                    table = kind(file, cells)
+                    found = True
                 elif table and sum(map(len, cells)) > limits.RECORD_BYTES:
                     yield Problem(file, position, str(values.too_large()))
                 elif table:
                     yield from table.add(position, cells)
-            yield from table.finish() if table else ()
-            others += [] if table else [repr(sheet[:40])]
+            if table:
+                yield from table.finish()
+            else:
+                others.append(repr(sheet[:40]))
     if not found:
         raise InputError(NO_COLUMNS)
     if others:

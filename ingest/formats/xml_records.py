@@ -19,8 +19,12 @@ Element = Any
 
 # XML forbids control characters, yet logs are full of colour codes. They pass the parser in disguise.
 _DISGUISE = 0x10FF00
+# A character that XML forbids, as itself or as in `&#27;` and `&#x1b;`.
 _FORBIDDEN = re.compile(
-    r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#(?:0*+([12]?\d|3[01]|)|x0*+(1?[0-9a-fA-F]|));"
+    r"""[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]
+      | &\# (?: 0*+ ([12]?\d | 3[01] | ) | x0*+ (1?[0-9a-fA-F] | ) ) ;
+    """,
+    re.VERBOSE,
 )
 _DISGUISED = re.compile("[\U0010ff00-\U0010ff1f]")
 _TOO_DEEP = etree.XPath("boolean(" + "/".join("*" * limits.NESTING_DEPTH) + ")")
@@ -52,11 +56,15 @@ def read_records(
 def _fragments(window: TextWindow, root: str, tag: str) -> Iterator[tuple[int, str | InputError]]:
     marks = re.compile(rf"<!--|<!\[CDATA\[|<{tag}(?=[\s>])|</{tag}>|</{root}>")
     start: int | None = None  # The line of the open record, which begins at the window's position.
-    scanned, closer, finished = 0, "", False
+    scanned = 0
+    closer = ""
+    finished = False
     while True:
-        text, at = window.text, window.position + scanned
+        text = window.text
+        at = window.position + scanned
         if closer and (end := text.find(closer, at)) >= 0:
-            scanned, closer = end + len(closer) - window.position, ""
+            scanned = end + len(closer) - window.position
+            closer = ""
         elif not closer and (mark := marks.search(text, at)):
             if mark[0].startswith("<!"):
                 closer = "-->" if mark[0] == "<!--" else "]]>"
@@ -68,7 +76,8 @@ def _fragments(window: TextWindow, root: str, tag: str) -> Iterator[tuple[int, s
                 if start is not None:
                     yield start, text[window.position : boundary]
                 window.position = boundary
-                start, finished = window.line() if opens else None, False
+                start = window.line() if opens else None
+                finished = False
             scanned = mark.end() - window.position
         else:
             if start is not None and window.unused > limits.RECORD_BYTES:
@@ -76,7 +85,8 @@ def _fragments(window: TextWindow, root: str, tag: str) -> Iterator[tuple[int, s
                 start = None
             scanned = max(scanned, window.unused - _LONGEST_MARK)
             if start is None:
-                window.position, scanned = window.position + scanned, 0
+                window.position = window.position + scanned
+                scanned = 0
             if not window.extend():
                 break
     if start is not None or not (finished or window.failure):

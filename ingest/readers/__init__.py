@@ -4,12 +4,11 @@ import re
 import struct
 from collections.abc import Iterable, Iterator
 from contextvars import copy_context
-from math import isnan, nan
 
 from ingest import limits
 from ingest.dates import DATE_ORDERS, stated_order
 from ingest.errors import InputError, LimitError
-from ingest.files import FileSource, InputFile, Progress, walk
+from ingest.files import ByteProgress, FileSource, InputFile, walk
 from ingest.files.encoding import TextReader, checked_encoding
 from ingest.formats import NO_COLUMNS, values
 from ingest.formats.csv_rows import CsvFile, find_layout
@@ -27,11 +26,22 @@ FORMATS = ("json", "csv", *_EXPORTS, "text")
 """What `format` accepts. "json" covers JSON Lines and every tracker's replies."""
 
 _HEAD_CHARS = 256 * 1024
-_JSON_START = re.compile(r'(?:\[\s*+)*+(?:\{\s*+["}]|\]\s*+\Z)|\[\s*+\[\s*+\[|\[[^\n{]{0,40},\s*+\{"')
+# How a JSON document starts, and a log line such as `[INFO] …` does not.
+_JSON_START = re.compile(
+    r"""(?:\[\s*+)*+ (?: \{\s*+["}] | \]\s*+\Z )    # an object, or an empty list
+      | \[\s*+\[\s*+\[
+      | \[ [^\n{]{0,40} ,\s*+ \{"                   # a list whose first item is no object
+    """,
+    re.VERBOSE,
+)
+# This finds JSON Lines whose first lines are damaged.
 _JSON_LINE = re.compile(r'(?:[^\n]*+\n){1,3}\{"[^\n]*\}[ \t]*+(?:\n\{"|\s*+\Z)')
+# The name of the first element, as `bugzilla` in `<?xml version="1.0"?><bugzilla>`.
 _XML_ROOT = re.compile(
-    r"(?:\s++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*+)?>)*+<([\w:-]++)[\s>/]",
-    re.DOTALL | re.IGNORECASE,
+    r"""(?: \s++ | <\?.*?\?> | <!--.*?--> | <!DOCTYPE [^\[>]*+ (?:\[.*?\]\s*+)? > )*+
+        < ([\w:-]++) [\s>/]
+    """,
+    re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )
 _JSON_NAMES = (".json", ".jsonl", ".ndjson")
 _OFFICE_NAME = re.compile(r"\.(?:(?P<workbook>xlsx|xlsm|ods)|docx|odt)\Z", re.IGNORECASE)
@@ -39,6 +49,7 @@ _DOCUMENT = "is an office document; save it as CSV or plain text"
 _BROKEN_WORKBOOK = "is a damaged workbook; save or download it again"
 
 
+# Files that were meant as an export, by how they start.
 _CAUSES = {
     r"HTTP/\d": "starts with HTTP headers; save the reply without them, as curl does without -i",
     r"This XML file does not appear": "is a browser's view of XML; save the page's source instead",
@@ -56,6 +67,7 @@ NO_SIGN = (
 )
 
 _TITLE_AND_TIME = struct.Struct("qd")
+_UNDATED = float("-inf")
 
 
 def read_located(
@@ -64,24 +76,25 @@ def read_located(
     format: str | None = None,
     encoding: str | None = None,
     date_order: str | None = None,
-    progress: Progress | None = None,
+    progress: ByteProgress | None = None,
 ) -> Iterator[Reading]:
     """The records in files, folders and archives. Whatever cannot be read comes as a Problem."""
     if format is not None and format not in FORMATS:
         raise InputError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
     if date_order is not None and date_order not in DATE_ORDERS:
         raise InputError(f"unknown date order {date_order!r}; choose from {', '.join(DATE_ORDERS)}")
-    records = _Run(format, None if encoding is None else checked_encoding(encoding)).read(
-        walk(paths, progress)
-    )
+    codec = None if encoding is None else checked_encoding(encoding)
+    records = _FileReader(format, codec).read(walk(paths, progress))
+    # The date order holds for these records alone, whatever the caller does between two of them.
     context = copy_context()
     context.run(stated_order.set, date_order)
     return iter(lambda: context.run(records.__next__), None)
 
 
-class _Run:
+class _FileReader:
     def __init__(self, format: str | None, encoding: str | None) -> None:
-        self._format, self._encoding = format, encoding
+        self._format = format
+        self._encoding = encoding
         self._json_readers = [tracker.json_reader() for tracker in TRACKERS]
 
     def read(self, files: Iterator[InputFile | Problem]) -> Iterator[Reading]:
@@ -90,7 +103,8 @@ class _Run:
             if isinstance(file, Problem):
                 yield file
             elif office := _OFFICE_NAME.search(file.zip_name):
-                if last_document != (last_document := file.zip_name):
+                if file.zip_name != last_document:  # Each of a document's parts comes here.
+                    last_document = file.zip_name
                     cause = _BROKEN_WORKBOOK if office["workbook"] else _DOCUMENT
                     yield Problem(last_document, None, cause)
             else:
@@ -106,11 +120,14 @@ class _Run:
         return sum(reader.held for reader in self._json_readers)
 
     def _read_file(self, file: InputFile) -> Iterator[Reading]:
-        held, found = self._held, False
-        rivals, problems = RivalRows(), 0
-        for record in (
+        held = self._held
+        found = False
+        rivals = RivalRows()
+        problems = 0
+        records = (
             read_workbook(file.stream, file.name, BugTable) if file.is_workbook else self._read_text(file)
-        ):
+        )
+        for record in records:
             found = found or not isinstance(record, Note)
             yield rivals.checked(record) if isinstance(record, Located) else record
             problems = problems + 1 if isinstance(record, Problem) else 0
@@ -120,7 +137,8 @@ class _Run:
             raise InputError("holds no bugs")
 
     def _read_text(self, file: InputFile) -> Iterator[Reading]:
-        window = TextWindow(text := TextReader(file.stream, self._encoding))
+        text = TextReader(file.stream, self._encoding)
+        window = TextWindow(text)
         head = window.ahead(_HEAD_CHARS)
         if not head.strip():
             raise window.failure or InputError("is empty")
@@ -181,18 +199,21 @@ class RivalRows:
         bug = row.bug
         if not (bug.id and bug.title):
             return row
-        times = (bug.updated, bug.closed, *(comment.created for comment in bug.comments))
-        title, activity = hash("".join(bug.title.split()).casefold()), max(filter(None, times), default=None)
-        key, time = bug.key, activity.timestamp() if activity else nan
-        if seen := self._seen.get(key):
+        title = hash("".join(bug.title.split()).casefold())
+        times = filter(None, (bug.updated, bug.closed, *(comment.created for comment in bug.comments)))
+        time = max((moment.timestamp() for moment in times), default=_UNDATED)
+        if seen := self._seen.get(bug.key):
             other_title, other_time = _TITLE_AND_TIME.unpack_from(seen)
-            if title != other_title and not (time < other_time or time > other_time):
+            are_in_order = _UNDATED not in (time, other_time) and time != other_time
+            if title != other_title and not are_in_order:
                 position = seen[_TITLE_AND_TIME.size :].decode(errors="ignore")
                 return row.refused(
                     f"has the same id as {position} but another title, and no date tells which is newer; "
                     "correct the id, or delete the outdated row"
                 )
-            if isnan(time) or time <= other_time:
+            if time <= other_time:
                 return row
-        self._seen.put(key, _TITLE_AND_TIME.pack(title, time) + row.position.encode(errors="replace")[:200])
+        self._seen.put(
+            bug.key, _TITLE_AND_TIME.pack(title, time) + row.position.encode(errors="replace")[:200]
+        )
         return row

@@ -11,7 +11,7 @@ from ingest.formats.values import Json
 from ingest.formats.window import TextWindow
 from ingest.model import Bug, Located, Problem, Reading, Supplement, position_of
 from ingest.readers import columns
-from ingest.readers.table import Row, RowReader
+from ingest.readers.table import RowReader, TableRow
 from ingest.trackers.tracker import JsonReader, NotABugError
 
 _ENVELOPE = Envelope(
@@ -43,30 +43,38 @@ class JsonFile:
         """Records that are no bugs, held until one shows that the file is an export at all."""
 
     def read(self, window: TextWindow) -> Iterator[Reading]:
-        for timeline, group in groupby(read_items(window, _ENVELOPE), self._timeline_of):
-            for item in group if timeline is None else _as_timelines(group):
-                try:
-                    records = list(self._read_item(item))
-                except NotABugError as error:
-                    records = [stranger := Problem(self._file, item.position, str(error))]
-                    if self._strangers is not None:
-                        self._strangers.append(stranger)
-                        if len(self._strangers) < _UNUSABLE_BEFORE_GIVING_UP:
-                            continue
-                        yield replace(self._strangers[0], position=None)
-                        return
-                except InputError as error:
-                    records = [Problem(self._file, _position(item), str(error))]
-                yield from self._strangers or ()
-                self._strangers = None
-                for record in records:
-                    if isinstance(record, Bug):
-                        yield Located(record, self._file, item.position)
-                    else:
-                        yield replace(record, file=self._file) if isinstance(record, Supplement) else record
+        for item in self._items(window):
+            try:
+                records = list(self._read_item(item))
+            except NotABugError as error:
+                stranger = Problem(self._file, item.position, str(error))
+                if self._strangers is None:
+                    yield stranger
+                    continue
+                self._strangers.append(stranger)
+                if len(self._strangers) >= _UNUSABLE_BEFORE_GIVING_UP:
+                    break
+                continue
+            except InputError as error:
+                records = [Problem(self._file, _position(item), str(error))]
+            yield from self._strangers or ()
+            self._strangers = None
+            for record in records:
+                if isinstance(record, Bug):
+                    yield Located(record, self._file, item.position)
+                else:
+                    yield replace(record, file=self._file) if isinstance(record, Supplement) else record
         yield from self._rows.finish()
-        if self._strangers:
+        if self._strangers:  # The file is something else altogether, which is said once.
             yield replace(self._strangers[0], position=None)
+
+    def _items(self, window: TextWindow) -> Iterator[Item]:
+        """Each record. The events of one timeline come together, as a tuple."""
+        for timeline, items in groupby(read_items(window, _ENVELOPE), self._timeline_of):
+            if timeline is None:
+                yield from items
+            while events := list(islice(items, _EVENTS_AT_ONCE)):
+                yield replace(events[0], value=tuple(event.value for event in events))
 
     def _read_item(self, item: Item) -> Iterable[Reading]:
         record = item.value
@@ -88,7 +96,9 @@ class JsonFile:
                 raise NotABugError(
                     'holds a table by columns; save one object a bug, as orient="records" does'
                 )
-            return self._rows.add(Row(item.position, cells, columns.unread(record, named, record.values())))
+            return self._rows.add(
+                TableRow(item.position, cells, columns.unread(record, named, record.values()))
+            )
         for reader in self._readers:
             if (found := reader.read_addition(record, self._file)) is not None:
                 return found
@@ -113,11 +123,6 @@ def _refuse_other_replies(record: Json) -> None:
         raise NotABugError("is a history of changes to bugs, without the bugs")
     if record.get("type") == "doc" and "content" in record:
         raise NotABugError("is one text in Atlassian Document Format, without its issue")
-
-
-def _as_timelines(events: Iterator[Item]) -> Iterator[Item]:
-    while batch := list(islice(events, _EVENTS_AT_ONCE)):
-        yield replace(batch[0], value=tuple(event.value for event in batch))
 
 
 def _position(item: Item) -> str:

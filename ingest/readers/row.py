@@ -41,10 +41,14 @@ _SPREADSHEET_DAY = re.compile(r"[2-6]\d{4}(?:\.\d+)?")
 
 
 _NUMBERED = re.compile(r"([A-Za-z]\w*-)?\d+")
+# What people write round the ids in a cell, as in `duplicate of bug 12 (reopened)`.
 _FILLER = re.compile(
-    r"\([^()]*\)"
-    r"|(?<![\w/.?&-])(?:bugs?|bz|issues?|tickets?|and|&|see|same as|(?:dupe?|duplicate) of)(?=[\s:]):?",
-    re.IGNORECASE,
+    r"""\( [^()]* \)
+      | (?<![\w/.?&-])
+        (?:bugs? | bz | issues? | tickets? | and | & | see | same\ as | (?:dupe?|duplicate)\ of)
+        (?=[\s:]) :?
+    """,
+    re.VERBOSE | re.IGNORECASE,
 )
 
 
@@ -89,7 +93,8 @@ def read_row(cells: Cells, targets: dict[str, list[str]], day_first: Callable[[s
                 [*map(own_name, items)] if column == "component" else own_name(next(iter(items), None))
             )
     if both := _STATUS_AND_RESOLUTION.fullmatch(values.label(record.get("status"), "status") or ""):
-        record["status"], record["resolution"] = both[1], record.get("resolution") or both[2]
+        record["status"] = both[1]
+        record["resolution"] = record.get("resolution") or both[2]
     record["groups"] = any(map(values.flag, record.get("groups", ())))
 
     claimed = (tracker.read_row(record, _free_texts(record)) for tracker in TRACKERS)
@@ -110,7 +115,8 @@ def _plain_bug(record: Json) -> Bug:
         fixed = is_fixed(None, values.resolution(record.get("resolution")))
         column = "cf_fixed_in" if fixed else "target_release"
         record[column] = [*values.labels(record.get(column), column), *fix_versions]
-    bug, texts = build_bug(record), list(_free_texts(record).items())
+    bug = build_bug(record)
+    texts = list(_free_texts(record).items())
     return replace(bug, fields=named_fields(texts), complete=bug.complete | kinds_of(texts))
 
 
@@ -188,7 +194,8 @@ def named_bugs(cell: str, own_id: str | None) -> list[str] | None:
         return []
     cell = values.narrowed(cell)
     # Whether 123,456 is one id or two shows in the length of the row's own.
-    number, own = values.whole_number(cell), values.whole_number(own_id or "")
+    number = values.whole_number(cell)
+    own = values.whole_number(own_id or "")
     if number and own and len(own) > 3 and len(number) <= len(own) + 1:
         cell = number
     words = [word for word in re.split(r"[,;|\s]+", _FILLER.sub(" ", cell)) if not values.is_unfilled(word)]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any
 
 from ingest import limits
@@ -73,14 +74,14 @@ class BugTable(Table):
                 for cell, name in zip(cells, self.columns, strict=False)
             ]
         unread = columns.unread(self.headings, self.columns, cells)
-        yield from self._rows.add(Row(position, columns.gather(self.columns, cells), unread))
+        yield from self._rows.add(TableRow(position, columns.gather(self.columns, cells), unread))
 
     def finish(self) -> Iterator[Reading]:
         return self._rows.finish()
 
 
 @dataclass(frozen=True)
-class Row:
+class TableRow:
     position: str
     cells: Cells
     unread: dict[str, str]
@@ -90,7 +91,7 @@ class Row:
     def id(self) -> Any:
         return (self.cells.get("key") or self.cells.get("id") or [None])[0]
 
-    def continues(self, first: "Row") -> bool:
+    def continues(self, first: "TableRow") -> bool:
         """Whether this row adds a comment to the bug of an earlier row, and says nothing else that is new."""
         others = (column for column, items in self.cells.items() if items and column != "comments")
         is_repeat = all(self.cells[column] == first.cells.get(column) for column in others)
@@ -107,13 +108,13 @@ class RowReader:
         self._file = file
         self._orders: dict[str, set[bool]] = {}
         """What each column's dates have shown: whether the day is first. Both, if they disagree."""
-        self._held: list[Row] = []
+        self._held: list[TableRow] = []
         self._held_bytes = 0
         self._noted: set[str] = set()
         self._texts = Ledger()
         """Digests of the texts that each bug's first row holds."""
 
-    def add(self, row: Row) -> Iterator[Reading]:
+    def add(self, row: TableRow) -> Iterator[Reading]:
         yield from self._lost_texts(row)
         dates = [] if stated_order.get() else list(dates_in(row.cells))
         for column, date in dates:
@@ -129,7 +130,7 @@ class RowReader:
 
     def finish(self) -> Iterator[Reading]:
         held = _with_comments_joined(self._held)
-        yield from [Skipped(REPEATED_ROWS)] * (len(self._held) - len(held))
+        yield from repeat(Skipped(REPEATED_ROWS), len(self._held) - len(held))
         self._held = []
         self._held_bytes = 0
         for row in held:
@@ -139,7 +140,7 @@ class RowReader:
                     yield from self._note(row, column, date, f"{remark}; --date-order settles it")
             yield from self._read(row)
 
-    def _lost_texts(self, row: Row) -> Iterator[Note]:
+    def _lost_texts(self, row: TableRow) -> Iterator[Note]:
         """Name each column in which a further row of a bug has a text that the bug will not keep."""
         if row.id is None:
             return
@@ -165,10 +166,11 @@ class RowReader:
         orders = self._orders.get(column) or set().union(*self._orders.values())
         return next(iter(orders)) if len(orders) == 1 else None
 
-    def _read(self, row: Row) -> Iterator[Reading]:
+    def _read(self, row: TableRow) -> Iterator[Reading]:
         bug_id = row.id
         try:
-            own_id, targets = values.line(own_name(bug_id), "id"), dict[str, list[str]]()
+            own_id = values.line(own_name(bug_id), "id")
+            targets = dict[str, list[str]]()
             for column in filter(holds_links, row.cells):
                 targets[column] = []
                 for text in texts_in(row.cells[column], column):
@@ -179,8 +181,8 @@ class RowReader:
         except InputError as error:
             yield Problem(self._file, position_of(row.position, bug_id), str(error))
 
-    def _note(self, row: Row, column: str, cell: str, remark: str) -> Iterator[Note]:
-        """Once for a column."""
+    def _note(self, row: TableRow, column: str, cell: str, remark: str) -> Iterator[Note]:
+        """Each column gets at most one note."""
         if column not in self._noted:
             self._noted.add(column)
             yield Note(f"{self._file}: {row.position}: {spoken(column)} {cell[:60]!r}: {remark}")
@@ -190,10 +192,10 @@ def _digest(text: str) -> bytes:
     return (hash(text) % 2**32).to_bytes(4)
 
 
-def _with_comments_joined(rows: list[Row]) -> list[Row]:
+def _with_comments_joined(rows: list[TableRow]) -> list[TableRow]:
     """Where a table has one row for each comment, each bug's first row with all of its comments."""
-    joined: list[Row] = []
-    firsts: dict[str, Row] = {}
+    joined: list[TableRow] = []
+    firsts: dict[str, TableRow] = {}
     for row in rows:
         first = firsts.get(str(row.id))
         if row.id is None and joined and not row.cells.get("summary"):

@@ -12,12 +12,12 @@ from typing import Any
 from ahocorasick_rs import AhoCorasick, Implementation
 
 from ingest.model import Bug
-from ingest.redact import commands, databases, keys, kubernetes, settings, terminal, vendors, web, wrapping
+from ingest.redact import commands, databases, files, settings, terminal, vendors, web, wrapping
 from ingest.redact.rule import MARK, Span
 
 RULES_VERSION = 3
 
-_KINDS = (keys, vendors, settings, commands, terminal, web, databases, kubernetes)
+_KINDS = (files, vendors, settings, commands, terminal, web, databases)
 _RULES = [rule for kind in _KINDS for rule in kind.RULES]
 _WORDS = [*dict.fromkeys((*wrapping.TELLING_WORDS, *(word for rule in _RULES for word in rule.triggers)))]
 _RULES_OF = [[place for place, rule in enumerate(_RULES) if word in rule.triggers] for word in _WORDS]
@@ -25,7 +25,8 @@ _TRIGGERS = AhoCorasick(_WORDS, implementation=Implementation.DFA)
 _WINDOW_CHARS = 100_000
 """Every trigger in a window is listed at once."""
 _RESCAN_CHARS = 200
-_FIELD_CHARS, _LINE_CHARS = 200, 1000
+_FIELD_CHARS = 200
+_LINE_CHARS = 1000
 
 
 def redact(text: str) -> tuple[str, int]:
@@ -35,7 +36,8 @@ def redact(text: str) -> tuple[str, int]:
     total = 0
     # Taking one secret out can bring another to light. Each round leaves less text outside the marks.
     while spans := sorted(_spans(text)):
-        pieces, done = [], 0
+        pieces = []
+        done = 0
         for start, end in spans:
             if start >= done:
                 pieces += [text[done:start], MARK]
@@ -51,7 +53,8 @@ def redact_bug(bug: Bug) -> tuple[Bug, int]:
     texts = set(_texts(bug, []))
     # Fields are many and short, so they are looked over together first.
     fields = {text for text in texts if len(text) < _FIELD_CHARS and "\n" not in text}
-    texts = set(filter(_needs_cleaning, texts if _needs_cleaning("\n\n".join(fields)) else texts - fields))
+    suspects = texts if _needs_cleaning("\n\n".join(fields)) else texts - fields
+    texts = set(filter(_needs_cleaning, suspects))
     if not texts:
         return bug, 0
     total = 0
@@ -81,7 +84,7 @@ def _may_hold_secret(text: str) -> bool:
 
 
 def _folded(text: str) -> str:
-    """In lower case. Every character stays in its place, which `str.lower` does not promise."""
+    """The text in lower case. Every character stays in its place, which `str.lower` does not promise."""
     return text.lower() if text.isascii() else text.encode("ascii", "replace").lower().decode()
 
 
@@ -131,7 +134,7 @@ def _candidates(text: str) -> Iterator[Span]:
 
 
 def _by_rules(text: str, telling: list[int]) -> Iterator[Span]:
-    """Also notes the places of the telling words."""
+    """The spans that the rules find. The places of telling words are added to `telling`."""
     folded = _folded(text)
     done: dict[int, int] = {}
     for offset in range(0, len(folded), _WINDOW_CHARS):

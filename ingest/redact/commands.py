@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from ingest.redact.rule import QUOTE, Found, Rule, Span, before, where
+from ingest.redact.rule import QUOTE, Hit, SecretRule, Span, before, where
 from ingest.redact.values import is_made_up, is_password, is_random
 
 _NEXT = rf"(?:{QUOTE},\ ?u?(?={QUOTE})|,?[ \t]++(?:\\\r?\n[ \t]*+)?|\r?\n\ ++-\ )"
@@ -21,11 +21,13 @@ def _flag(flags: str) -> str:
     return rf"(?<![\w-])(?:{flags})(?:{_NEXT}|=|(?<=-\w)(?![a-z_-]++(?:[\s=]|$)))"
 
 
-def _tool(names: str, *leads: str, test: Callable[[str], bool] = is_password, first: bool = False) -> Rule:
+def _tool(
+    names: str, *leads: str, test: Callable[[str], bool] = is_password, first: bool = False
+) -> SecretRule:
     """In a command of these tools, what follows one of the `leads` is a password. `*` is any ending."""
     tools = names.split()
 
-    def locate(found: Found) -> Iterator[Span]:
+    def locate(found: Hit) -> Iterator[Span]:
         pattern = re.compile(rf"(?:{'|'.join(leads)}){_SECRET}", re.VERBOSE)
         for argument in pattern.finditer(found.string, found.start(), found.end()):
             if test(argument["secret"]) and not argument["secret"].endswith("]"):  # As in a usage line.
@@ -36,7 +38,7 @@ def _tool(names: str, *leads: str, test: Callable[[str], bool] = is_password, fi
     name = "|".join(re.escape(tool).replace(r"\*", r"[\w-]*+") for tool in tools)
     # A short name is part of too many words.
     triggers = tuple(f"{tool} " if len(tool) < 5 and tool != "curl" else tool.rstrip("*") for tool in tools)
-    return Rule(
+    return SecretRule(
         triggers, rf"""(?:(?<![\w.])|(?<=\\n))(?i:{name})(?:\.\w++)?(?=[ \t"'\\\n]){_COMMAND}""", locate
     )
 
@@ -46,7 +48,7 @@ def _pair(flags: str, sign: str) -> str:
     return rf"(?<![\w-])(?:{flags})(?:{_NEXT}|=)?{QUOTE}?{_OF_USER}{sign}"
 
 
-def _beside_a_user(found: Found) -> Iterator[Span]:
+def _beside_a_user(found: Hit) -> Iterator[Span]:
     """Any tool's -p, in a command that also names a user. It may be a port, a path or a project too."""
     line = before(found, 300) + found.string[found.start() : found.end() + 200].partition("\n")[0]
     value = found["secret"]
@@ -58,15 +60,16 @@ def _beside_a_user(found: Found) -> Iterator[Span]:
         yield found.span("secret")
 
 
-def _piped(found: Found) -> Iterator[Span]:
-    value, (start, end) = found["secret"], found.span("secret")
+def _piped(found: Hit) -> Iterator[Span]:
+    value = found["secret"]
+    start, end = found.span("secret")
     if found["reader"] == "chpasswd":
         start += value.find(":") + 1
     if is_password(found.string[start:end]):
         yield start, end
 
 
-def _fed(found: Found) -> Iterator[Span]:
+def _fed(found: Hit) -> Iterator[Span]:
     """A here-string, to a command that reads a secret from its input."""
     if re.search(r"passw|token|sudo -S|kinit|cryptsetup", before(found, 200)) and is_password(
         found["secret"]
@@ -74,7 +77,7 @@ def _fed(found: Found) -> Iterator[Span]:
         yield found.span("secret")
 
 
-def _said_to_a_server(found: Found) -> Iterator[Span]:
+def _said_to_a_server(found: Hit) -> Iterator[Span]:
     """PASS is a test's result too, unless it follows USER."""
     earlier = found.string[max(0, found.start() - 300) : found.start()]
     if (found[0].startswith("LOGIN") or "USER " in earlier) and is_made_up(found["secret"]):
@@ -151,42 +154,53 @@ RULES = (
         rf"--from-literal[=\ ]{QUOTE}?(?!(?i:user|host|port))[\w.-]++=",
         _flag("--body|-b|--base64"),
     ),
-    Rule(
+    # As in `skopeo copy --creds dev:…`.
+    SecretRule(
         ("creds", "credentials"),
         rf"(?<=-)cred(?:ential)?s[=\ ]{QUOTE}?{_OF_USER}:{_SECRET}",
         where(is_password),
     ),
-    Rule((" -p", " -w"), rf"\ -[pPw]{_NEXT}{_SECRET}", _beside_a_user),
-    Rule(
+    # As in `tool -u dev -p …`.
+    SecretRule((" -p", " -w"), rf"\ -[pPw]{_NEXT}{_SECRET}", _beside_a_user),
+    # As in `echo … | sudo -S` and `echo … | docker login --password-stdin`.
+    SecretRule(
         ("echo ", "printf "),
         rf"""(?:echo|printf)\ (?:-\w++\ |["']%s\S*+\ )?{_SECRET}{QUOTE}?\ ?\|\ ?(?:sudo\ )?
             (?P<reader>chpasswd|passwd|kinit|sudo\ -S|-S|smbpasswd|cryptsetup
             |[^\n|]{{1,200}}--(?:password-stdin|with-token))""",
         _piped,
     ),
-    Rule(("<<<",), rf"<<<\ ?{_SECRET}", _fed),
-    Rule(
+    # As in `kinit dev <<< …`.
+    SecretRule(("<<<",), rf"<<<\ ?{_SECRET}", _fed),
+    # As in `expect "Password:"; send "…"`.
+    SecretRule(
         ("assword", "assphrase"),
         r"""(?i:ass(?:word|phrase))[^\n"']{0,30}["']\)?[\s{;]{1,20}+(?:\w++\.)?send(?:line)?[\ (](?:--\ )?
             ["'](?P<secret>[^\\"'\n]++)""",
         where(is_password),
     ),
-    Rule(("auth ",), rf"AUTH\ (?:(?:PLAIN|default)\ )?{_SECRET}", where(is_made_up)),
-    Rule(
+    # As in Redis's `AUTH …`.
+    SecretRule(("auth ",), rf"AUTH\ (?:(?:PLAIN|default)\ )?{_SECRET}", where(is_made_up)),
+    # As in `auth=("dev", "…")`.
+    SecretRule(
         ("auth=", "auth(", "credential(", "credentials(", "connection(", "login(", "authenticate("),
         rf"""\w++=?\((?:[^(),\n]{{1,200}},\ ?){{1,2}}(?={QUOTE}){_SECRET}{QUOTE}\)""",
         where(is_made_up),
     ),
-    Rule(
+    # As in `connect(host, user, "…")`.
+    SecretRule(
         ("connect(",),
         rf"""\w++\((?:[^(),\n]{{1,200}},\ ?){{2}}(?={QUOTE}){_SECRET}{QUOTE}[,)]""",
         where(lambda value: is_made_up(value) and not re.search(r"\d\.\d", value)),
     ),
     # The dialogues of FTP, POP and IMAP.
-    Rule(
+    SecretRule(
         ("pass ", "login "),
         r"(?:PASS|LOGIN\ \S++)\ \"?(?P<secret>[^\s\"]++)\"?(?![^\r\n])",
         _said_to_a_server,
     ),
-    Rule(("kubeadmin",), r"kubeadmin.{1,40}?\b(?P<secret>[A-Za-z0-9]{5}(?:-[A-Za-z0-9]{5}){3})(?![\w-])"),
+    # OpenShift's first password has four groups of five characters.
+    SecretRule(
+        ("kubeadmin",), r"kubeadmin.{1,40}?\b(?P<secret>[A-Za-z0-9]{5}(?:-[A-Za-z0-9]{5}){3})(?![\w-])"
+    ),
 )

@@ -3,20 +3,26 @@
 import re
 from collections.abc import Iterator
 
-from ingest.redact.names import holds
-from ingest.redact.rule import QUOTE, Found, Rule, Span, before, listed, where
+from ingest.redact.rule import QUOTE, Hit, SecretRule, Span, before, listed, where
 from ingest.redact.settings import VALUE, is_secret, value_of
-from ingest.redact.values import is_made_up, is_password, is_token
+from ingest.redact.values import holds, is_made_up, is_password, is_token
 
+# One value of an SQL row with what ends it, as `'a', ` in `('a', 'b')`.
 _CELL = re.compile(
-    r"""\s*+(?:\w*+\(?'((?:[^']|'')*+)'\)?|"([^"]*+)"|[^,'")]*+(?:(?<=\()\))?)\s*+(?:,|\)\s*,\s*\(|\)|$)"""
+    r"""\s*+
+        (?: \w*+ \(? '((?:[^']|'')*+)' \)?    # a string, perhaps within a call
+          | "([^"]*+)"
+          | [^,'")]*+ (?:(?<=\()\))? )        # a number, a word, or a call such as NOW()
+        \s*+ (?: , | \)\s*,\s*\( | \) | $ )
+    """,
+    re.VERBOSE,
 )
 _USER_ATTRIBUTES = listed(
     "id name agent email mail login role group host ip addr dir home path file type data hash ref version dn"
 )
 
 
-def _stated(found: Found) -> Iterator[Span]:
+def _stated(found: Hit) -> Iterator[Span]:
     value, span = value_of(found)
     is_sql = (
         found["quoted"]
@@ -29,36 +35,40 @@ def _stated(found: Found) -> Iterator[Span]:
             yield former.span(1)
 
 
-def _inserted(found: Found) -> Iterator[Span]:
+def _inserted(found: Hit) -> Iterator[Span]:
     names = [name.strip(' \n`"[]') for name in found["names"].split(",")]
     for place, cell in enumerate(_CELL.finditer(found.string, *found.span("rows"))):
-        name, group = names[place % len(names)], cell.lastindex
+        name = names[place % len(names)]
+        group = cell.lastindex
         if group and (kind := holds(name)) and is_secret(kind, name, cell[group]):
             yield cell.span(group)
 
 
-def _column(found: Found) -> Iterator[Span]:
+def _column(found: Hit) -> Iterator[Span]:
     """The cells under a heading, in CSV or in a table drawn with bars."""
-    sign, text = found["sign"], found.string
+    sign = found["sign"]
+    text = found.string
     heads = (before(found, 300) + found["heading"]).split(sign)
     if len(heads) < 2 or not all(re.fullmatch(r'[\w "*.-]{0,30}', head.strip()) for head in heads):
         return
     for row in re.compile(r"[^\r\n]++").finditer(text, *found.span("rows")):
-        start, cells = row.start(), row[0].split(sign)
+        start = row.start()
+        cells = row[0].split(sign)
         for head, cell in zip(heads, cells, strict=True) if len(cells) == len(heads) else ():
-            value, name = cell.strip(' "`'), head.strip(' "*')
+            value = cell.strip(' "`')
+            name = head.strip(' "*')
             if (kind := holds(name)) and is_secret(kind, name, value) and is_made_up(value):
                 yield start + cell.index(value), start + cell.index(value) + len(value)
             start += len(cell) + 1
 
 
-def _before_address(found: Found) -> Iterator[Span]:
+def _before_address(found: Hit) -> Iterator[Span]:
     pair = re.search(r"""[\w.-]:([^\s"':]{3,100})$""", before(found, 120))
     if pair and is_password(pair[1]):
         yield found.start() - len(pair[1]), found.start()
 
 
-def _jaas_user(found: Found) -> Iterator[Span]:
+def _jaas_user(found: Hit) -> Iterator[Span]:
     """Within a login module, every `user_NAME` is an account. Elsewhere the value must look the part."""
     earlier = found.string[max(0, found.start() - 2000) : found.start()]
     _, module, options = earlier.rpartition("LoginModule")
@@ -71,7 +81,7 @@ def _jaas_user(found: Found) -> Iterator[Span]:
         yield found.span("secret")
 
 
-def _digest_login(found: Found) -> Iterator[Span]:
+def _digest_login(found: Hit) -> Iterator[Span]:
     """A checksum is written the same way, as in `digest: sha256:…`."""
     is_checksum = re.match(r"(?i)sha|md\d|blake|crc|xxh", found["user"]) or re.fullmatch(
         r"[0-9a-f]{16,}", found["secret"]
@@ -84,58 +94,71 @@ def _digest_login(found: Found) -> Iterator[Span]:
 
 RULES = (
     # As in Kafka's and ZooKeeper's `user_admin="…";`.
-    Rule(
+    SecretRule(
         ("user_",),
         rf"""(?<![\w.$])user_(?P<user>[\w.-]{{1,60}}+)\ ?=\ ?{QUOTE}(?P<secret>[^\s"'\\]{{3,200}}+){QUOTE}""",
         _jaas_user,
     ),
     # As in ZooKeeper's `addauth digest dev:…`, `digest:dev:…:cdrwa` and `addAuthInfo("digest", "dev:…")`.
-    Rule(
+    SecretRule(
         ("digest",),
         rf"""(?i:digest) {QUOTE}? (?:[:=,]\ ?|\ ) {QUOTE}?
             (?P<user>[\w.-]{{1,60}}+) : (?P<secret>[^\s"'\\:,;)]{{3,200}}+)""",
         _digest_login,
     ),
-    Rule(
+    # As in `CREATE USER dev IDENTIFIED BY '…'`.
+    SecretRule(
         ("identified ",),
         rf"""(?i:identified\ (?:(?:with|via)\ \S++\ )?(?:by|as|using)\ (?:password[\ (]|values\ )?){VALUE}""",
         _stated,
     ),
-    Rule(("password for ",), rf"(?i:password\ for\ \S++\ ?=\ ?(?:password\()?)(?={QUOTE}){VALUE}", _stated),
-    Rule(
+    # As in `SET PASSWORD FOR dev = '…'`.
+    SecretRule(
+        ("password for ",), rf"(?i:password\ for\ \S++\ ?=\ ?(?:password\()?)(?={QUOTE}){VALUE}", _stated
+    ),
+    # As in `INSERT INTO users (name, password) VALUES ('dev', '…')`.
+    SecretRule(
         ("insert into ",),
         r"(?i:insert\ into)\ \S{1,100}?\s?\((?P<names>[^()]{1,600})\)"
         r"\s*+(?i:values)\s*+\((?P<rows>[^\n]{1,4000})",
         _inserted,
     ),
-    Rule(
+    # This is a table with a column such as `Password`.
+    SecretRule(
         ("password", "secret access key", "secret key", "token"),
         r"""(?P<heading>[\w\ "*]{5,30}+(?:[,|\t][\w\ "*,|\t.-]{0,200}+)?)\r?\n
             (?:[-+]++\r?\n)?(?=[^,|\t\n]{0,200}+(?P<sign>[,|\t]))(?P<rows>(?:[^\r\n]{1,400}+\r?\n?){1,100}+)""",
         _column,
     ),
-    Rule(
+    # As in `AES_ENCRYPT(text, '…')`.
+    SecretRule(
         ("_encrypt(", "_decrypt("),
         r"\w++\([^(),\n]{1,200},\ ?'(?P<secret>[^'\n]++)'",
         where(is_made_up),
     ),
-    Rule(("pragma ",), rf"(?i:pragma\ (?:re|hex)?key)\ ?=\ ?(?={QUOTE}){VALUE}", _stated),
-    Rule(
+    # As in `PRAGMA key = '…'`.
+    SecretRule(("pragma ",), rf"(?i:pragma\ (?:re|hex)?key)\ ?=\ ?(?={QUOTE}){VALUE}", _stated),
+    # As in `dsn: dev:…@db.example.com/shop`, which has no scheme.
+    SecretRule(
         ("url", "uri", "dsn", "-u ", "host", "remote", "connect"),
         rf"""[\w-]{{2,12}}+{QUOTE}?(?:\ ?=\ ?|:?\ ){QUOTE}?(?!mailto:)[\w.@-]{{1,60}}+:
             (?P<secret>[^\s/:"']{{6,100}})@(?!sha\d+:)[a-zA-Z\d][\w-]*+[.:/\s]""",
         where(is_made_up),
     ),
-    Rule(
+    # As in Postfix's `[mail.example.com]:587 dev:…`.
+    SecretRule(
         ("]:25", "]:465", "]:587"), r"\]:\d++[\ \t]++[\w.@-]++:(?P<secret>\S++)(?![^\r\n])", where(is_made_up)
     ),
-    Rule(("@tcp(", "@unix("), r"@", _before_address),
-    Rule(
+    # As in Go's `dev:…@tcp(db:3306)/shop`.
+    SecretRule(("@tcp(", "@unix("), r"@", _before_address),
+    # As in `db:5432:shop:dev:…`, a line of `.pgpass`.
+    SecretRule(
         (":5432:", ":5433:", ":6432:", ":*:"),
         r":(?:[56]43\d|\*):[\w*-]++:[\w*@.-]++:(?P<secret>\S++)(?![^\r\n])",
         where(is_password),
     ),
-    Rule(
+    # These are hashes of passwords, as in `$2b$12$…`.
+    SecretRule(
         (
             "$1$",
             "$2a$",

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from ingest.redact import values
-from ingest.redact.names import STEMS, Holds, holds, is_name_end
-from ingest.redact.rule import MARK, NEW_LINE, QUOTE, Found, Rule, Span, before, where
+from ingest.redact.rule import MARK, NEW_LINE, QUOTE, Hit, SecretRule, Span, before, where
+from ingest.redact.values import STEMS, Holds, holds, is_name_end
 
 VALUE = rf"""(?:
       (?:[ubrNE@]|<<|""(?="[^"])|''(?='[^']))?(?P<quote>{QUOTE})(?P<quoted>(?:(?!(?P=quote)|[”’])(?:\\{{1,7}}["']|[^\r\n])){{1,4096}}+)
@@ -42,10 +42,11 @@ _SECOND_FIELD = rf"""{_NAME_END} (?:{QUOTE}|</[\w:-]{{1,20}}>)?
         \s{{0,40}}+(?:<!\[CDATA\[)? ) {VALUE}"""
 
 
-def value_of(found: Found) -> tuple[str, Span]:
+def value_of(found: Hit) -> tuple[str, Span]:
     """What `VALUE` matched, without the punctuation of the text around it."""
     group = next(name for name in ("quoted", "braced", "bare") if found[name])
-    value, start = found[group], found.start(group)
+    value = found[group]
+    start = found.start(group)
     if group == "bare":
         value = re.sub(r";[A-Za-z]{3,20}$|\]\]>$", "", value).rstrip(",;.:)]}|")
     return value, (start, start + len(value))
@@ -76,78 +77,81 @@ def is_secret(kind: Holds, name: str, value: str) -> bool:
     )
 
 
-def _name(found: Found) -> tuple[str, str]:
+def _name(found: Hit) -> tuple[str, str]:
     """The whole name around the trigger, and what stands before it on its line."""
     line = re.sub(r"\\+[nt]|%[0-9A-F]{2}", " ", before(found, 120))
     lead = line.rstrip("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-")
     return line[len(lead) :] + found["end"], lead
 
 
-def _assigned(found: Found) -> Iterator[Span]:
+def _assigned(found: Hit) -> Iterator[Span]:
     if not is_name_end(found["end"]):
         return
     name, lead = _name(found)
-    # As in "API key" or "Unexpected token".
-    said = re.search(r"(?i)(?:public )?[a-z]+ $", lead) if name.rstrip(" 0123456789").isalpha() else None
-    if (
-        said
-        and holds(said[0] + name) is not Holds.PERHAPS
-        and (
-            values.words(name)[0] in ("key", "token")
-            or holds(said[0] + name) is Holds.PASSWORD is not holds(name)
-        )
-    ):
-        name = said[0] + name if name.lower() != "pass" else name
+    name = _with_word_before(name, lead)
     kind = holds(name)
     if not kind or (_is_a_file(name, lead) and found["sign"] != "="):
         return
     value, span = value_of(found)
-    text, is_quoted = found.string, bool(found["quoted"])
-    ends_line = bool(re.compile(rf"[ \t]*+(?:{NEW_LINE}|\Z|\#)").match(text, found.end()))
+    text = found.string
+    is_quoted = bool(found["quoted"])
     if is_quoted and (value[0] in " ,;)+" or (" " in value and kind is not Holds.PASSWORD)):
         return  # In `"password: " + x` the quote closes a string.
-    if found["element"]:
-        is_firm = bool(re.search(r"<[^/<>][^<>]*$|<$|<\w+:$", lead)) and "</" in text[span[1] : span[1] + 50]
-    elif found["call"]:
-        is_firm = _is_setter(found, name, lead)
-    elif found["loose"]:
-        is_firm = not found["loose"].strip(" \t\r\n-") and _takes_argument(found, name, lead, ends_line)
-        is_piped_variable = "|" in found["loose"] and lead.endswith("$")
-        if is_piped_variable or ("\n" in found["loose"] and not is_firm):
-            return
-    elif found["below"]:
-        if not ends_line or text[found.end() - 1] == ":":
-            return
-        is_firm = found["below"][0] in "|>"
-    else:
-        # A plain word after a colon is prose, and after a spaced sign a variable, unless it ends a setting.
-        is_tight = found["sign"] != ":" and not text[span[0] - 1].isspace()
-        is_setting = (
-            ends_line and text[found.end() - 1] not in ";,(" and re.fullmatch(r"[\s>#*-]*|.*export ", lead)
-        )
-        is_firm = is_quoted or is_tight or bool(is_setting)
+    is_firm = _is_firm(found, name, lead, span)
+    if is_firm is None:
+        return
     if not is_quoted and values.is_code(value):
         yield from _wrapped(text, span[0], kind)
         return
-    if (
-        found["sign"]
-        and name.lower().endswith("passphrase")
-        and re.fullmatch(r"[\w .-]*", lead)
-        and not is_quoted
-    ):
+    is_phrase = name.lower().endswith("passphrase") and re.fullmatch(r"[\w .-]*", lead)
+    if found["sign"] and is_phrase and not is_quoted:
         value = text[span[0] : span[0] + 200].splitlines()[0].rstrip() if value else value
-        span, is_firm = (span[0], span[0] + len(value)), True
+        span = span[0], span[0] + len(value)
+        is_firm = True
     if is_firm or (found["sign"] and kind is not Holds.PASSWORD):
         taken = is_secret(kind, name, value)
     elif kind is Holds.PASSWORD:
         taken = values.is_made_up(value) or bool(found["sign"] and re.fullmatch(r"\d{6,}", value))
     else:
-        taken = is_secret(kind, name, value) and values.is_random(value, 16 if "key" in name.lower() else 10)
-        taken = taken and not re.fullmatch(r"[a-z]+_[\w.-]*\d_\d.*|.*[/:].*\..*", value)
+        is_random = values.is_random(value, 16 if "key" in name.lower() else 10)
+        is_id_or_path = re.fullmatch(r"[a-z]+_[\w.-]*\d_\d.*|.*[/:].*\..*", value)
+        taken = is_secret(kind, name, value) and is_random and not is_id_or_path
     if taken:
         yield span
         if changed := re.compile(r'" [-=]> "([^"\n]++)').match(text, span[1]):  # As in a plan of changes.
             yield changed.span(1)
+
+
+def _with_word_before(name: str, lead: str) -> str:
+    """The name with the word before it, where that decides, as in "API key" or "Unexpected token"."""
+    said = re.search(r"(?i)(?:public )?[a-z]+ $", lead) if name.rstrip(" 0123456789").isalpha() else None
+    if not said or name.lower() == "pass":
+        return name
+    together = holds(said[0] + name)
+    is_vague = values.words(name)[:1] in (["key"], ["token"])
+    makes_a_password = together is Holds.PASSWORD and holds(name) is not Holds.PASSWORD
+    return said[0] + name if together is not Holds.PERHAPS and (is_vague or makes_a_password) else name
+
+
+def _is_firm(found: Hit, name: str, lead: str, span: Span) -> bool | None:
+    """Whether the syntax leaves no doubt that this is the name's value. None if it certainly is not."""
+    text = found.string
+    ends_line = bool(re.compile(rf"[ \t]*+(?:{NEW_LINE}|\Z|\#)").match(text, found.end()))
+    if found["element"]:
+        return bool(re.search(r"<[^/<>][^<>]*$|<$|<\w+:$", lead)) and "</" in text[span[1] : span[1] + 50]
+    if found["call"]:
+        return _is_setter(found, name, lead)
+    if loose := found["loose"]:
+        is_argument = not loose.strip(" \t\r\n-") and _takes_argument(found, name, lead, ends_line)
+        is_piped_variable = "|" in loose and lead.endswith("$")
+        return None if is_piped_variable or ("\n" in loose and not is_argument) else is_argument
+    last = text[found.end() - 1]
+    if found["below"]:
+        return found["below"][0] in "|>" if ends_line and last != ":" else None
+    # A plain word after a colon is prose, and after a spaced sign a variable, unless it ends a setting.
+    is_tight = found["sign"] != ":" and not text[span[0] - 1].isspace()
+    is_setting = ends_line and last not in ";,(" and re.fullmatch(r"[\s>#*-]*|.*export ", lead)
+    return bool(found["quoted"] or is_tight or is_setting)
 
 
 def _is_a_file(name: str, lead: str) -> bool:
@@ -155,7 +159,7 @@ def _is_a_file(name: str, lead: str) -> bool:
     return name in ("passwd", "password") and lead.endswith(("/", "\\")) and not lead.endswith(" /")
 
 
-def _is_setter(found: Found, name: str, lead: str) -> bool:
+def _is_setter(found: Hit, name: str, lead: str) -> bool:
     """As `setPassword("…")` or `put("password", "…")`. In other calls and in lists, names follow names."""
     if "(" in found["call"]:
         return bool(re.match(r"(?i:(?:.*\.)?(?:set|with))|PASSWORD$", name))
@@ -170,7 +174,7 @@ def _wrapped(text: str, start: int, kind: Holds) -> Iterator[Span]:
         yield call.span(1)
 
 
-def _takes_argument(found: Found, name: str, lead: str, ends_line: bool) -> bool:
+def _takes_argument(found: Hit, name: str, lead: str, ends_line: bool) -> bool:
     """Whether a space alone parts this name from its value: a flag, SQL, `.netrc`, or a directive."""
     if name.startswith("-"):
         return not re.search(r"(?:^|-)(?:no|ask|prompt|use|stdin|with)(?:-|$)", name)
@@ -196,7 +200,7 @@ def _takes_argument(found: Found, name: str, lead: str, ends_line: bool) -> bool
     return ends_line and not lead.strip() and is_directive
 
 
-def _second_field(found: Found) -> Iterator[Span]:
+def _second_field(found: Hit) -> Iterator[Span]:
     name, lead = _name(found)
     value, span = value_of(found)
     is_named = re.search(rf"(?i)(?:{_FIRST_FIELD}){QUOTE}?\s*[:=> ]\s*{QUOTE}?[\w/]*$", lead)
@@ -204,56 +208,69 @@ def _second_field(found: Found) -> Iterator[Span]:
         yield span
 
 
-def _value_first(found: Found) -> Iterator[Span]:
+def _value_first(found: Hit) -> Iterator[Span]:
     value, span = value_of(found)
     if (kind := holds(found["name"])) and is_secret(kind, found["name"], value):
         yield span
 
 
+def _made_up_value(found: Hit) -> list[Span]:
+    value, span = value_of(found)
+    return [span] if values.is_made_up(value) else []
+
+
 RULES = (
-    # Beyond ASCII, triggers see only question marks.
-    Rule(
+    # This is "password" in Russian, Chinese, Japanese and Korean. Triggers see those letters as `?`.
+    SecretRule(
         ("?:", "?=", "? ="),
         rf"(?:(?<=[пП]арол)ь|(?<=密)[码碼]|(?<=パスワー)ド|(?<=비밀번)호)\ ?[:=]\ ?{VALUE}",
-        lambda found: [span for value, span in [value_of(found)] if values.is_made_up(value)],
+        _made_up_value,
     ),
-    Rule(
+    # As in `login: dev / …`.
+    SecretRule(
         ("login:", "login=", "account:", "auth=", "in with ", "in as "),
         r"(?:\w++[:=]\ ?|(?:(?<=log)|(?<=[gn]\ )|(?<=ed\ ))in\ \w++\ (?![A-Z]{2}))"
         r"[\w.@-]{1,60}+\ ?/\ ?(?P<secret>[^\s/]++)(?!\S)",
         where(values.is_made_up),
     ),
-    Rule(
+    # As in `credentials are dev:…`.
+    SecretRule(
         ("cred", "auth "),
         r"""(?i:cred(?:ential)?s(?::|\ are)|auth)\ [\w.@-]{1,60}+(?:\ /\ |:)
             (?P<secret>[^\s/]+?)[.,]?(?!\S)""",
         where(values.is_made_up),
     ),
-    Rule(STEMS, _ASSIGNED, _assigned),
-    Rule(
+    # As in `password: …`, `--token …` and `<secret>…</secret>`.
+    SecretRule(STEMS, _ASSIGNED, _assigned),
+    # As in `The token for the cluster is:` with the value on the next line.
+    SecretRule(
         ("password", "token", "api key", "secret"),
         r"[a-zA-Z][^\n:=]{4,80}+:\ *+(?:\r?\n\ *+){1,2}(?P<secret>[\w+*=!-]{12,}+)(?![^\r\n])",
         where(lambda value: values.is_random(value, 12) and values.is_token(value)),
     ),
-    Rule(
+    # As in Cisco's `enable secret 0 …`.
+    SecretRule(
         ("enable secret ", "secret 0 ", "secret 5 "),
         r"(?:enable\ )?secret\ (?:\d\ )?(?P<secret>\S++)",
         where(values.is_made_up),
     ),
-    Rule(
+    # As in `user/pass: dev / …`.
+    SecretRule(
         ("/pass", "/ pass", "/pw", "u/p"),
         r"(?i:u/p|/\ ?p[a-z]{1,7}+)(?::|\ is|\ =)\ [\w.@-]{1,60}+\ ?/\ ?(?P<secret>[^\s/]++)(?!\S)",
         where(values.is_made_up),
     ),
     # Earlier rules took a tag, a function's name or a former value for the secret, and left the real one.
-    Rule(
+    SecretRule(
         (MARK.lower(),),
         rf"""(?:(?<=assword:\ ){MARK}\ |{MARK}(?:'|"\ [-=]>\ "))(?P<secret>[^\s"',;]++)(?=["'\r\n]|\Z)""",
         where(values.is_made_up),
     ),
-    Rule(("sonar.login",), r"sonar\.login\ ?[:=]\ ?(?P<secret>\w{20,}+)"),
-    Rule(STEMS, _SECOND_FIELD, _second_field),
-    Rule(
+    SecretRule(("sonar.login",), r"sonar\.login\ ?[:=]\ ?(?P<secret>\w{20,}+)"),
+    # As in `name: DB_PASSWORD` above `value: …`.
+    SecretRule(STEMS, _SECOND_FIELD, _second_field),
+    # As in `value="…" name="password"`.
+    SecretRule(
         ("value=", 'value"', "value:", "value\\"),
         rf"""(?i:value){QUOTE}?\ ?[:=]\ ?{VALUE}{QUOTE}?(?:,\ ?|\ |(?<=\S)\r?\n\ ++(?=name))
             {QUOTE}?(?i:name|key){QUOTE}?\ ?[:=]\ ?{QUOTE}?(?P<name>[\w.-]{{2,80}})""",

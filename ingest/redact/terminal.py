@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from ingest.redact.names import Holds, holds
-from ingest.redact.rule import QUOTE, Found, Rule, Span, before
+from ingest.redact.rule import QUOTE, Hit, SecretRule, Span, before
 from ingest.redact.settings import is_secret
-from ingest.redact.values import is_made_up, is_password, is_token
+from ingest.redact.values import Holds, holds, is_made_up, is_password, is_token
 
 # One word on a line, as in `hunter2`. Without a final line break it runs into the next prompt, as in
 # `hunter2[dev@host ~]$ ls`.
@@ -25,10 +24,12 @@ _TOKEN_PRINTERS = (
     *("whoami -t", "whoami --show-token", "auth token", "create token", "token create", "get-token"),
     *("print-access-token", "print-identity-token", "get-login-password", "secrets versions access"),
 )
+# A shell's prompt ends so, as in `[dev@host ~]$ `.
 _AT_A_PROMPT = re.compile(r"(?:^|\S|\] ?)[$#%>❯] ")
 _REDIRECT = re.compile(r"(?<!2)> ?[\w$~./\"]")
 _NO_BARE_VALUE = re.compile(r"[\w.-]+(?:=[^=]|:$|:[^:]*:)")
 """As `A=b`, `data:` and `root:x:0:0`."""
+# A prompt starts so, as in `Enter password:` and `? Password`.
 _ASKS = re.compile(r"(?i)^\W*(?:please )?(?:(?:re-?)?(?:enter|type)|confirm|repeat|paste|provide)\b|^\s*\? ")
 
 
@@ -47,7 +48,7 @@ def _secret_names(command: str) -> Iterator[tuple[Holds, str]]:
             yield Holds.PERHAPS, "secret"
 
 
-def _printed(found: Found) -> Iterator[Span]:
+def _printed(found: Hit) -> Iterator[Span]:
     earlier = found.string[max(0, found.start() - 400) : found.start()]
     command = re.split(r"(?<![\\\r])\r?\n", earlier)[-1] + found.string[found.start() : found.end("rest")]
     value = found["secret"]
@@ -66,12 +67,12 @@ def _is_odd(value: str) -> bool:
     return is_made_up(value) and not re.fullmatch(r"[a-z0-9]{1,15}(?:[-.:][a-z0-9]{1,15})+", value)
 
 
-def _printed_token(found: Found) -> Iterator[Span]:
+def _printed_token(found: Hit) -> Iterator[Span]:
     if is_token(found["secret"]):
         yield found.span("secret")
 
 
-def _extracted(found: Found) -> Iterator[Span]:
+def _extracted(found: Hit) -> Iterator[Span]:
     """`oc extract --to=-` prints each value below a comment that holds its name."""
     entries = re.compile(rf"^(?:\#\ (?P<name>[\w.-]++)\r?\n)?{_OUTPUT}", re.MULTILINE | re.VERBOSE)
     for entry in entries.finditer(found.string, *found.span("lines")):
@@ -80,7 +81,7 @@ def _extracted(found: Found) -> Iterator[Span]:
             yield entry.span("secret")
 
 
-def _answered(found: Found) -> Iterator[Span]:
+def _answered(found: Hit) -> Iterator[Span]:
     lead = before(found, 100)
     is_question = bool(_ASKS.search(lead))
     if not (is_question or found["hint"] or found["owner"]):
@@ -92,7 +93,7 @@ def _answered(found: Found) -> Iterator[Span]:
         yield found.span("secret")
 
 
-def _encoded(found: Found) -> Iterator[Span]:
+def _encoded(found: Hit) -> Iterator[Span]:
     """The password of a pair that is being encoded, and the encoded pair where it follows."""
     start, end = found.span("plain")
     user, colon, password = found["plain"].partition(":")
@@ -107,7 +108,7 @@ def _encoded(found: Found) -> Iterator[Span]:
         yield output.span(1)
 
 
-def _decoded(found: Found) -> Iterator[Span]:
+def _decoded(found: Hit) -> Iterator[Span]:
     """Both sides of `echo ENCODED | base64 -d`, where the result is a password or a pair."""
     value = found["secret"]
     if _NO_BARE_VALUE.match(value) or _REDIRECT.search(found["rest"]):
@@ -119,17 +120,17 @@ def _decoded(found: Found) -> Iterator[Span]:
 
 _PLAIN = r"""(?P<plain>[^\s"'|]{3,300}+)"""
 RULES = (
-    Rule(_PRINTERS, rf"{_any_of(_PRINTERS)} {_REST_OF_COMMAND} {_OUTPUT}", _printed),
-    Rule(_TOKEN_PRINTERS, rf"{_any_of(_TOKEN_PRINTERS)} {_REST_OF_COMMAND} {_OUTPUT}", _printed_token),
+    SecretRule(_PRINTERS, rf"{_any_of(_PRINTERS)} {_REST_OF_COMMAND} {_OUTPUT}", _printed),
+    SecretRule(_TOKEN_PRINTERS, rf"{_any_of(_TOKEN_PRINTERS)} {_REST_OF_COMMAND} {_OUTPUT}", _printed_token),
     # As in `oc extract secret/db --to=-`.
-    Rule(
+    SecretRule(
         ("extract ",),
         rf"""extract\ (?=[^\r\n]{{0,200}}\bsecrets?[/\ ]) {_REST_OF_COMMAND}
             (?P<lines>(?:(?:\#\ )?\S*+\r?\n){{0,60}}+ [^\r\n]{{0,400}}+)""",
         _extracted,
     ),
     # As in `AWS Secret Access Key [None]: …`, `Enter passphrase for key 'id_rsa': …` and `? Password …`.
-    Rule(
+    SecretRule(
         ("password", "passphrase", "token", "secret", "key"),
         rf"""(?P<name>[a-zA-Z]{{3,10}}+) (?:\ again)?
             (?P<owner>\ for\ (?:[^\r\n:\[(]|:(?=\S)){{1,100}}(?=:|\ [\[(]))?
@@ -138,19 +139,19 @@ RULES = (
         _answered,
     ),
     # As in `echo -n 'dev:hunter2' | base64`.
-    Rule(
+    SecretRule(
         ("echo ", "printf "),
         rf"""(?:echo|printf)\ (?:-\w++\ |["']%s["']\ )? {QUOTE}? {_PLAIN} {QUOTE}?
             \ *+\|\ *+ (?:openssl\ (?:enc\ -)?)? base64 (?!\ ++-(?:-decode|\w?[dD]))""",
         _encoded,
     ),
     # As in `base64 <<< dev:hunter2` and `btoa("dev:hunter2")`.
-    Rule(
+    SecretRule(
         ("base64 ", "btoa(", "b64encode("),
         rf"(?:base64\ (?:-w\ ?0\ )?<<<\ ?{QUOTE}? | (?:btoa|b64encode)\(b?{QUOTE}) {_PLAIN}",
         _encoded,
     ),
-    Rule(
+    SecretRule(
         ("echo ",),
         rf"""echo\ (?:-n\ )? {QUOTE}? (?P<encoded>[A-Za-z0-9+/]{{8,400}}+=*+) {QUOTE}?
             \ *+\|\ *+ base64\ ++-(?:-decode|[dD]) {_REST_OF_COMMAND} {_OUTPUT}""",

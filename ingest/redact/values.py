@@ -1,9 +1,12 @@
-"""Is this value a secret, or is it evidence: a word, an error code, a placeholder, a piece of code?"""
+"""What a name says of its value, and whether a value is a secret or only a word, a code or a placeholder."""
 
 import re
+from enum import Enum
+from functools import lru_cache
 
 from ingest.redact.rule import MARK, listed
 
+# What stands where a secret would, as in `****`, `$TOKEN`, `<password>` and `/run/secrets/db`.
 _STAND_IN = r"""(?ix)
       [*x.\#•?_…-]+ | \W+ | .{0,8}\*{3}.* | .*redacted.* | n/a | correct                       # masks
     | \$[a-z_]+ | \$(?-i:[A-Z0-9_]+) | \$env:\w+ | (?:\$[({]|\#\{|\{\{|%[({]|%\w+%).*          # variables
@@ -29,9 +32,11 @@ _STATES = listed(
     conflict duplicate corrupt corrupted unreadable unverified deleted cancelled canceled aborted
     unprocessable rotated wrongpass bcrypt scrypt plaintext cleartext"""
 )
+# As in `ERR_INVALID_GRANT`, `EACCES`, `ORA-01017` and `401`.
 _ERROR_CODE = r"""(?x) [A-Z]{2,}(?:[0-9]{1,3}|[0-9][A-Z]{2,4})?(?:_[A-Z]+[0-9]{0,3}|_[0-9]+)+ | E[A-Z]{3,14}
     | [A-Z]{1,8}[-_]?[0-9]{3,7}[A-Z]? | [1-5][0-9][0-9] | -[0-9]+ | SQLSTATE\[\w+\]?
     | [0-9]{2}[0-9A-Z]{3}"""
+# As in `get_password()`, `os.environ` and `userToken`.
 _CODE = r"""(?ix)
       [a-z_$][\w$]*(?:(?:\.|->|::)[a-z_$][\w$]*)*                                 # a call or a subscript
       (?:\((?:["'\\)].*|[a-z_.,]*\)?[.;].*|[a-z_.,{]*|\d+|[a-z_]{3,}=\w*) | \[(?:["'\\].*|\w{0,3}))
@@ -44,6 +49,14 @@ _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _UNSAYABLE = re.compile(r"(?i)[b-df-hj-np-tv-xz]{6}|q[^ul]|^[b-df-hj-np-tv-xz]{5}|[jxzv][jxzqkw]")
 _LITTLE_WORDS = listed("id is no of to in on by at or as be up ok io db ip os ui it my do if an")
 UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
+
+
+STEMS = (
+    *("pass", "pw", "secret", "token", "key", "auth", "cred", "sess", "psk", "salt", "pepper", "hmac", "jwt"),
+    *("bearer", "csrf", "xsrf", "cookie", "community", "sid=", "sid:", "pin=", "pin:", "_pat=", "_pat:"),
+    *("kennwort", "contrase", "senha", "wachtwoord"),
+)
+"""Every name of a secret holds one of these."""
 
 
 def words(name: str) -> list[str]:
@@ -69,7 +82,7 @@ def _is_sayable(run: str) -> bool:
         run.isalpha()
         and sum(len(part) > 3 and part.istitle() and not _UNSAYABLE.search(part) for part in parts) >= 2
     ):
-        parts = [part for part in parts if not (part.isupper() and 1 < len(part) < 6)]  # Acronyms.
+        parts = [part for part in parts if not (part.isupper() and 1 < len(part) < 6)]  # These are acronyms.
     sound = sum(
         len(part)
         for part in parts
@@ -92,7 +105,7 @@ def is_evidence(value: str) -> bool:
         or value.startswith(MARK)
         or re.fullmatch(_STAND_IN, value)
         or re.fullmatch(_ERROR_CODE, value)
-        or re.fullmatch(r"[\u3040-\u9fff\uac00-\ud7af]+", value)  # A message without spaces.
+        or re.fullmatch(r"[\u3040-\u9fff\uac00-\ud7af]+", value)  # Such a message has no spaces.
     ):
         return True
     return bool(
@@ -133,3 +146,73 @@ def is_token(value: str) -> bool:
         r"(?i:test)\w+|(?:[A-Za-z]+[-_.:@=])+[\d_.:-]+|\w+@entry=.*|[A-Za-z_]{5,}[({].*", value
     )
     return is_made_up(value) and not is_label and (is_random(value) or not re.search(r"[:@&]", value))
+
+
+class Holds(Enum):
+    PASSWORD = "anything, a plain word included"
+    TOKEN = "something that is no word"
+    PERHAPS = "a secret only if it looks random"
+
+
+_PASSWORDS = listed(
+    """password passwd passphrase passcode passwort kennwort contrase senha wachtwoord pwd psk storepass
+    keypass requirepass masterauth sshpass rootpw bindpw authtok keymaterial clientsecret appsecret apisecret
+    jwtsecret sharedsecret secretkey secretkeybase"""
+)
+_OWNED_PASSWORDS = listed("pass pw passe pin community")
+"""`DB_PASS` holds a password, but `pass` alone may count tests."""
+_KINDS_OF_KEY = listed(
+    """api access account private priv subscription license licence master app application encryption signing
+    shared auth client consumer service admin deploy fernet hmac session storage functions write unseal
+    recovery activation"""
+)
+_TOKENS = listed("token authorization jwt bearer credential credentials creds")
+_TOKENS += tuple(f"{kind}key" for kind in _KINDS_OF_KEY)
+_PERHAPS = listed(
+    """secret secrets secretid key keys auth authcode authorizationcode salt pepper hmac csrf xsrf cookie
+    session sessionid sessionsid connectsid sessid tokens passwords"""
+)
+_SAME_THING = listed("value data string str text plain hash b base hex confirm confirmation")
+_ABOUT_IT = listed(
+    """name names file path dir id ids ref type kind url uri endpoint class provider length size count policy
+    version alias label format algorithm digest fingerprint thumbprint checksum sha uid uuid"""
+)
+_NOT_SECRET = listed(
+    """public pub unexpected unrecognized invalid page next continuation continue cancellation window
+    idempotency cache partition primary foreign row sort host gpg recv reporter object resume sync
+    fencing lock bypass compass render first second last tests single multi per all"""
+)
+
+
+@lru_cache(maxsize=4096)
+def holds(name: str) -> Holds | None:
+    parts = [word for word in words(name) if not word.isdigit()]
+    while len(parts) > 1 and parts[-1] in _SAME_THING:
+        parts.pop()
+    if found := _by_ending(parts):
+        return found
+    # As in PASSWORD_PROD, SECRET_FOR_CI or account.key.HOST.
+    if parts and parts[-1] not in _ABOUT_IT:
+        is_telling = {"password", "passwd", "secret", "token", "api"} & {*parts}
+        if "accountkey" in "".join(parts) or (is_telling and any(_by_ending(parts[:-n]) for n in (1, 2))):
+            return Holds.PERHAPS
+    return None
+
+
+def _by_ending(parts: list[str]) -> Holds | None:
+    joined = "".join(parts)
+    if joined.endswith(_PASSWORDS):
+        return None if joined in ("oldpwd", "nopasswd") else Holds.PASSWORD
+    if not parts or (len(parts) > 1 and parts[-2] in _NOT_SECRET) or "publickey" in joined:
+        return None
+    if parts[-1] in _OWNED_PASSWORDS:
+        return Holds.PASSWORD if len(parts) > 1 and parts[-1] != "pin" else Holds.TOKEN
+    if joined.endswith(_TOKENS) or (joined.endswith("pass") and parts[-1] not in _NOT_SECRET):
+        return Holds.TOKEN
+    return Holds.PERHAPS if joined.endswith(_PERHAPS) or parts[-1] == "pat" else None
+
+
+@lru_cache(maxsize=4096)
+def is_name_end(end: str) -> bool:
+    """Whether a secret's name can end so. It spares reading the name around `keyboard` or `passed`."""
+    return any(holds(start + end) for start in ("", "api_", "root", "php"))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 
-from ingest.redact.rule import Found, Rule, Span, listed, where
+from ingest.redact.rule import Hit, SecretRule, Span, listed, where
 from ingest.redact.values import is_random
 
 _SHORTEST_RUN = 20
@@ -28,7 +28,9 @@ _PREFIXES = listed(
 )
 """The library lacks these, or knows them only at their full length, and logs cut tokens short."""
 
+# A maker's name before a token, as `acme_live_`.
 _UNLISTED = re.compile(r"(?<![A-Za-z0-9])(?P<maker>[a-z][a-z0-9]{1,11})(?:[_-][a-z0-9]{1,8}){0,2}[_-]$")
+# A random run after one of these names a thing, as in `req_…` and `trace id: …`.
 _NAMES_OF_THINGS = re.compile(
     r"(?i)(?:\b|_)(?:id|req|request|trace|span|msg|evt|txn|job|run|tmp|pi|ch|cus|sub|sha\d+)\W{0,4}$"
 )
@@ -44,19 +46,21 @@ def has_long_run(text: str) -> bool:
 
 def tokens(text: str) -> Iterator[Span]:
     """Digests, numbers and long words are everywhere, and are passed over."""
-    runs, end = _runs(text) + b" ", 0
+    runs = _runs(text) + b" "
+    end = 0
     while (start := runs.find(b"a" * _SHORTEST_RUN, end)) >= 0:
         end = runs.find(b" ", start)
         run = text[start:end]
         if run.isalpha() or run.isdigit() or (run.islower() and not text.startswith("-us", end)):
             continue
         if is_random(run) and not re.fullmatch(r"[0-9A-F]+|[0-9a-f]+[LR]\d+", run):
-            yield from [*_unlisted(text, start, end)] or _by_library(text, start, end)
+            yield from list(_unlisted(text, start, end)) or _by_library(text, start, end)
 
 
 def _unlisted(text: str, start: int, end: int) -> Iterator[Span]:
     """New formats are all alike: the maker's short name, then a random run in both cases."""
-    found, run = _UNLISTED.search(text, max(0, start - 32), start), text[start:end]
+    found = _UNLISTED.search(text, max(0, start - 32), start)
+    run = text[start:end]
     if found and len(run) >= 24 and not run.isupper() and not re.match(r"[+=]|\.\w", text[end : end + 2]):
         lead = text[max(0, found.start() - 20) : found.start()]
         if not (
@@ -72,12 +76,10 @@ def _by_library(text: str, start: int, end: int) -> Iterator[Span]:
         ):
             first = found.end() - len(found[0].lstrip(' \t\n=:"'))
             last = found.start() + len(found[0].rstrip(' \t\n"'))
-            in_a_blob = re.fullmatch(r"[A-Za-z0-9+]", text[first - 1 : first]) and not text.endswith(
-                "bot", 0, first
-            )
-            if (
-                first < end and last > start and not in_a_blob and not found[0].startswith("AC")
-            ):  # An account.
+            follows_a_run = re.fullmatch(r"[A-Za-z0-9+]", text[first - 1 : first])
+            in_a_blob = follows_a_run and not text.endswith("bot", 0, first)
+            names_an_account = found[0].startswith("AC")  # Twilio's account ids are no secret.
+            if first < end and last > start and not in_a_blob and not names_an_account:
                 yield first, _token_end(text, last)
 
 
@@ -86,7 +88,7 @@ def _token_end(text: str, place: int) -> int:
     return rest.end() if rest else place
 
 
-def _with_its_head(found: Found) -> Iterator[Span]:
+def _with_its_head(found: Hit) -> Iterator[Span]:
     yield max(0, found.start() - 3), found.end()
 
 
@@ -101,17 +103,26 @@ def _library() -> list[re.Pattern[str]]:
 
 
 RULES = (
-    Rule(
+    SecretRule(
         tuple(prefix.lower() for prefix in _PREFIXES),
         rf"""(?:(?<![A-Za-z0-9])|(?<=%[0-9A-F]{{2}})|(?<=\\[nt]))(?<!\w-)
             (?P<secret>(?:{"|".join(map(re.escape, _PREFIXES))})[\w~+=-]{{16,}}+(?:\.[\w~+=-]{{6,}}+)*+)""",
         where(lambda token: is_random(token[4:], 12)),
     ),
-    Rule(("akia", "asia"), r"(?<![A-Za-z0-9])(?P<secret>A[KS]IA[A-Z0-9]{16})(?![A-Za-z0-9])"),
-    Rule(("eaa", "oy2"), r"(?<![\w+/=\n-])(?P<secret>EAA[A-Za-z0-9]{90,}+|oy2[A-Za-z0-9]{43})(?![\w+/=])"),
-    Rule(("$production$", "$sandbox$"), r"(?<=access_token)\$\w++\$(?P<secret>\w{16}\$\w{32})"),
-    Rule(("astracs:",), r"AstraCS:(?P<secret>\w{24}:\w{64})"),
-    Rule((" pat", '"pat', "=pat"), r".(?P<secret>pat[A-Za-z0-9]{14}\.[0-9a-f]{64})"),
-    Rule((":apa91b",), r":(?P<secret>APA91b[\w-]{100,}+)"),
-    Rule(("7q~", "8q~"), r"(?<=[\w~.-]{3})[78]Q~[\w~.-]{30,}+", _with_its_head),
+    # This is the id of an AWS key.
+    SecretRule(("akia", "asia"), r"(?<![A-Za-z0-9])(?P<secret>A[KS]IA[A-Z0-9]{16})(?![A-Za-z0-9])"),
+    # These are tokens of Facebook and NuGet.
+    SecretRule(
+        ("eaa", "oy2"), r"(?<![\w+/=\n-])(?P<secret>EAA[A-Za-z0-9]{90,}+|oy2[A-Za-z0-9]{43})(?![\w+/=])"
+    ),
+    # As in Braintree's `access_token$production$…`.
+    SecretRule(("$production$", "$sandbox$"), r"(?<=access_token)\$\w++\$(?P<secret>\w{16}\$\w{32})"),
+    # This is a token of DataStax Astra.
+    SecretRule(("astracs:",), r"AstraCS:(?P<secret>\w{24}:\w{64})"),
+    # This is a token of Airtable.
+    SecretRule((" pat", '"pat', "=pat"), r".(?P<secret>pat[A-Za-z0-9]{14}\.[0-9a-f]{64})"),
+    # This is a key of Firebase Cloud Messaging.
+    SecretRule((":apa91b",), r":(?P<secret>APA91b[\w-]{100,}+)"),
+    # An Azure client secret has this mark after its first three characters.
+    SecretRule(("7q~", "8q~"), r"(?<=[\w~.-]{3})[78]Q~[\w~.-]{30,}+", _with_its_head),
 )

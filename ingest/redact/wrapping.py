@@ -25,13 +25,15 @@ TELLING_WORDS = (
 )
 """Only the text around these, in lower case, is worth a second look."""
 
-_BEFORE_CHARS, _AFTER_CHARS = 1000, 1500
+_BEFORE_CHARS = 1000
+_AFTER_CHARS = 1500
 # Apart, since a pattern that starts with one character is sought far faster.
 _MARKUP = re.compile(r"\{(?:code|noformat|quote)(?::[^{}\n]{0,80})?\}"), re.compile(r"<(?:/?pre|/?p|br ?/?)>")
 _TIME = r"\[?(?:[A-Z][a-z]{2}\ [\ \d]\d\ |[IWEF]\d{4}\ |[-/\d]{5,10}[T\ ])?\d\d:\d\d:\d\d[-+.,:\dZ]*+\]?"
 _AFTER_TIME = r"""\ \S++\ [^\s:\[]++\[\d++\]: | \ ++\d++\ \S+?\] | \ (?:INFO|DEBUG|TRACE|WARN\w*|ERROR)\b:?
     | \ \[[^\]\n]{1,80}+\] | \ std(?:out|err)\ [FP] | \ ++\w++(?:\.\w++){2,}+(?::|\ -)(?=\ )"""
 # A margin takes one space with it. Any more are the indentation of the file.
+# A margin or an escape, as in `10:30:00 INFO `, `> `, `\n` and `&quot;`.
 _WRAPPING = rf"""(?mx)
       ^(?P<margin>\+ | >(?:\ ?>)*+\ ? | {_TIME}(?:{_AFTER_TIME})*+\ ? | \[(?:INFO|DEBUG|WARN\w*|ERROR)\]\ ?
         | [\w.-]{{1,80}}+(?<=\d)\ ++\|\ ? | \#\d++\ \d++\.\d++\ ?)
@@ -61,8 +63,10 @@ def surroundings(text: str, places: list[int]) -> list[Span]:
 
 class Unwrapped:
     def __init__(self, text: str) -> None:
-        self._starts, self._shifts = [0], [0]
-        pieces, done = [], 0
+        self._starts = [0]
+        self._shifts = [0]
+        pieces = []
+        done = 0
         for found in re.finditer(_WRAPPING, text):
             start, end = found.span()
             plain = "" if found["margin"] or found["colour"] else _unescaped(found[0])

@@ -11,12 +11,12 @@ from ingest.redact import redact
 from ingest.trackers import KINDS, TRACKERS, tracker_of
 from ingest.trackers.client import Client, Overloaded, Refused
 from ingest.trackers.credentials import token_variable
-from ingest.trackers.tracker import Address, Form, Probe, Source, Tracker
+from ingest.trackers.tracker import Address, FilingForm, Probe, SyncSource, Tracker
 
 
 def parse_source(
     url: str, *, product: str | None = None, jql: str | None = None, kind: str | None = None
-) -> Source:
+) -> SyncSource:
     """The source that an address shows. Where it does not tell the kind, the host is asked, anonymously."""
     address = _parsed(url)
     tracker = _evident_tracker(address) if kind is None else tracker_of(kind)
@@ -31,7 +31,7 @@ def parse_source(
     return replace(source, filters=tuple(sorted(set(source.filters))), use_default_token=True)
 
 
-def parse_form(url: str, *, may_ask: bool) -> Form:
+def parse_form(url: str, *, may_ask: bool) -> FilingForm:
     """The form of the tracker that has this page. `may_ask` allows asking the host what it runs."""
     address = _parsed(url)
     tracker = _evident_tracker(address)

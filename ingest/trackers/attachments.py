@@ -15,7 +15,7 @@ from ingest.limits import MB
 from ingest.logs import Scanner
 from ingest.model import Problem, Signature
 from ingest.redact import redact
-from ingest.trackers.feed import Feed, File
+from ingest.trackers.feed import Feed, RemoteFile
 
 UNPACKED_TIMES_LIMIT = 10
 """An archive is read up to so many times the size limit."""
@@ -43,11 +43,13 @@ def may_be_log(name: str, media_type: str | None = None) -> bool:
     return not (_NO_LOG.search(name) or any(_MEDIA.match(kind or "") for kind in kinds))
 
 
-def scan(feed: Feed, file: File, most_bytes: int) -> Scan:
+def scan(feed: Feed, file: RemoteFile, most_bytes: int) -> Scan:
     """Raises LimitError for a file over the limit, and SyncError for one that cannot be had."""
     if (file.size or 0) > most_bytes:
         raise LimitError("is over the size limit")
-    scanner, troubles, secrets = Scanner(), [], 0
+    scanner = Scanner()
+    troubles = []
+    secrets = 0
     room = most_bytes * UNPACKED_TIMES_LIMIT
     with TemporaryFile() as content, closing(scanner):
         feed.download(file, content, most_bytes)
@@ -61,7 +63,8 @@ def scan(feed: Feed, file: File, most_bytes: int) -> Scan:
                         for block in _blocks(item, room):
                             text, found = redact(feed.client.without_token(block.replace("\0", "")))
                             redacted.write(text.encode(errors="replace"))
-                            room, secrets = room - len(block), secrets + found
+                            room = room - len(block)
+                            secrets = secrets + found
                     except InputError as error:
                         troubles.append(f"{item.name}: {error}")
                     redacted.seek(0)
@@ -78,7 +81,8 @@ def _blocks(item: InputFile, most_chars: int) -> Iterator[str]:
     encoding = detect_encoding(item.stream.peek())
     lines: list[str] = []
     try:
-        size, text = 0, encoding and TextIOWrapper(cast(IO[bytes], item.stream), encoding, "replace")
+        size = 0
+        text = encoding and TextIOWrapper(cast(IO[bytes], item.stream), encoding, "replace")
         while text and size < most_chars and (line := text.readline(_BLOCK_CHARS)):
             lines.append(line)
             size += len(line)

@@ -21,7 +21,7 @@ from ingest.limits import RECORD_BYTES
 from ingest.model import as_utc
 from ingest.redact import redact
 from ingest.trackers.credentials import token_variable
-from ingest.trackers.tracker import Query
+from ingest.trackers.tracker import Parameters
 
 ATTEMPTS = 5
 TIMEOUT_SECONDS = 130.0  # Red Hat's Bugzilla works on a query for up to 120.
@@ -64,9 +64,9 @@ class _Passing(Exception):
     """Holds a failure that another try may not meet, and the seconds to wait before it."""
 
 
-class _Request(NamedTuple):
+class _HttpRequest(NamedTuple):
     path: str
-    query: Query = ()
+    query: Parameters = ()
     method: str = "GET"
     body: Any = None
     writes: bool = False
@@ -76,7 +76,8 @@ class Client:
     """Several threads may share one."""
 
     def __init__(self, base_url: str, *, attempts: int = ATTEMPTS, timeout: float | None = None) -> None:
-        self._base_url = self._given_url = base_url
+        self._base_url = base_url
+        self._given_url = base_url
         self._attempts = attempts
         self._secrets: list[str] = []
         self._secret_headers: dict[str, str] = {}
@@ -107,7 +108,8 @@ class Client:
 
     def sign_in(self, token: str, headers: dict[str, str], query: dict[str, str] | None = None) -> None:
         """Add these to every request for the tracker's own host, and keep them out of all output."""
-        self._secret_headers, self._secret_query = headers, query or {}
+        self._secret_headers = headers
+        self._secret_query = query or {}
         sent = (value.split()[-1] for value in headers.values())
         forms = {token, quote(token, safe=""), quote_plus(token), *sent}
         self._secrets = sorted(forms, key=len, reverse=True)
@@ -121,11 +123,11 @@ class Client:
         self.trust(base_url)
         self._base_url = base_url
 
-    def get(self, path: str, query: Query = ()) -> Reply:
+    def get(self, path: str, query: Parameters = ()) -> Reply:
         """`path` is below the base address, or a whole URL that the server gave."""
-        return self._json_reply(_Request(path, query))
+        return self._json_reply(_HttpRequest(path, query))
 
-    def find(self, path: str, absent: Container[int] = range(600), query: Query = ()) -> Any:
+    def find(self, path: str, absent: Container[int] = range(600), query: Parameters = ()) -> Any:
         """The reply's data, or None if the request is refused with one of these statuses."""
         try:
             return self.get(path, query).data
@@ -136,24 +138,24 @@ class Client:
 
     def ask(self, path: str, body: Any) -> Reply:
         """A POST that only reads, and so may be repeated."""
-        return self._json_reply(_Request(path, method="POST", body=body))
+        return self._json_reply(_HttpRequest(path, method="POST", body=body))
 
     def send(self, method: str, path: str, body: Any) -> Reply:
         """A request that writes. It follows no redirect, and is repeated only after a rate limit."""
-        return self._json_reply(_Request(path, method=method, body=body, writes=True))
+        return self._json_reply(_HttpRequest(path, method=method, body=body, writes=True))
 
     def download(self, path: str, file: IO[bytes], most_bytes: int) -> httpx.Headers:
         """Stream a reply into a file. Raises LimitError as soon as it shows to be larger."""
 
         def attempt(pause: float) -> httpx.Headers:
-            response = self._follow(_Request(path), file, most_bytes, {"Accept": "*/*"})
+            response = self._follow(_HttpRequest(path), file, most_bytes, {"Accept": "*/*"})
             if not response.is_success:
                 raise self._failure(response, self._text(file.read(10_000)), pause)
             return response.headers
 
         return self._retry(attempt, attempts=min(self._attempts, _DOWNLOAD_ATTEMPTS))
 
-    def _json_reply(self, request: _Request) -> Reply:
+    def _json_reply(self, request: _HttpRequest) -> Reply:
         def attempt(pause: float) -> Reply:
             file = io.BytesIO()
             try:
@@ -195,7 +197,8 @@ class Client:
 
     def _failure(self, response: httpx.Response, body: str, pause: float) -> Exception:
         """What to raise for a reply that is of no use."""
-        status, data = response.status_code, _json(body)
+        status = response.status_code
+        data = _json(body)
         cause = f"HTTP {status} for {response.url.path}: {_explanation(data, response)}"
         spent = response.headers.get("x-ratelimit-remaining") == "0"
         asked = asked_wait(response.headers, spent or status == 429)
@@ -218,7 +221,7 @@ class Client:
         return _Passing(failure, min(pause, LONGEST_WAIT_SECONDS) if asked is None else asked)
 
     def _follow(
-        self, request: _Request, file: IO[bytes], most_bytes: int, headers: dict[str, str]
+        self, request: _HttpRequest, file: IO[bytes], most_bytes: int, headers: dict[str, str]
     ) -> httpx.Response:
         """Leaves the last reply's body in the file."""
         url = httpx.URL(request.path if "://" in request.path else self._base_url + request.path)
@@ -284,7 +287,8 @@ class Client:
         return "".join(char if char.isprintable() else " " for char in text[:600])
 
     def _clean_log(self, record: logging.LogRecord) -> bool:
-        record.msg, record.args = self._hide(record.getMessage()), ()
+        record.msg = self._hide(record.getMessage())
+        record.args = ()
         return True
 
 

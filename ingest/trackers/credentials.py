@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from ingest.errors import SyncError
 from ingest.keys import host_of
-from ingest.trackers.tracker import Source, Tracker
+from ingest.trackers.tracker import SyncSource, Tracker
 
 _log = logging.getLogger(__name__)
 
@@ -40,7 +40,7 @@ def site_host(url: str) -> str:
     return host.removeprefix("api.") if host.endswith(".ghe.com") and host.count(".") > 2 else host
 
 
-def credentials_for(source: Source, tracker: Tracker) -> Credentials | None:
+def credentials_for(source: SyncSource, tracker: Tracker) -> Credentials | None:
     own = token_variable(source.url)
     names = [own, *["BUGKB_TOKEN"] * source.use_default_token]
     names += tracker.token_variables(site_host(source.url))

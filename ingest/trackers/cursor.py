@@ -49,7 +49,7 @@ class Cursor:
 
     @classmethod
     def _of_format_1(cls, saved: dict[str, Any]) -> "Cursor":
-        lacking = ["fields", "attachments"] + ["private"] * (not saved["with_private"])
+        lacking = ["fields", "attachments"] if saved["with_private"] else ["fields", "attachments", "private"]
         return cls(
             {"bugs": Place((as_utc(saved["reached"]) or BEGINNING) - OVERLAP)},
             lacking=dict.fromkeys(lacking, BEGINNING),
@@ -71,11 +71,13 @@ class Cursor:
         if not self.places:
             self.origin = min(since or BEGINNING, datetime.now(UTC))
             self.places["bugs"] = Place(self.origin)
-        asked = f"full by {full_by}" if full_by else since.isoformat() if since else ""
+        start = since.isoformat() if since else ""
+        asked = f"full by {full_by}" if full_by else start
         if asked and asked != self.unfinished:
             if since and since > self.places["bugs"].since + OVERLAP:
                 return {"bugs": Place(since)}  # To move on from there would leave a hole for good.
-            self.unfinished, self.round = asked, self.round + bool(full_by)
+            self.unfinished = asked
+            self.round = self.round + bool(full_by)
             self.origin = min(self.origin, since or self.origin)
             self._rewind(since or self.origin)
         self.unfinished = self.unfinished or "sync"

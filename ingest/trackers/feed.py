@@ -15,17 +15,17 @@ from ingest.model import Bug, Problem, Record, as_utc
 from ingest.trackers.client import Client, Overloaded, Refused, Reply
 from ingest.trackers.credentials import Credentials
 from ingest.trackers.paging import Page, Place, Row, Walk
-from ingest.trackers.tracker import Query, Source
+from ingest.trackers.tracker import Parameters, SyncSource
 
 GONE = (403, 404, 410, 451)
 _SMALL_PAGE = 10
 
 
-class File(NamedTuple):
+class RemoteFile(NamedTuple):
     """An attachment that has not been downloaded."""
 
     key: str
-    """Its bug's."""
+    """The key of its bug."""
     id: str
     name: str
     url: str
@@ -40,8 +40,10 @@ class Feed(ABC):
     page_size: int | None = None
     """How many rows `page` asks for, where that may be lowered in the middle of a list."""
 
-    def __init__(self, source: Source, client: Client, credentials: Credentials | None) -> None:
-        self.source, self.client, self.credentials = source, client, credentials
+    def __init__(self, source: SyncSource, client: Client, credentials: Credentials | None) -> None:
+        self.source = source
+        self.client = client
+        self.credentials = credentials
         self.tracker = source.tracker
         self.notes: dict[str, Any] = {}
         """Small JSON values that are saved with the cursor."""
@@ -52,7 +54,7 @@ class Feed(ABC):
         self.wants_files = False
         self.holds_files = False
         """Whether earlier syncs read attachments. They are then listed, since one may have become private."""
-        self.files: list[File] = []
+        self.files: list[RemoteFile] = []
         """The attachments of the rows read, if they are wanted."""
         self.remarks: list[str] = []
         """What the user should know, though nothing failed."""
@@ -98,14 +100,14 @@ class Feed(ABC):
     def one(self, key: str) -> list[Row] | None:
         """A bug's row, whether or not the source lists it. None if it is deleted or hidden."""
 
-    def thread(self, number: str) -> "Thread":
+    def thread(self, number: str) -> "IssueThread":
         raise InputError(f"the bot cannot comment on {self.source.kind}")
 
     def misnamed(self, *, found_any: bool) -> str | None:
         """A message, if the source names a product that the tracker lacks."""
         return None
 
-    def download(self, file: File, into: IO[bytes], most_bytes: int) -> None:
+    def download(self, file: RemoteFile, into: IO[bytes], most_bytes: int) -> None:
         headers = self.client.download(file.url, into, most_bytes)
         if "text/html" in headers.get("content-type", "") and "htm" not in f"{file.name}{file.media_type}":
             raise Refused("the tracker sent a web page in its place (a login page?)", 401, None)
@@ -146,7 +148,7 @@ class Feed(ABC):
         """Whether a refusal says that one bug was deleted or hidden."""
         return error.status in GONE
 
-    def get_part(self, path: str, query: Query = ()) -> Reply:
+    def get_part(self, path: str, query: Parameters = ()) -> Reply:
         """More of one bug. If the bug is gone, that refuses its row alone."""
         try:
             return self.client.get(path, query)
@@ -207,41 +209,43 @@ def missing_name(what: str, wanted: Iterable[str], known: dict[str, str], *, exa
 
 
 @dataclass(frozen=True)
-class Post:
+class ThreadPost:
     id: str
     text: str
     author: str | None
     is_person: bool = False
-    """Where the tracker tells people from apps."""
+    """Whether a person wrote it, where the tracker tells people from apps."""
 
 
-class Thread(ABC):
+class IssueThread(ABC):
     """One issue's comments. The only writes are to add a comment and to edit one."""
 
     def __init__(self, feed: Feed, number: str) -> None:
-        self._feed, self._client, self._source = feed, feed.client, feed.source
+        self._feed = feed
+        self._client = feed.client
+        self._source = feed.source
         self.kind = feed.source.kind
         self._number = quote(number, safe="")
 
     @abstractmethod
     def issue(self) -> Bug:
-        """Without its comments."""
+        """The issue itself, without its comments."""
 
     @abstractmethod
-    def posts(self) -> list[Post]: ...
+    def posts(self) -> list[ThreadPost]: ...
 
     @abstractmethod
     def add(self, text: str) -> None: ...
 
     @abstractmethod
-    def edit(self, post: Post, text: str) -> bool:
+    def edit(self, post: ThreadPost, text: str) -> bool:
         """False where the tracker has no way to edit."""
 
     @abstractmethod
-    def _is_own(self, post: Post) -> bool:
+    def _is_own(self, post: ThreadPost) -> bool:
         """Whether the account that is signed in wrote the post."""
 
-    def own_post(self, posts: list[Post]) -> Post | None:
+    def own_post(self, posts: list[ThreadPost]) -> ThreadPost | None:
         """Anyone can type the mark, so the author counts too.
 
         A dry run without a token has no account, and takes the first marked comment for the bot's.

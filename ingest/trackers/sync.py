@@ -14,13 +14,13 @@ from ingest.trackers.addresses import parse_source
 from ingest.trackers.client import Client
 from ingest.trackers.credentials import credentials_for
 from ingest.trackers.cursor import Cursor
-from ingest.trackers.feed import Feed, Thread
+from ingest.trackers.feed import Feed, IssueThread
 from ingest.trackers.paging import Walk
-from ingest.trackers.tracker import Source
+from ingest.trackers.tracker import SyncSource
 
 
 @contextmanager
-def connect(source: Source) -> Iterator[Feed]:
+def connect(source: SyncSource) -> Iterator[Feed]:
     """The source's back end, signed in with the environment's credentials."""
     tracker = tracker_of(source.kind)
     with Client(source.url) as client:
@@ -30,7 +30,7 @@ def connect(source: Source) -> Iterator[Feed]:
 
 
 @contextmanager
-def open_thread(url: str) -> Iterator[Thread]:
+def open_thread(url: str) -> Iterator[IssueThread]:
     """The comments of the issue at this address."""
     if not (key := key_from_url(url)):
         raise InputError(f"{url} is not the address of an issue on a tracker")
@@ -51,9 +51,14 @@ def changes(
     Private bugs and comments come marked as such, for the store to leave out and count.
     Raises SyncError, after a batch with what was read until then.
     """
-    is_first, signed_in = not cursor.places, feed.credentials is not None
-    having = {"token": signed_in, "private": include_private and signed_in, "attachments": feed.wants_files}
-    having["fields"] = True
+    is_first = not cursor.places
+    signed_in = feed.credentials is not None
+    having = {
+        "token": signed_in,
+        "private": include_private and signed_in,
+        "attachments": feed.wants_files,
+        "fields": True,
+    }
     reader = feed.credentials.fingerprint(feed.source.to_json()) if feed.credentials else "nobody"
     feed.resumed = bool(cursor.unfinished)
     places = cursor.begin(as_utc(since), reader if full else None, having)

@@ -17,7 +17,7 @@ from ingest.model import Bug, Reading, Record
 if TYPE_CHECKING:
     from ingest.trackers.feed import Feed
 
-Query = Sequence[tuple[str, str]]
+Parameters = Sequence[tuple[str, str]]
 
 
 class Address(NamedTuple):
@@ -27,8 +27,8 @@ class Address(NamedTuple):
     """The scheme, the host and the port."""
     host: str
     path: str
-    """Without a final slash."""
-    query: Query
+    """The path has no final slash."""
+    query: Parameters
 
     def before(self, page: re.Pattern[str]) -> str:
         """The part of the path that precedes a page's own."""
@@ -48,7 +48,7 @@ class Probe(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Source:
+class SyncSource:
     """A tracker and the part of it that is wanted."""
 
     kind: str
@@ -73,7 +73,7 @@ class Source:
         )
 
     @classmethod
-    def from_json(cls, text: str) -> Source:
+    def from_json(cls, text: str) -> SyncSource:
         try:
             saved = json.loads(text)
             filters = tuple((name, value) for name, value in saved["filters"])
@@ -92,12 +92,12 @@ class Filing(NamedTuple):
     version: str | None
 
 
-class Form(ABC):
+class FilingForm(ABC):
     """The page on which a person files a new bug."""
 
     path: ClassVar[str]
 
-    def __init__(self, source: Source, address: Address) -> None:
+    def __init__(self, source: SyncSource, address: Address) -> None:
         self.kind = source.kind
         self.tracker = source.tracker
         self.audience = source.tracker
@@ -107,7 +107,7 @@ class Form(ABC):
         """The fields that are settled already, as by an address of the form itself."""
         self.project: str | None = None
 
-    def base_url(self, source: Source, address: Address) -> str:
+    def base_url(self, source: SyncSource, address: Address) -> str:
         return source.url
 
     @abstractmethod
@@ -125,11 +125,11 @@ class Export(NamedTuple):
     """A format of the tracker's own, in XML or HTML."""
 
     name: str
-    """As `--format` takes it."""
+    """The name that `--format` takes."""
     fits: Callable[[str, str], bool]
-    """Is given the root element's name in lower case, and the start of the text."""
+    """It is given the root element's name in lower case, and the start of the text."""
     read: Callable[[TextWindow, str], Iterator[Reading]]
-    """Is given the text and the file's name."""
+    """It is given the text and the file's name."""
 
 
 class NotABugError(InputError):
@@ -164,8 +164,8 @@ class Tracker(ABC):
     """One kind of tracker."""
 
     kind: ClassVar[str]
-    """As `--kind` takes it."""
-    form: ClassVar[type[Form]]
+    """The name that `--kind` takes."""
+    form: ClassVar[type[FilingForm]]
     markup: ClassVar[str] = "markdown"
     """What its comments are written in: "markdown", "wiki" or "plain"."""
     options: ClassVar[tuple[str, ...]] = ()
@@ -186,7 +186,7 @@ class Tracker(ABC):
     def probes(self, address: Address) -> list[Probe]: ...
 
     @abstractmethod
-    def source(self, address: Address, product: str | None, jql: str | None) -> Source:
+    def source(self, address: Address, product: str | None, jql: str | None) -> SyncSource:
         """The bugs that the address shows."""
 
     @abstractmethod

@@ -10,7 +10,7 @@ from ingest.trackers.addresses import parse_source
 from ingest.trackers.feed import Feed
 from ingest.trackers.paging import BEGINNING, Place
 from ingest.trackers.sync import connect
-from ingest.trackers.tracker import Source
+from ingest.trackers.tracker import SyncSource
 from kb import Bug, Private
 
 
@@ -34,7 +34,7 @@ class Rereader(ExitStack):
             return Private(bugs=frozenset([held.key]))
         return _missing(held, redact_bug(shown)[0])
 
-    def _source_of(self, bug: Bug) -> Source | None:
+    def _source_of(self, bug: Bug) -> SyncSource | None:
         """None for a report that stands on no tracker."""
         if bug.tracker == self._own_source.tracker:
             return self._own_source
@@ -44,7 +44,7 @@ class Rereader(ExitStack):
         except InputError:
             return None
 
-    def _feed(self, source: Source) -> Feed:
+    def _feed(self, source: SyncSource) -> Feed:
         if source.tracker not in self._feeds:
             feed = self._feeds[source.tracker] = self.enter_context(connect(source))
             feed.holds_files = True

@@ -20,7 +20,7 @@ _MOST_LINES = 50
 @click.option("--jql", help="Only the Jira issues that this query finds.")
 @click.option("--since", metavar="TIME", help="Only bugs changed since this time (ISO 8601).")
 @click.option(
-    "--kind", metavar="NAME", help="bugzilla, jira, github or gitlab, where the address does not tell."
+    "--kind", metavar="NAME", help="The kind of tracker, such as jira, where the address does not tell."
 )
 @click.option("--full", is_flag=True, help="Read every bug again, and name those deleted or made private.")
 @click.option("--prune", is_flag=True, help="As --full, and remove those bugs until they are visible again.")

@@ -11,10 +11,9 @@ from ingest.redact import redact
 from ingest.trackers import tracker_of
 from ingest.trackers.addresses import parse_form
 from ingest.trackers.cursor import Cursor
-from ingest.trackers.tracker import Filing, Form, Source
+from ingest.trackers.tracker import Filing, FilingForm, SyncSource
 from kb.draft.components import Classifiers
-from kb.draft.excerpts import excerpts, most_telling
-from kb.draft.wording import own_words, title_of
+from kb.draft.contents import excerpts, most_telling, own_words, title_of
 from kb.index.view import View
 from kb.render.draft import SIZES, body, whole
 from kb.render.markup import MARKUPS, web_address
@@ -89,14 +88,14 @@ def compose(
     if form is None:
         return replace(draft, note=_NO_TRACKER)
     for source in sources.known(connection):
-        if Source.from_json(source).tracker == form.tracker:
+        if SyncSource.from_json(source).tracker == form.tracker:
             form.learn(Cursor.load(sources.cursor(connection, source)).notes)
     listed_version = version and _listed_version(connection, likely_product or product, version)
     filing = Filing(title, "", likely_product or product, next(iter(components), None), listed_version)
     return replace(draft, url=_link(form, filing, draft), note=form.advice())
 
 
-def _link(form: Form, filing: Filing, draft: Draft) -> str:
+def _link(form: FilingForm, filing: Filing, draft: Draft) -> str:
     """The form's address, with as much of the report as fits."""
     markup = MARKUPS[tracker_of(form.kind).markup]
     for size in SIZES:
@@ -108,7 +107,7 @@ def _link(form: Form, filing: Filing, draft: Draft) -> str:
     return form.url
 
 
-def _may_name(bug: Bug, form: Form | None, other_trackers: bool) -> bool:
+def _may_name(bug: Bug, form: FilingForm | None, other_trackers: bool) -> bool:
     """Whether those who will read the report can read that bug too."""
     if bug.private:
         return False
@@ -127,7 +126,7 @@ def _listed_version(connection: Connection, product: str | None, version: str) -
     return version
 
 
-def _given_form(address: str) -> Form:
+def _given_form(address: str) -> FilingForm:
     try:
         return parse_form(address, may_ask=True)
     except (InputError, SyncError):
@@ -137,7 +136,7 @@ def _given_form(address: str) -> Form:
         ) from None
 
 
-def _usual_form(connection: Connection, product: str | None) -> Form | None:
+def _usual_form(connection: Connection, product: str | None) -> FilingForm | None:
     """Where most of the product's recent bugs are. An address that came with a bug is never fetched."""
     address = listing.usual_address(connection, {"product": product}) or listing.usual_address(connection, {})
     try:

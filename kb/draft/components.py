@@ -13,7 +13,8 @@ from kb.store.database import Connection
 from kb.store.sql import get_setting
 
 _OFFERED = 3
-_MOST_BUGS, _TEXT_CHARS = 8000, 1500
+_MOST_BUGS = 8000
+_TEXT_CHARS = 1500
 _HALF_LIFE = 2000
 """In bugs. Components come and go, so the latest count most."""
 _MOST_KEPT = 8

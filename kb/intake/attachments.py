@@ -11,7 +11,7 @@ from ingest.logs import RULES_VERSION
 from ingest.model import Attachment, Bug, Skipped, Supplement
 from ingest.trackers.attachments import scan
 from ingest.trackers.client import RateLimited, Refused
-from ingest.trackers.feed import Feed, File
+from ingest.trackers.feed import Feed, RemoteFile
 from kb.intake.run import Run
 from kb.store import sources
 from kb.store.database import Database
@@ -34,7 +34,7 @@ class Downloads:
         with self.database.reading() as connection:
             due = sources.due_downloads(connection, source, RULES_VERSION, self.most_bytes, _MOST_REFUSALS)
         failures = 0
-        for file in map(File._make, due):
+        for file in map(RemoteFile._make, due):
             if file.private and not self.include_private:
                 continue
             try:
@@ -50,7 +50,7 @@ class Downloads:
                 sources.settle_download(connection, file.key, file.id, **outcome)
             yield
 
-    def _take(self, feed: Feed, file: File) -> dict[str, Any]:
+    def _take(self, feed: Feed, file: RemoteFile) -> dict[str, Any]:
         try:
             found = scan(feed, file, self.most_bytes)
         except LimitError:

@@ -15,7 +15,7 @@ from ingest.trackers.credentials import credentials_for, token_variable
 from ingest.trackers.cursor import Cursor
 from ingest.trackers.feed import Feed
 from ingest.trackers.sync import changes, connect
-from ingest.trackers.tracker import Source
+from ingest.trackers.tracker import SyncSource
 from kb.intake import departures
 from kb.intake.attachments import Downloads
 from kb.intake.run import Run
@@ -54,12 +54,12 @@ class _Findings:
 
 
 def sync(
-    database: Database, source: Source | None, options: Options, progress: Progress | None
+    database: Database, source: SyncSource | None, options: Options, progress: Progress | None
 ) -> SyncReport:
     """Fetch one source, or every known one. A failure is raised only if nothing else was achieved."""
     database.require_writable()
     with database.reading() as connection:
-        wanted = [source] if source else [Source.from_json(text) for text in sources.known(connection)]
+        wanted = [source] if source else [SyncSource.from_json(text) for text in sources.known(connection)]
     if not wanted:
         raise InputError("no tracker has been synced yet; give its address, as in `bugkb sync URL`")
     failures = []
@@ -90,7 +90,7 @@ def sync(
 
 class _SourceSync:
     def __init__(
-        self, database: Database, run: Run, source: Source, options: Options, found: _Findings
+        self, database: Database, run: Run, source: SyncSource, options: Options, found: _Findings
     ) -> None:
         self._database, self._run, self._options, self._found = database, run, options, found
         self._source, self._name = source, source.to_json()

@@ -2,7 +2,7 @@ import pytest
 
 from ingest.errors import InputError
 from ingest.trackers.addresses import parse_source
-from ingest.trackers.tracker import Source
+from ingest.trackers.tracker import SyncSource
 from tests.trackers.servers import FakeBugzilla, FakeGitHub, FakeGitLab, FakeJira, Server
 from tests.trackers.syncing import Mirror
 
@@ -41,7 +41,7 @@ SITE = "https://t.example.com"
 def test_browser_addresses(path, options, kind, base, terms):
     source = parse_source(SITE + path, **options)
     assert (source.kind, source.url, source.label) == (kind, SITE + base, f"t.example.com ({terms})")
-    assert Source.from_json(source.to_json()) == source
+    assert SyncSource.from_json(source.to_json()) == source
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_browser_addresses(path, options, kind, base, terms):
     ],
 )
 def test_one_repository_is_one_source(url):
-    assert parse_source(url) == Source(
+    assert parse_source(url) == SyncSource(
         "github", "github.com/acme/widget", "https://api.github.com/repos/acme/widget"
     )
 

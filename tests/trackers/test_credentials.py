@@ -6,7 +6,7 @@ from ingest.errors import SyncError
 from ingest.trackers import tracker_of
 from ingest.trackers.addresses import parse_source
 from ingest.trackers.credentials import credentials_for, token_variable
-from ingest.trackers.tracker import Source
+from ingest.trackers.tracker import SyncSource
 from tests.trackers.servers import FakeBugzilla, FakeGitHub, FakeJira
 from tests.trackers.syncing import TOKEN, Mirror, every_flavour
 
@@ -24,7 +24,7 @@ def test_each_flavour_gets_the_token_its_own_way_and_nothing_keeps_it(make_serve
             monkeypatch.setenv(token_variable(server.url).replace("TOKEN", "USER"), "dev@example.com")
         server.add(1, comments=[f"I used {TOKEN}"])
         mirror = Mirror(server)
-        mirror.source = Source.from_json(mirror.source.to_json())
+        mirror.source = SyncSource.from_json(mirror.source.to_json())
         assert mirror.sync() == [1]
     assert "HTTP Request" in caplog.text
     assert TOKEN not in repr(vars(mirror)) + caplog.text
@@ -81,7 +81,7 @@ def test_the_hostless_token_is_only_for_the_address_given(monkeypatch, caplog):
     monkeypatch.setenv("BUGKB_TOKEN", TOKEN)
     source = parse_source("https://my-jira.example.com/browse/WID")
     assert credentials_of(source).token == TOKEN
-    assert credentials_of(Source.from_json(source.to_json())) is None
+    assert credentials_of(SyncSource.from_json(source.to_json())) is None
     assert "BUGKB_TOKEN_MY__JIRA_EXAMPLE_COM" in caplog.text
 
 

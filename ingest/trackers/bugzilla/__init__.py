@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING
 from ingest.errors import InputError
 from ingest.trackers.bugzilla.exports import BugzillaJson, read_xml
 from ingest.trackers.bugzilla.saved_page import is_page, read_page
-from ingest.trackers.tracker import Address, Export, Filing, Form, Probe, Query, Source, Tracker
+from ingest.trackers.tracker import (
+    Address,
+    Export,
+    Filing,
+    FilingForm,
+    Parameters,
+    Probe,
+    SyncSource,
+    Tracker,
+)
 
 if TYPE_CHECKING:
     from ingest.trackers.feed import Feed
@@ -23,7 +32,7 @@ _NOT_A_FILTER = re.compile(
 _LOGIN_ERRORS = (102, 410)
 
 
-class BugzillaForm(Form):
+class BugzillaForm(FilingForm):
     path = "/enter_bug.cgi"
 
     def fields(self, filing: Filing) -> dict[str, str | None]:
@@ -63,11 +72,11 @@ class Bugzilla(Tracker):
         }
         return [Probe(base + route, (field,), codes=_LOGIN_ERRORS) for route, field in routes.items()]
 
-    def source(self, address: Address, product: str | None, jql: str | None) -> Source:
+    def source(self, address: Address, product: str | None, jql: str | None) -> SyncSource:
         if _BUG_NUMBER.fullmatch(address.path):
             address = address._replace(path="", query=[("id", address.path[1:])])
         filters = tuple(_filters(address.query, product))
-        return Source(self.kind, address.host, address.site + address.before(_PAGE), filters)
+        return SyncSource(self.kind, address.host, address.site + address.before(_PAGE), filters)
 
     def feed(self) -> type["Feed"]:
         from ingest.trackers.bugzilla.api import BugzillaFeed
@@ -75,7 +84,7 @@ class Bugzilla(Tracker):
         return BugzillaFeed
 
 
-def _filters(query: Query, product: str | None) -> Query:
+def _filters(query: Parameters, product: str | None) -> Parameters:
     filters = [(name, value) for name, value in query if not _NOT_A_FILTER.fullmatch(name)]
     if "namedcmd" in dict(query) or ("list_id" in dict(query) and not filters and not product):
         raise InputError(

@@ -16,9 +16,19 @@ from ingest.limits import MB
 from ingest.model import Bug, Record, iso_time
 from ingest.trackers.bugzilla.rest import read_bug
 from ingest.trackers.client import Overloaded, Refused
-from ingest.trackers.feed import Feed, File, Post, Thread, dig, make_row, missing_name, next_offset, whole
+from ingest.trackers.feed import (
+    Feed,
+    IssueThread,
+    RemoteFile,
+    ThreadPost,
+    dig,
+    make_row,
+    missing_name,
+    next_offset,
+    whole,
+)
 from ingest.trackers.paging import BEGINNING, Page, Row
-from ingest.trackers.tracker import Query
+from ingest.trackers.tracker import Parameters
 
 _FIELDS = "_default,_custom,comments,dupe_of,external_bugs"
 _LISTING_PAGE = 10_000
@@ -33,13 +43,14 @@ class BugzillaFeed(Feed):
     rest = "/rest"
     page_size: int = 100
     _counts_matches = False
-    """Only Red Hat's search does."""
+    """Whether a search says how many bugs match, as only Red Hat's does."""
 
     def open(self) -> None:
         """Each flavour ignores or refuses the others' ways to send a key, so ask which this is."""
         self._version = self._version_at("/rest")
         if not self._version and (version := self._version_at("/rest.cgi")):
-            self.rest, self._version = "/rest.cgi", version  # A server without URL rewriting.
+            self.rest = "/rest.cgi"
+            self._version = version  # A server without URL rewriting.
         if not self.credentials:
             return
         key = self.credentials.token
@@ -69,9 +80,10 @@ class BugzillaFeed(Feed):
         bug = read_bug(row.data, self.tracker, self.source.url)
         for item in row.data.get("attachments") or () if self.wants_files else ():
             if (number := whole(item.get("id"))) and not item.get("is_patch"):
-                name, url = str(item.get("file_name")), f"{self.rest}/bug/attachment/{number}"
+                name = str(item.get("file_name"))
+                url = f"{self.rest}/bug/attachment/{number}"
                 details = whole(item.get("size")), item.get("content_type"), bool(item.get("is_private"))
-                self.files.append(File(bug.key, str(number), name, url, *details))
+                self.files.append(RemoteFile(bug.key, str(number), name, url, *details))
         yield bug
 
     def count(self, since: datetime) -> int | None:
@@ -85,7 +97,7 @@ class BugzillaFeed(Feed):
             return None if found == _LISTING_PAGE else found  # It may have stopped at its cap.
         return None
 
-    def thread(self, number: str) -> Thread:
+    def thread(self, number: str) -> IssueThread:
         return BugzillaThread(self, number)
 
     def one(self, key: str) -> list[Row] | None:
@@ -100,7 +112,7 @@ class BugzillaFeed(Feed):
         # MySQL ignores case, and the other databases do not.
         return missing_name("product", wanted, {name: name for name in names}, exact=not found_any)
 
-    def download(self, file: File, into: IO[bytes], most_bytes: int) -> None:
+    def download(self, file: RemoteFile, into: IO[bytes], most_bytes: int) -> None:
         """attachment.cgi takes no API key, so the content comes as Base64 within JSON."""
         self.client.download(file.url, into, most_bytes * 3 // 2 + MB)
         try:
@@ -132,17 +144,17 @@ class BugzillaFeed(Feed):
         data = self.client.find(f"{self.rest}/bug?id=1&limit=1&include_fields=id")
         return dig(data, "total_matches") is not None
 
-    def _search(self, query: Query) -> Any:
+    def _search(self, query: Parameters) -> Any:
         return self.client.get(f"{self.rest}/bug", query).data
 
     def _rows(self, data: Any) -> list[Row]:
         return [make_row(bug, "id", "last_change_time") for bug in self.objects(dig(data, "bugs"))]
 
-    def _criteria(self, since: datetime) -> Query:
+    def _criteria(self, since: datetime) -> Parameters:
         return [*self._filters, ("last_change_time", str(iso_time(since)))]
 
     @cached_property
-    def _filters(self) -> Query:
+    def _filters(self) -> Parameters:
         """The source's search, put so that the API reads it as the browser's page does."""
         filters = []
         for name, value in self.source.filters:
@@ -190,7 +202,7 @@ class BugzillaFeed(Feed):
             listed |= {row.id: row for row in rows}
 
     def _bugs(self, numbers: list[str]) -> list[Row]:
-        """Those that can be seen. Red Hat gives anonymous callers twenty at a time."""
+        """The bugs that can be seen. Red Hat gives anonymous callers twenty at a time."""
         found: list[Row] = []
         while numbers:
             query = [
@@ -216,7 +228,7 @@ class BugzillaFeed(Feed):
                 row.data[part] = found
 
 
-def _closed_conditions(filters: Query) -> Query:
+def _closed_conditions(filters: Parameters) -> Parameters:
     """The search with its numbered conditions as one group, numbered from 1 without a gap.
 
     The server appends the time as condition count + 1, and joins it to the others with `j_top`.
@@ -246,7 +258,7 @@ def _closed_conditions(filters: Query) -> Query:
     ]
 
 
-class BugzillaThread(Thread):
+class BugzillaThread(IssueThread):
     @property
     def _rest(self) -> str:
         return cast(BugzillaFeed, self._feed).rest
@@ -259,10 +271,10 @@ class BugzillaThread(Thread):
         description = [comment for comment in self._comments() if comment.get("count") == 0]
         return read_bug({**bugs[0], "comments": description}, self._source.tracker, self._source.url)
 
-    def posts(self) -> list[Post]:
+    def posts(self) -> list[ThreadPost]:
         """A private description is missing from the thread, so only a comment's number tells what it is."""
         return [
-            Post(str(comment.get("id")), comment.get("text") or "", comment.get("creator"))
+            ThreadPost(str(comment.get("id")), comment.get("text") or "", comment.get("creator"))
             for comment in self._comments()
             if comment.get("count") != 0
         ]
@@ -270,7 +282,7 @@ class BugzillaThread(Thread):
     def add(self, text: str) -> None:
         self._client.send("POST", f"{self._rest}/bug/{self._number}/comment", {"comment": text})
 
-    def edit(self, post: Post, text: str) -> bool:
+    def edit(self, post: ThreadPost, text: str) -> bool:
         """Only a Bugzilla with the EditComments extension, such as Mozilla's, has this route.
 
         It refuses an account that lacks the `editbugs` right.
@@ -285,7 +297,7 @@ class BugzillaThread(Thread):
             raise
         return True
 
-    def _is_own(self, post: Post) -> bool:
+    def _is_own(self, post: ThreadPost) -> bool:
         """Bugzilla 5.0 and 5.2 lack `whoami`, but show saved searches only to the user who owns them."""
         if account := dig(self._client.find(f"{self._rest}/whoami"), "name"):
             return bool(post.author == account)

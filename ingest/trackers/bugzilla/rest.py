@@ -78,9 +78,9 @@ def build_bug(record: Json, base_url: str | None = None) -> Bug:
         severity=label(get("severity"), "severity"),
         priority=label(get("priority"), "priority"),
         keywords=labels(get("keywords"), "keywords"),
-        reporter=_login(get("creator"), "creator"),
-        assignee=_login(get("assigned_to"), "assigned_to"),
-        qa_contact=_login(get("qa_contact"), "qa_contact"),
+        reporter=values.named(get("creator"), "name", "creator"),
+        assignee=values.named(get("assigned_to"), "name", "assigned_to"),
+        qa_contact=values.named(get("qa_contact"), "name", "qa_contact"),
         cc=labels(get("cc"), "cc"),
         created=values.time(get("creation_time"), "creation_time"),
         updated=values.time(get("last_change_time"), "last_change_time"),
@@ -110,7 +110,7 @@ def read_thread(records: object) -> tuple[str | None, list[Comment]]:
         comments.append(
             Comment(
                 values.prose(get("text", get("raw_text")), "a comment's text"),
-                _login(get("creator") or get("author"), "a comment's creator"),
+                values.named(get("creator") or get("author"), "name", "a comment's creator"),
                 values.time(get("creation_time") or get("time"), "a comment's time"),
                 number,
                 values.flag(get("is_private")),
@@ -151,10 +151,6 @@ def _inline_text(data: object) -> str | None:
 
 def _is_free_text(name: str, value: object) -> bool:
     return name.startswith("cf_") and isinstance(value, str) and kind_of(name) is not None
-
-
-def _login(value: object, field: str) -> str | None:
-    return label(value.get("name") if isinstance(value, dict) else value, field)
 
 
 def _sub_component_owners(record: Json) -> tuple[str, ...]:

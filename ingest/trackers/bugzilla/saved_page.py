@@ -67,14 +67,18 @@ _FIELDS = {
 }
 _LABEL = re.compile(r"(?:bug \d+ )?([a-z ]{1,30}?)(?: \(\d+\))? ?:")
 _STATUS = re.compile(r"([A-Z_]+)(?: ([A-Z_]{2,}))?(?: of (?:bug )?(\d+))?")
+# The controls that stand beside a value, as in `Widget (show other bugs)`.
 _ASIDE = re.compile(
-    r"\((?:show other bugs|edit|show|take|view as bug list|history|vote|)\)|with \d+ votes?", re.I
+    r"""\( (?:show\ other\ bugs | edit | show | take | view\ as\ bug\ list | history | vote | ) \)
+      | with\ \d+\ votes?
+    """,
+    re.VERBOSE | re.IGNORECASE,
 )
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]++@[\w.-]++")
 
 
 @dataclass
-class _Page:
+class _SavedBug:
     record: Json
     comments: list[Json] = field(default_factory=list)
     attachments: dict[str, Json] = field(default_factory=dict)
@@ -116,21 +120,21 @@ def read_page(window: TextWindow, file: str) -> Iterator[Bug | Problem]:
             yield replace(bug, complete=bug.complete - {"related", "attachments"})
 
 
-def _pages(root: Element, title: str) -> list[_Page]:
+def _pages(root: Element, title: str) -> list[_SavedBug]:
     named = _TITLE.match(title)
-    pages = [_Page({"id": named[1], "summary": named[2]})] if named else []
+    pages = [_SavedBug({"id": named[1], "summary": named[2]})] if named else []
     for element in root.iter("h1", "th", "td", "pre", "div", "span", "i", "a"):
         tag = element.tag
         if tag == "h1":
             heading = _HEADING.match(shown_text(element)) if _is_small(element) else None
             if heading and not (pages and pages[-1].record["id"] == heading[1]):
-                pages.append(_Page({"id": heading[1]}))
+                pages.append(_SavedBug({"id": heading[1]}))
         elif pages:
             _take(element, pages[-1])
     return pages
 
 
-def _take(element: Element, page: _Page) -> None:
+def _take(element: Element, page: _SavedBug) -> None:
     tag = element.tag
     if tag == "pre" or "bz_comment_text" in classes(element):
         _take_comment(element, page)
@@ -148,21 +152,25 @@ def _take(element: Element, page: _Page) -> None:
             page.record = read_field(element, text) | page.record
 
 
-def _take_comment(element: Element, page: _Page) -> None:
+def _take_comment(element: Element, page: _SavedBug) -> None:
     parent = element.getparent()
     if parent.tag == "pre":
         return
     text = "".join(element.itertext()).replace("\xa0", " ")
-    head, page.old_head = page.old_head, ""
+    head = page.old_head
+    page.old_head = ""
     if "bz_comment" in classes(parent) and not head:
         parts = {name: part for part in islice(parent.iter(), 60) for name in classes(part)}
         numbered = _COMMENT_ID.fullmatch(parent.get("id", ""))
         number = int(numbered[1]) if numbered else len(page.comments)
-        author, head = person(parts.get("bz_comment_user")), shown_text(parts.get("bz_comment_time"))
+        author = person(parts.get("bz_comment_user"))
+        head = shown_text(parts.get("bz_comment_time"))
     elif old := _OLD_COMMENT_HEAD.match(head):
-        number, author = int(old[1]), old[2]
+        number = int(old[1])
+        author = old[2]
     elif head or "bz_comment_text" in classes(element):
-        number, author = len(page.comments), None
+        number = len(page.comments)
+        author = None
     else:
         return
     moment = TIME.search(head)

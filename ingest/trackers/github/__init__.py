@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 from ingest.errors import InputError
 from ingest.trackers.credentials import site_host
 from ingest.trackers.github.rest import GitHubJson
-from ingest.trackers.tracker import Address, Filing, Form, Probe, Source, Tracker
+from ingest.trackers.tracker import Address, Filing, FilingForm, Probe, SyncSource, Tracker
 
 if TYPE_CHECKING:
     from ingest.trackers.feed import Feed
@@ -24,10 +24,10 @@ _PAGE = re.compile(r"/(?:issues|pulls?)(?:/\d+|/new)?")
 _LABEL = re.compile(r"""(?<!\S)label:((?:"[^"]*"|[^\s"])+)""")
 
 
-class GitHubForm(Form):
+class GitHubForm(FilingForm):
     path = "/issues/new"
 
-    def base_url(self, source: Source, address: Address) -> str:
+    def base_url(self, source: SyncSource, address: Address) -> str:
         return f"{urlsplit(address.site).scheme}://{source.tracker}"
 
     def fields(self, filing: Filing) -> dict[str, str | None]:
@@ -54,7 +54,7 @@ class GitHub(Tracker):
             *(Probe(f"{api}/repos/{found['name']}/issues?per_page=1") for api in ("/api/v3", "")),
         ]
 
-    def source(self, address: Address, product: str | None, jql: str | None) -> Source:
+    def source(self, address: Address, product: str | None, jql: str | None) -> SyncSource:
         found = _REPOSITORY.fullmatch(address.path)
         if not found:
             raise InputError(f"give a repository's address, such as {address.site}/OWNER/REPO")
@@ -66,7 +66,7 @@ class GitHub(Tracker):
             api = address.site if found["api"] and not found["enterprise"] else f"{address.site}/api/v3"
         labels, unapplied = _search(dict(address.query).get("q", ""), found["page"] or "")
         filters = tuple(("label", label) for label in labels)
-        return Source(self.kind, f"{host}/{name}", f"{api}/repos/{name}", filters, unapplied=unapplied)
+        return SyncSource(self.kind, f"{host}/{name}", f"{api}/repos/{name}", filters, unapplied=unapplied)
 
     def feed(self) -> type["Feed"]:
         from ingest.trackers.github.graphql import GitHubFeed
@@ -74,7 +74,7 @@ class GitHub(Tracker):
         return GitHubFeed
 
     def token_variables(self, host: str) -> list[str]:
-        """As the gh command and GitHub Actions set them."""
+        """The variables that the gh command and GitHub Actions set."""
         if host != "github.com" and host == os.environ.get("GH_HOST", "").lower():
             return ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"]
         home = site_host(os.environ.get("GITHUB_API_URL", "")) or "github.com"

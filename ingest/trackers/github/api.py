@@ -19,7 +19,7 @@ from ingest.errors import InputError, SyncError
 from ingest.keys import make_key, split_key
 from ingest.model import Bug, Comment, Problem, Record, Supplement, as_utc, iso_time
 from ingest.trackers.client import Refused
-from ingest.trackers.feed import GONE, Feed, File, Post, Thread, dig, make_row, whole
+from ingest.trackers.feed import GONE, Feed, IssueThread, RemoteFile, ThreadPost, dig, make_row, whole
 from ingest.trackers.github.rest import label_names, read_item
 from ingest.trackers.paging import BEGINNING, Page, Place, Row, Walk
 
@@ -50,7 +50,7 @@ class GitHubRestFeed(Feed):
         except Refused as error:
             if error.status != 404 or following or not self._api.endswith("/api/v3"):
                 raise
-            self._api = self._api.removesuffix("/api/v3")  # An API with a host of its own.
+            self._api = self._api.removesuffix("/api/v3")  # Some servers give the API a host of its own.
             try:
                 return GitHubRestFeed.page(self, since, None)
             except Refused:
@@ -89,11 +89,12 @@ class GitHubRestFeed(Feed):
     def count(self, since: datetime) -> int | None:
         terms = [f"repo:{self._name}", "is:issue"]
         terms += ["label:" + ",".join(f'"{name}"' for name in sorted(names)) for names in self._labels]
-        terms += [f"updated:>={iso_time(since)}"] * (since > BEGINNING)
+        if since > BEGINNING:
+            terms.append(f"updated:>={iso_time(since)}")
         data = self.client.get(f"{self._api}/search/issues", [("q", " ".join(terms)), ("per_page", "1")]).data
         return None if dig(data, "incomplete_results") else whole(dig(data, "total_count"))
 
-    def thread(self, number: str) -> Thread:
+    def thread(self, number: str) -> IssueThread:
         return GitHubThread(self, number)
 
     def one(self, key: str) -> list[Row] | None:
@@ -122,7 +123,7 @@ class GitHubRestFeed(Feed):
         return f"{self._api}/repos/{self._name}/{path}"
 
     def _listing(self, path: str, id_field: str, since: datetime, following: str | None) -> Page:
-        after = str(iso_time(since - timedelta(seconds=1)))  # Documented as "after".
+        after = str(iso_time(since - timedelta(seconds=1)))  # The API leaves out the time itself.
         query = {"sort": "updated", "direction": "asc", "per_page": "100", "since": after}
         reply = (
             self.client.get(following) if following else self.client.get(self._url(path), [*query.items()])
@@ -138,7 +139,8 @@ class GitHubRestFeed(Feed):
 
     def _thread(self, row: Row) -> Any:
         """An issue's comments, or only their number if the repository's list brings those not held."""
-        created, count = as_utc(row.data.get("created_at")) or BEGINNING, row.data.get("comments")
+        created = as_utc(row.data.get("created_at")) or BEGINNING
+        count = row.data.get("comments")
         if not (count and row.id.isdecimal()):
             return []
         if created > self._comments.since or self.is_held(make_key(self.tracker, row.id)):
@@ -174,7 +176,7 @@ class GitHubRestFeed(Feed):
         """An upload is a link in the text. Only those to the tracker's own store of files count."""
         for text in bug.thread() if self.wants_files else ():
             for found in re.finditer(re.escape(self._site) + _UPLOAD, text):
-                self.files.append(File(bug.key, found[1], unquote(found[2]), found[0]))
+                self.files.append(RemoteFile(bug.key, found[1], unquote(found[2]), found[0]))
 
     def _pull(self, number: str, item: dict[str, Any] | None) -> Iterator[Record]:
         for record in read_item(item, self.tracker) if item else ():
@@ -214,7 +216,7 @@ class GitHubRestFeed(Feed):
         return item if dig(item, "pull_request") is not None else None
 
 
-class GitHubThread(Thread):
+class GitHubThread(IssueThread):
     def __init__(self, feed: Feed, number: str) -> None:
         super().__init__(feed, number)
         self._repository = feed.source.url
@@ -225,7 +227,7 @@ class GitHubThread(Thread):
         except Refused as error:
             if error.status != 404 or "/api/v3/" not in self._repository:
                 raise
-            self._repository = self._repository.replace("/api/v3/", "/", 1)  # An API with a host of its own.
+            self._repository = self._repository.replace("/api/v3/", "/", 1)  # The API has its own host.
             return self.issue()
         item = {**self._feed.objects([item])[0], "comments": []}
         if "pull_request" in item:
@@ -234,10 +236,10 @@ class GitHubThread(Thread):
             raise InputError(f"{self._source.tracker}#{self._number} has moved; give its new address")
         return next(record for record in read_item(item, self._source.tracker) if isinstance(record, Bug))
 
-    def posts(self) -> list[Post]:
+    def posts(self) -> list[ThreadPost]:
         comments = self._feed.get_parts(f"{self._repository}/issues/{self._number}/comments?per_page=100")
         return [
-            Post(
+            ThreadPost(
                 str(c.get("id")),
                 c.get("body") or "",
                 dig(c, "user", "login"),
@@ -249,11 +251,11 @@ class GitHubThread(Thread):
     def add(self, text: str) -> None:
         self._client.send("POST", f"{self._repository}/issues/{self._number}/comments", {"body": text})
 
-    def edit(self, post: Post, text: str) -> bool:
+    def edit(self, post: ThreadPost, text: str) -> bool:
         self._client.send("PATCH", f"{self._repository}/issues/comments/{quote(post.id)}", {"body": text})
         return True
 
-    def _is_own(self, post: Post) -> bool:
+    def _is_own(self, post: ThreadPost) -> bool:
         # GitHub refuses to name the account of an app or a workflow.
         user = self._client.find(f"{self._repository.rpartition('/repos/')[0]}/user", absent=[403])
         return post.author == dig(user, "login") if user else not post.is_person

@@ -71,7 +71,8 @@ query Pulls($owner: String!, $name: String!, $size: Int!, $after: String, $state
 }"""
 _RECENT_FIELDS = ("duplicateOf", "closedByPullRequestsReferences")
 """Older Enterprise Servers lack these. Each has a line to itself."""
-_SMALLEST_PAGE, _LARGEST_PAGE = 4, 100
+_SMALLEST_PAGE = 4
+_LARGEST_PAGE = 100
 _ANSWERS_BEFORE_GROWING = 25
 """One stretch of heavy issues must not make the rest of a repository cost five times the requests."""
 
@@ -79,7 +80,8 @@ _ANSWERS_BEFORE_GROWING = 25
 class GitHubFeed(GitHubRestFeed):
     """Falls back on REST without a token, and where a server has no GraphQL."""
 
-    _size, _answered = _LARGEST_PAGE, 0
+    _size = _LARGEST_PAGE
+    _answered = 0
     _issues_query = ISSUES
     _count: int | None = None
 
@@ -89,7 +91,8 @@ class GitHubFeed(GitHubRestFeed):
 
     def begin(self, places: dict[str, Place], origin: datetime) -> None:
         super().begin(places, origin)
-        self._places, self._origin = places, origin
+        self._places = places
+        self._origin = origin
         if self._endpoint:
             places.setdefault("pulls", Place(places["bugs"].since))
 
@@ -208,7 +211,8 @@ class GitHubFeed(GitHubRestFeed):
             except Overloaded:
                 if self._size <= _SMALLEST_PAGE:
                     raise
-                self._size, self._answered = self._size // 5, 0
+                self._size = self._size // 5
+                self._answered = 0
             else:
                 self._answered += 1
                 if self._answered % _ANSWERS_BEFORE_GROWING == 0:

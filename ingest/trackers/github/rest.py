@@ -13,8 +13,12 @@ from ingest.model import Bug, Change, ChangeState, Comment, Link, Record, Role, 
 from ingest.trackers.see_also import is_revert
 from ingest.trackers.tracker import JsonReader
 
+# As in `https://github.com/acme/widget/issues/12`, on the site or in its API.
 _ADDRESS = re.compile(
-    r"(https?://[^/]++)(?:/api/v3)?(?:/repos)?/([\w.-]++/[\w.-]++)/(issues|pulls?|commits?)/(\w++)"
+    r"""(https?://[^/]++) (?:/api/v3)? (?:/repos)?
+        /([\w.-]++/[\w.-]++) /(issues|pulls?|commits?) /(\w++)
+    """,
+    re.VERBOSE,
 )
 _PULL_REQUEST_FIELDS = frozenset(("merged_at", "mergedAt", "headRefName", "baseRefName", "isDraft", "head"))
 _STATED_BY = {
@@ -84,7 +88,9 @@ class _ItemAddress:
 
     def __init__(self, *urls: object) -> None:
         self.tracker = LOCAL
-        self.repository = self.number = self.url = None
+        self.repository = None
+        self.number = None
+        self.url = None
         self.is_pull_request = False
         for url in urls:
             if isinstance(url, str) and (found := _ADDRESS.match(url)) and (host := host_of(url)):
@@ -110,16 +116,12 @@ def _nodes(value: object, field: str) -> list[object]:
     return values.as_list(value.get("nodes") if isinstance(value, dict) else value, field)
 
 
-def _named(value: object, key: str, field: str) -> str | None:
-    return label(value.get(key) if isinstance(value, dict) else value, field)
-
-
 def _author(item: Json) -> str | None:
-    return _named(item.get("user") or item.get("author"), "login", "the author")
+    return values.named(item.get("user") or item.get("author"), "login", "the author")
 
 
 def label_names(item: Json) -> tuple[str, ...]:
-    return values.unique(_named(tag, "name", "a label") for tag in _nodes(item.get("labels"), "labels"))
+    return values.unique(values.named(tag, "name", "a label") for tag in _nodes(item.get("labels"), "labels"))
 
 
 def _comment(item: Json) -> Comment:
@@ -130,7 +132,8 @@ def _comment(item: Json) -> Comment:
 def _issue(item: Json) -> Bug:
     address = _ItemAddress.of(item)
     number = values.identifier(item.get("number"), "number") or address.number
-    title, description = values.line(item.get("title"), "title"), values.prose(item.get("body"), "body")
+    title = values.line(item.get("title"), "title")
+    description = values.prose(item.get("body"), "body")
     if not (title or description):
         raise InputError("the issue has neither a title nor a body")
     status = (label(item.get("state"), "state") or "").upper() or None
@@ -146,7 +149,7 @@ def _issue(item: Json) -> Bug:
     links = _duplicate_of(item, history) if status != "OPEN" else []
 
     changes = _closing_commits(events) + _closers(item, history)
-    resolution = None if status == "OPEN" else "DUPLICATE" if links else _resolution(item, keywords, status)
+    resolution = "DUPLICATE" if links else _resolution(item, keywords, status)
     is_unfixed = not any(change.role == "fix" for change in changes)
     if resolution == "FIXED" and is_unfixed and _closed_as_stale(item, keywords, [*events, *history]):
         resolution = "STALE"
@@ -166,12 +169,12 @@ def _issue(item: Json) -> Bug:
         url=address.url,
         title=title,
         product=address.repository,
-        target_releases=values.unique([_named(item.get("milestone"), "title", "milestone")]),
+        target_releases=values.unique([values.named(item.get("milestone"), "title", "milestone")]),
         status=status,
         resolution=resolution,
         keywords=keywords,
         reporter=_author(item),
-        assignee=_named(assignee, "login", "assignee"),
+        assignee=values.named(assignee, "login", "assignee"),
         created=values.time(_field(item, "created_at"), "created_at"),
         updated=values.time(_field(item, "updated_at"), "updated_at"),
         closed=None if status == "OPEN" else values.time(_field(item, "closed_at"), "closed_at"),
@@ -185,6 +188,8 @@ def _issue(item: Json) -> Bug:
 
 def _resolution(item: Json, keywords: tuple[str, ...], status: str | None) -> str | None:
     """A label outranks "completed", which is only what the Close button does by default."""
+    if status == "OPEN":
+        return None
     reason = values.resolution(_field(item, "state_reason"), "state_reason")
     if status != "CLOSED" or reason == "DUPLICATE":
         return reason
@@ -195,7 +200,7 @@ def _closed_as_stale(item: Json, keywords: tuple[str, ...], events: list[Json]) 
     """Such a bot often closes without a word, and a list of issues has no comments anyway."""
     closings = [e for e in events if e.get("event") == "closed" or e.get("__typename") == "ClosedEvent"]
     closer = closings[-1].get("actor") if closings else item.get("closed_by")
-    name = _named(closer, "login", "the closer") or ""
+    name = values.named(closer, "login", "the closer") or ""
     is_bot = isinstance(closer, dict) and "Bot" in (closer.get("type"), closer.get("__typename"))
     return (is_bot or name.lower().endswith("bot")) and any(map(_STALE.search, (name, *keywords)))
 

@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote, urlsplit
 
 from ingest.errors import InputError
 from ingest.keys import host_of
-from ingest.trackers.tracker import Address, Filing, Form, Probe, Source, Tracker
+from ingest.trackers.tracker import Address, Filing, FilingForm, Probe, SyncSource, Tracker
 
 if TYPE_CHECKING:
     from ingest.trackers.feed import Feed
@@ -18,10 +18,10 @@ _FILTERS = {"label_name[]": "labels", "label_name": "labels", "milestone_title":
 _NOT_A_FILTER = re.compile(r"sort|scope|show|page(?:_after|_before)?|(?:first|last)_page_size")
 
 
-class GitLabForm(Form):
+class GitLabForm(FilingForm):
     path = "/-/issues/new"
 
-    def base_url(self, source: Source, address: Address) -> str:
+    def base_url(self, source: SyncSource, address: Address) -> str:
         if "/api/v4/groups/" in source.url:
             raise InputError("a group has no form for issues")
         return f"{urlsplit(address.site).scheme}://{source.tracker}"
@@ -42,7 +42,7 @@ class GitLab(Tracker):
         parts = ("projects", "groups") if name else ()
         return [Probe(f"/api/v4/{part}/{name}", ("namespace", "full_path")) for part in parts]
 
-    def source(self, address: Address, product: str | None, jql: str | None) -> Source:
+    def source(self, address: Address, product: str | None, jql: str | None) -> SyncSource:
         """A path with several parts may also be a subgroup's, which only the server can tell."""
         if api := _API.match(address.path):
             root, part, name = map(unquote, api.groups())
@@ -60,7 +60,7 @@ class GitLab(Tracker):
             for key, value in address.query
             if not (key in _FILTERS or _NOT_A_FILTER.fullmatch(key) or value == "all")
         ]
-        return Source(
+        return SyncSource(
             self.kind,
             f"{address.host}{root}/{name}".lower(),
             f"{address.site}{root}/api/v4/{part}/{quote(name.lower(), safe='')}",
@@ -74,7 +74,7 @@ class GitLab(Tracker):
         return GitLabFeed
 
     def token_variables(self, host: str) -> list[str]:
-        """As the glab command and GitLab CI set them."""
+        """The variable that the glab command reads, if the host is its own or that of GitLab CI."""
         named = os.environ.get("GITLAB_HOST") or os.environ.get("CI_SERVER_URL") or "gitlab.com"
         home = host_of(named if "://" in named else f"https://{named}")
         return ["GITLAB_TOKEN"] if host == home else []

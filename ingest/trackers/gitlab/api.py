@@ -11,10 +11,10 @@ from ingest.keys import split_key
 from ingest.model import Record, as_utc, iso_time
 from ingest.trackers.client import Refused
 from ingest.trackers.credentials import token_variable
-from ingest.trackers.feed import GONE, Feed, File, dig, make_row, whole
+from ingest.trackers.feed import GONE, Feed, RemoteFile, dig, make_row, whole
 from ingest.trackers.gitlab.rest import project_of, read_issue
 from ingest.trackers.paging import Page, Place, Row
-from ingest.trackers.tracker import Query
+from ingest.trackers.tracker import Parameters
 
 _UPLOAD = re.compile(r"(?<=[(\s])/uploads/([0-9a-f]{32})/([^\s)\"'/?#]{1,250})")
 _MERGE_TO_CLOSE = timedelta(minutes=5)
@@ -43,13 +43,15 @@ class GitLabFeed(Feed):
         except Refused as error:
             if error.status != 404 or "url" in self.notes or not (url := self._other_reading()):
                 raise
-            self._url = self.notes["url"] = url
+            self._url = url
+            self.notes["url"] = url
             return self.page(since, following)
         rows = [make_row(issue, "id", "updated_at") for issue in self.objects(data)]
         return Page(rows, headers.get("x-next-page") or None)
 
     def read(self, row: Row) -> Iterator[Record]:
-        issue, project = row.data, project_of(row.data)
+        issue = row.data
+        project = project_of(row.data)
         path = f"{self._api}/projects/{whole(issue.get('project_id'))}/issues/{whole(issue.get('iid'))}"
         is_closed = issue.get("state") == "closed"
         notes = self._notes(path) if is_closed or issue.get("user_notes_count") != 0 else []
@@ -71,7 +73,7 @@ class GitLabFeed(Feed):
             for found in _UPLOAD.finditer(f" {text}"):
                 private = place > 0 and bug.comments[place - 1].private
                 url = f"{self._site}/{project}{found[0]}"
-                self.files.append(File(bug.key, found[1], unquote(found[2]), url, private=private))
+                self.files.append(RemoteFile(bug.key, found[1], unquote(found[2]), url, private=private))
         yield bug
 
     def count(self, since: datetime) -> int | None:
@@ -87,7 +89,7 @@ class GitLabFeed(Feed):
         issue = self.client.find(f"{self._project_url(tracker.partition('/')[2])}/issues/{number}", GONE)
         return [make_row(issue, "id", "updated_at")] if isinstance(issue, dict) else None
 
-    def download(self, file: File, into: IO[bytes], most_bytes: int) -> None:
+    def download(self, file: RemoteFile, into: IO[bytes], most_bytes: int) -> None:
         """The link itself takes no token, and the API's route is there only since GitLab 17.4."""
         project, _, upload = urlsplit(file.url).path[1:].rpartition("/uploads/")
         try:
@@ -105,7 +107,7 @@ class GitLabFeed(Feed):
         root = urlsplit(self._api).path.removesuffix("/api/v4")
         return f"{self._api}/projects/{quote(f'/{path}'[len(root) + 1 :], safe='')}"
 
-    def _criteria(self, since: datetime) -> Query:
+    def _criteria(self, since: datetime) -> Parameters:
         filters = dict(self.source.filters)
         if labels := [value for name, value in self.source.filters if name == "labels"]:
             filters["labels"] = ",".join(labels)
@@ -145,7 +147,7 @@ class GitLabFeed(Feed):
 
 
 def _closed_on_merge(issue: dict[str, Any], closers: list[dict[str, Any]]) -> bool:
-    """Then its history has nothing to add, which saves a request."""
+    """Whether a merge closed the issue. Its history then adds nothing, which saves a request."""
     closed = as_utc(issue.get("closed_at"))
     merges = filter(None, (as_utc(request.get("merged_at")) for request in closers))
     return closed is not None and any(abs(closed - merged) < _MERGE_TO_CLOSE for merged in merges)

@@ -17,8 +17,14 @@ from ingest.trackers.see_also import is_revert
 _ISSUE_PATH = re.compile(r"/(.+?)(?:/-)?/(?:issues(?:/incident)?|work_items)/\d+")
 # The notes that GitLab itself writes. They are not translated.
 _CONTINUED = re.compile(r"(marked this \w+ as a duplicate of|moved to) ([\w./+-]*)#(\d+)", re.IGNORECASE)
+# As in `closed via merge request tools!12` and `closed via commit 1a2b3c4`.
 _CLOSED_VIA = re.compile(
-    r"closed via (?:merge request ([\w./+-]*)!(\d+)|commit (?:([\w./+-]+)@)?([0-9a-f]{7,64})|(https?://\S+))"
+    r"""closed\ via[ ]
+        (?: merge\ request\ ([\w./+-]*) !(\d+)
+          | commit\ (?:([\w./+-]+)@)? ([0-9a-f]{7,64})
+          | (https?://\S+) )
+    """,
+    re.VERBOSE,
 )
 _STATED_BY = {
     "status": "state",
@@ -45,7 +51,8 @@ def read_issue(
     states: Sequence[Json],
 ) -> Bug:
     """One issue; `notes` is None if they could not be had. Raises InputError if it cannot be used."""
-    project, number = project_of(issue), values.identifier(issue.get("iid"), "iid")
+    project = project_of(issue)
+    number = values.identifier(issue.get("iid"), "iid")
     title = values.line(issue.get("title"), "title")
     if not (number and title):
         raise InputError("the issue lacks its number or its title")
@@ -55,8 +62,11 @@ def read_issue(
     events = [comment for comment, is_system in thread if is_system]
     changes = _changes(closers, events, site, project, is_open)
     links = [] if is_open else _continuation(issue, events, closers, site, project)
-    keywords = values.unique(_name(tag, "name") for tag in values.as_list(issue.get("labels"), "labels"))
+    keywords = values.unique(
+        values.named(tag, "name", "name") for tag in values.as_list(issue.get("labels"), "labels")
+    )
     fixed = "FIXED" if any(change.role == "fix" for change in changes) else None
+    ending = "DUPLICATE" if links else fixed or labelled_resolution(keywords)
     complete = values.stated(issue, _STATED_BY) | {"closed"}
     if notes is not None:
         complete.add("comments")
@@ -68,12 +78,14 @@ def read_issue(
         url=f"{site}/{project}/-/issues/{number}",
         title=title,
         product=project,
-        target_releases=values.unique([_name(issue.get("milestone"), "title")]),
+        target_releases=values.unique([values.named(issue.get("milestone"), "title", "title")]),
         status="OPEN" if is_open else "CLOSED",
-        resolution=None if is_open else "DUPLICATE" if links else fixed or labelled_resolution(keywords),
+        resolution=None if is_open else ending,
         keywords=keywords,
-        reporter=_name(issue.get("author"), "username"),
-        assignee=_name(next(iter(values.as_list(issue.get("assignees"), "assignees")), None), "username"),
+        reporter=values.named(issue.get("author"), "username", "username"),
+        assignee=values.named(
+            next(iter(values.as_list(issue.get("assignees"), "assignees")), None), "username", "username"
+        ),
         created=values.time(issue.get("created_at"), "created_at"),
         updated=values.time(issue.get("updated_at"), "updated_at"),
         closed=None if is_open else values.time(issue.get("closed_at"), "closed_at"),
@@ -90,14 +102,10 @@ def _tracker(site: str, project: str) -> str:
     return f"{host_of(site)}/{project.lower()}"
 
 
-def _name(value: object, field: str) -> str | None:
-    return label(value.get(field) if isinstance(value, dict) else value, field)
-
-
 def _comment(note: Json) -> Comment:
     return Comment(
         values.prose(note.get("body"), "a note's body"),
-        _name(note.get("author"), "username"),
+        values.named(note.get("author"), "username", "username"),
         values.time(note.get("created_at"), "a note's time"),
         private=bool(note.get("internal") or note.get("confidential")),
     )
@@ -105,7 +113,8 @@ def _comment(note: Json) -> Comment:
 
 def _as_note(event: Json, closers: Sequence[Json]) -> Json:
     """A change of state, in the words of the note that GitLab wrote for it before it had such events."""
-    body, number = label(event.get("state"), "an event's state") or "", event.get("source_merge_request_id")
+    body = label(event.get("state"), "an event's state") or ""
+    number = event.get("source_merge_request_id")
     if commit := label(event.get("source_commit"), "source_commit"):
         body += f" via commit {commit}"
     elif request := next((request for request in closers if number and request.get("id") == number), None):
@@ -152,7 +161,8 @@ def _changes(
     changes: dict[str, Change] = {}
     for request in closers:
         if url := label(request.get("web_url"), "a merge request's web_url"):
-            title, state = values.line(request.get("title"), "title") or "", request.get("state")
+            title = values.line(request.get("title"), "title") or ""
+            state = request.get("state")
             role: Role = "fix" if state == "merged" and not is_open and not is_revert(title) else "mention"
             changes[url] = Change(
                 url,

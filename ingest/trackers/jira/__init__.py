@@ -8,7 +8,16 @@ from ingest.formats.values import Json
 from ingest.keys import make_key
 from ingest.model import Bug
 from ingest.trackers.jira.exports import JiraJson, is_xml, read_row, read_xml
-from ingest.trackers.tracker import Address, Export, Filing, Form, Probe, Query, Source, Tracker
+from ingest.trackers.tracker import (
+    Address,
+    Export,
+    Filing,
+    FilingForm,
+    Parameters,
+    Probe,
+    SyncSource,
+    Tracker,
+)
 
 if TYPE_CHECKING:
     from ingest.trackers.feed import Feed
@@ -27,10 +36,10 @@ _JQL_ORDER = re.compile(r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|(\border\s+b
 _ROUTE_RETIRED = (410,)
 
 
-class JiraForm(Form):
+class JiraForm(FilingForm):
     path = "/secure/CreateIssueDetails!init.jspa"
 
-    def __init__(self, source: Source, address: Address) -> None:
+    def __init__(self, source: SyncSource, address: Address) -> None:
         super().__init__(source, address)
         if key := _KEY.search(address.path):
             self.project = key[1].upper()
@@ -81,10 +90,10 @@ class Jira(Tracker):
             Probe(f"{api}/search?maxResults=1", ("issues",), _ROUTE_RETIRED),
         ]
 
-    def source(self, address: Address, product: str | None, jql: str | None) -> Source:
+    def source(self, address: Address, product: str | None, jql: str | None) -> SyncSource:
         base = "" if address.host.endswith(".atlassian.net") else address.before(_PAGE)
         filters = tuple(_filters(address.path, dict(address.query), product, jql))
-        return Source(self.kind, address.host, address.site + base, filters)
+        return SyncSource(self.kind, address.host, address.site + base, filters)
 
     def feed(self) -> type["Feed"]:
         from ingest.trackers.jira.api import JiraFeed
@@ -95,7 +104,7 @@ class Jira(Tracker):
         return read_row(record, texts)
 
 
-def _filters(path: str, query: dict[str, str], product: str | None, jql: str | None) -> Query:
+def _filters(path: str, query: dict[str, str], product: str | None, jql: str | None) -> Parameters:
     saved = query.get("filter") or query.get("requestId") or ""
     key = _KEY.search(path)
     terms = [f"project = {_jql_string(product)}"] if product else []

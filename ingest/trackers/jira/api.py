@@ -12,10 +12,20 @@ from ingest.keys import host_of, split_key
 from ingest.model import Bug, Record
 from ingest.state import State, state_of
 from ingest.trackers.client import Refused
-from ingest.trackers.feed import Feed, File, Post, Thread, dig, make_row, missing_name, next_offset, whole
+from ingest.trackers.feed import (
+    Feed,
+    IssueThread,
+    RemoteFile,
+    ThreadPost,
+    dig,
+    make_row,
+    missing_name,
+    next_offset,
+    whole,
+)
 from ingest.trackers.jira.rest import is_request, read_issue
 from ingest.trackers.paging import Page, Place, Row
-from ingest.trackers.tracker import Query
+from ingest.trackers.tracker import Parameters
 
 GATEWAY = "https://api.atlassian.com"
 
@@ -34,13 +44,15 @@ class JiraFeed(Feed):
         super().open()
         self._site = self.source.url
         if "/ex/jira/" in self._site:  # Bugs are named after their site, however it is reached.
-            self._cloud, self._gateway = True, self._site
+            self._cloud = True
+            self._gateway = self._site
             self._site = str(dig(self.client.find("/rest/api/3/serverInfo"), "baseUrl") or self._site)
             self.tracker = host_of(self._site) or self.tracker
         elif self.credentials and not self._site_takes_token():
             cloud_id = dig(self.client.find("/_edge/tenant_info"), "cloudId")
             if isinstance(cloud_id, str):  # Only Cloud has one, and its scoped tokens work nowhere else.
-                self._cloud, self._gateway = True, f"{GATEWAY}/ex/jira/{quote(cloud_id, safe='')}"
+                self._cloud = True
+                self._gateway = f"{GATEWAY}/ex/jira/{quote(cloud_id, safe='')}"
                 self.client.move(self._gateway)
 
     def page(self, since: datetime, following: str | None) -> Page:
@@ -55,12 +67,14 @@ class JiraFeed(Feed):
                 raise SyncError(f"{self.tracker}: {mistake}") from None
             if error.status not in (404, 410) or self._cloud:
                 raise
-            self._cloud = self.notes["cloud"] = True  # Cloud has retired that route.
+            self._cloud = True
+            self.notes["cloud"] = True  # Cloud has retired that route.
             return self.page(since, following)
         rows = [self._row(issue, data.get("names")) for issue in self.objects(dig(data, "issues"))]
         if self._cloud:
             return Page(rows, data.get("nextPageToken") or None)
-        offset, total = int(following or 0), data.get("total")
+        offset = int(following or 0)
+        total = data.get("total")
         if not rows and offset and isinstance(total, int) and offset < total:
             raise SyncError(f"{self.tracker} lists no more than {offset} of {total} issues; narrow --jql")
         return Page(rows, next_offset(offset, len(rows), total))
@@ -73,12 +87,14 @@ class JiraFeed(Feed):
         for row in rows:
             project, kind = (dig(row.data, "fields", name) for name in ("project", "issuetype"))
             if dig(project, "id") and dig(kind, "id"):
-                forms, name = self.notes.setdefault("forms", {}), row.id.rpartition("-")[0]
+                forms = self.notes.setdefault("forms", {})
+                name = row.id.rpartition("-")[0]
                 if name not in forms or kind.get("name") == "Bug":
                     forms[name] = {"pid": str(project["id"]), "issuetype": str(kind["id"])}
 
     def read(self, row: Row) -> Iterator[Record]:
-        issue, path = row.data, self._path(row.id)
+        issue = row.data
+        path = self._path(row.id)
         bug = read_issue(issue, self.tracker, self._site)
         given, total = (dig(issue, "fields", "comment", name) for name in ("comments", "total"))
         cut_short = not isinstance(given, list) or (isinstance(total, int) and total > len(given))
@@ -96,7 +112,7 @@ class JiraFeed(Feed):
                 url = None if self._gateway else item.get("content")
                 url = str(url or f"/rest/api/{self._api}/attachment/content/{number}")
                 details = whole(item.get("size")), item.get("mimeType")
-                self.files.append(File(bug.key, str(number), str(item.get("filename")), url, *details))
+                self.files.append(RemoteFile(bug.key, str(number), str(item.get("filename")), url, *details))
         yield bug
 
     def count(self, since: datetime) -> int | None:
@@ -107,7 +123,7 @@ class JiraFeed(Feed):
             dig(self._get("/rest/api/2/search", [("jql", self._jql(since)), ("maxResults", "0")]), "total")
         )
 
-    def thread(self, number: str) -> Thread:
+    def thread(self, number: str) -> IssueThread:
         return JiraThread(self, number)
 
     def one(self, key: str) -> list[Row] | None:
@@ -156,7 +172,7 @@ class JiraFeed(Feed):
     def _path(self, key: str) -> str:
         return f"/rest/api/{self._api}/issue/{quote(key, safe='')}"
 
-    def _get(self, path: str, query: Query) -> Any:
+    def _get(self, path: str, query: Parameters) -> Any:
         data, headers, _ = self.client.get(path, query)
         # Jira answers a bad token with what the public may see, which is often nothing.
         if self.credentials and re.search("FAILED|DENIED", headers.get("x-seraph-loginreason", "")):
@@ -192,7 +208,7 @@ def _may_have_fix(bug: Bug, issue: dict[str, Any]) -> bool:
     return state in (State.FIXED, State.UNKNOWN)
 
 
-class JiraThread(Thread):
+class JiraThread(IssueThread):
     """Version 2 of the API takes wiki markup, on Cloud as on Data Center."""
 
     @property
@@ -203,13 +219,13 @@ class JiraThread(Thread):
         data = self._client.get(self._path, [("expand", "names")]).data
         return read_issue(self._feed.objects([data])[0], self._source.tracker, self._source.url)
 
-    def posts(self) -> list[Post]:
-        found: dict[str, Post] = {}
+    def posts(self) -> list[ThreadPost]:
+        found: dict[str, ThreadPost] = {}
         while True:
             start = len(found)
             data = self._client.get(f"{self._path}/comment", [("startAt", str(start))]).data
             for comment in self._feed.objects(dig(data, "comments")):
-                post = Post(
+                post = ThreadPost(
                     str(comment.get("id")), str(comment.get("body")), _jira_user(comment.get("author"))
                 )
                 found[post.id] = post
@@ -219,11 +235,11 @@ class JiraThread(Thread):
     def add(self, text: str) -> None:
         self._client.send("POST", f"{self._path}/comment", {"body": text})
 
-    def edit(self, post: Post, text: str) -> bool:
+    def edit(self, post: ThreadPost, text: str) -> bool:
         self._client.send("PUT", f"{self._path}/comment/{quote(post.id)}", {"body": text})
         return True
 
-    def _is_own(self, post: Post) -> bool:
+    def _is_own(self, post: ThreadPost) -> bool:
         return bool(post.author == _jira_user(self._client.get("/rest/api/2/myself").data))
 
 

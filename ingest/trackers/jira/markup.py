@@ -53,7 +53,8 @@ def _linked(text: str, url: str | None) -> str:
 
 
 def _wiki(text: str) -> str:
-    blocks, position = [], 0
+    blocks = []
+    position = 0
     while opening := _WIKI_CODE.search(text, position):
         closing = f"{{{opening[1]}}}"
         end = text.find(closing, opening.end())
@@ -128,7 +129,8 @@ class _HtmlText:
     def __init__(self) -> None:
         self._parts: list[str] = []
         self._breaks = 0
-        self._in_code = self._hidden = 0
+        self._in_code = 0
+        self._hidden = 0
         self._link: tuple[int, str | None] = (0, None)
         self._code_start = 0
         self._item_numbers: list[int | None] = []
@@ -192,4 +194,5 @@ class _HtmlText:
 
     def _write(self, text: str) -> None:
         self._parts.append("\n" * self._breaks + text)
-        self._breaks, self._after_marker = 0, False
+        self._breaks = 0
+        self._after_marker = False

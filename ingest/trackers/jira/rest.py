@@ -14,7 +14,7 @@ from ingest.state import is_closed, is_fixed, is_known_resolution, state_of, usu
 from ingest.trackers.jira.markup import rich_text
 from ingest.trackers.see_also import SeeAlso, distinct_links
 
-TextReader = Callable[[object, str], str]
+MarkupReader = Callable[[object, str], str]
 
 _CUSTOM_NAMES = {
     "severity": ("severity",),
@@ -58,6 +58,7 @@ _RESOLUTIONS = {
     **{"1": "FIXED", "2": "WONTFIX", "3": "DUPLICATE", "4": "INCOMPLETE", "5": "WORKSFORME"},
     **{"10000": "FIXED", "10001": "WONTFIX", "10002": "DUPLICATE", "10003": "WORKSFORME"},
 }
+# A last status that says nothing was fixed, as "Cancelled" and "Won't Do".
 _GIVES_UP = re.compile(
     r"(?i)cancel|reject|declin|abandon|obsolete|invalid|discard|dropped|won.?t|\bnot\b|archiv"
 )
@@ -75,7 +76,7 @@ def build_issue(
     issue: Json,
     base_url: str | None = None,
     remote_links: list[Json] | None = None,
-    read_text: TextReader = rich_text,
+    read_text: MarkupReader = rich_text,
 ) -> Bug:
     key = (values.identifier(issue.get("key"), "key") or "").upper()
     fields = as_object(issue.get("fields"), "fields")
@@ -148,7 +149,7 @@ def is_request(issue: Json) -> bool:
 
 
 def read_comments(
-    records: object, read_text: TextReader = rich_text, of_request: bool = False
+    records: object, read_text: MarkupReader = rich_text, of_request: bool = False
 ) -> list[Comment]:
     return [
         Comment(
@@ -211,7 +212,7 @@ def _custom_fields(fields: Json, names: Json) -> dict[str, tuple[str, ...]]:
     return found
 
 
-def _free_texts(fields: Json, names: Json, read_text: TextReader) -> list[tuple[str, str]]:
+def _free_texts(fields: Json, names: Json, read_text: MarkupReader) -> list[tuple[str, str]]:
     def text(value: object, name: str) -> str:
         if isinstance(value, list):
             return "\n".join(text(item, name) for item in value if not isinstance(item, list))
@@ -304,11 +305,10 @@ def _complete(
 
 def read_state(status: object, resolution: object, has_fix_version: bool) -> tuple[str | None, str | None]:
     """The status and the resolution, such that `ingest.state` understands them."""
-    shown, ending = _fields(status), _fields(resolution)
-    name, ended = (
-        label(shown.get("name"), "status"),
-        usual_resolution(label(ending.get("name"), "resolution")),
-    )
+    shown = _fields(status)
+    ending = _fields(resolution)
+    name = label(shown.get("name"), "status")
+    ended = usual_resolution(label(ending.get("name"), "resolution"))
     category = _fields(shown.get("statusCategory"))
     translated = (
         label(category.get("name"), "status") not in _ENGLISH_CATEGORIES or not (ended or "").isascii()

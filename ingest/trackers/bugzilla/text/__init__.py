@@ -18,13 +18,21 @@ from ingest.trackers.bugzilla.text.signs import has_report_signs
 _SNIFFED_CHARS = 256 * 1024
 _LONGEST_TITLE = 300
 _MARKDOWN_TITLE = re.compile(r"#{1,3} +(\S.*)")
+# A heading that names a part of a report, and so is not its title.
 _SECTION_NAME = re.compile(
-    r"(?:(?:bug|problem|issue) )?(?:description|summary|report|details)|description of .*|describe the .*"
-    r"|what happened|steps to reproduce|version|environment|problem|bug|issue|expected \w+|actual \w+",
-    re.I,
+    r"""(?:(?:bug|problem|issue)\ )? (?:description | summary | report | details)
+      | description\ of\ .* | describe\ the\ .* | what\ happened | steps\ to\ reproduce
+      | version | environment | problem | bug | issue | expected\ \w+ | actual\ \w+
+    """,
+    re.VERBOSE | re.IGNORECASE,
 )
+# What Bugzilla shows in place of a bug.
 _REFUSAL = re.compile(
-    r"You are not authorized to access bug|Bug #?\d+ does not exist|is not a valid bug number", re.I
+    r"""You\ are\ not\ authorized\ to\ access\ bug
+      | Bug\ \#?\d+\ does\ not\ exist
+      | is\ not\ a\ valid\ bug\ number
+    """,
+    re.VERBOSE | re.IGNORECASE,
 )
 
 
@@ -57,7 +65,8 @@ def _lines(text: str) -> list[str]:
 
 
 def _read_page(page: CopiedPage) -> Bug:
-    title, lines = page.title, page.lines
+    title = page.title
+    lines = page.lines
     start = first_comment_line(lines)
     if page.id is None:
         title, lines = _take_markdown_title(lines)
@@ -74,7 +83,8 @@ def _read_page(page: CopiedPage) -> Bug:
             values["title"], rest = _take_title_line(rest)
         if opening is None:
             description, unheaded = split_unheaded(rest, flattened=page.old_style)
-            values["description"], comments = description, unheaded + comments
+            values["description"] = description
+            comments = unheaded + comments
     if opening is not None:
         values["description"] = opening.text or None
         values["reporter"] = values.get("reporter") or opening.author
@@ -92,9 +102,11 @@ def _take_markdown_title(lines: list[str]) -> tuple[str | None, list[str]]:
     if len(first) > _LONGEST_TITLE:
         return None, lines
     if heading := _MARKDOWN_TITLE.fullmatch(first):
-        title, used = heading[1].rstrip("# "), 1
+        title = heading[1].rstrip("# ")
+        used = 1
     elif len(lines) > 1 and re.fullmatch(r"={3,}|-{3,}", lines[1].strip()):
-        title, used = first, 2
+        title = first
+        used = 2
     else:
         return None, lines
     if _SECTION_NAME.fullmatch(title.strip("*:? ")):

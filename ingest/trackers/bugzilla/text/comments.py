@@ -9,17 +9,22 @@ from ingest.dates import parse_time
 from ingest.model import Comment
 from ingest.trackers.bugzilla.text.signs import CLONE_HEADER, NOTE, TEMPLATE_HEADING
 
+# As in `2024-03-25 10:30:00 UTC`.
 _TIME = (
     r"(?P<time>\d{4}-\d\d-\d\d \d\d:\d\d(?::\d\d)?"
     r"(?: (?:UTC|GMT|MSK|[A-Z]{1,3}[SDE]?T\b|[-+]\d\d:?\d\d))?)"
 )
 _NUMBER = r"(?:Description|Comment #?(?P<number>\d{1,6}))"
+# As in `Comment 3 Ada 2024-03-25 10:30:00 UTC`.
 _HEADER = re.compile(rf"{_NUMBER}(?![:\d])(?! of )(?P<author>[^\n:]{{0,100}}?) ?{_TIME}(?: \[reply\])?")
+# As in `--- Comment #3 From Ada 2024-03-25 10:30 UTC ---`.
 _DASHED_HEADER = re.compile(
-    rf"-{{3,8}} ?(?:Additional )?[Cc]omments? (?:#(?P<number>\d{{1,6}}) )?[Ff]rom (?P<author>.{{1,100}}?)"
-    rf"(?: on)? {_TIME}(?: \[reply\])? ?-{{3,8}}"
+    rf"-{{3,8}} ?(?:Additional )?[Cc]omments? (?:#(?P<number>\d{{1,6}}) )?"
+    rf"[Ff]rom (?P<author>.{{1,100}}?)(?: on)? {_TIME}"
+    r"(?: \[reply\])? ?-{3,8}"
 )
 _OPENED = re.compile(rf"Description:(?: \[reply\])? Opened: {_TIME}")
+# As in Mozilla's `Comment 3 • 2 years ago`.
 _RELATIVE_HEADER = re.compile(rf"(?:{_NUMBER}|(?P<event>Updated)) • (?:\w+ \w+ ago|{_TIME})")
 _ROLE = re.compile(r"Reporter|Assignee|Triage Owner")
 _STARTS = ("Comment", "Description", "---", "Updated")
@@ -60,7 +65,8 @@ def split_unheaded(lines: list[str], flattened: bool) -> tuple[str | None, list[
         return filled[0], [Comment(line) for line in filled[1:]]
     # With line breaks kept, only Bugzilla's own notes show where a comment starts.
     parts: list[list[str]] = [[]]
-    previous, copied = "", False
+    previous = ""
+    copied = False
     for line in lines:
         inherited = previous.startswith("--- Additional comment") or (copied and "*** This bug" in line)
         if previous and NOTE.match(line) and not inherited and not CLONE_HEADER.search(previous):
@@ -93,8 +99,10 @@ def _join(lines: list[str]) -> str:
 
 
 def _headers(lines: list[str]) -> Iterator[_Header]:
-    last_number, resume = -1, 0
-    numbered = cloned = False
+    last_number = -1
+    resume = 0
+    numbered = False
+    cloned = False
     for index, line in enumerate(lines):
         cloned = cloned or ("initially created" in line and CLONE_HEADER.search(line) is not None)
         if index < resume or not line.lstrip().startswith(_STARTS):
@@ -124,7 +132,8 @@ def _header_at(lines: list[str], index: int, floor: int) -> _Header | None:
                 break
             joined = " ".join(" ".join(line[:_HEADER_CHARS] for line in lines[index : below + 1]).split())
             if _HEADER.fullmatch(joined) or _RELATIVE_HEADER.fullmatch(joined):
-                text, end = joined, below + 1
+                text = joined
+                end = below + 1
                 break
     if found := _RELATIVE_HEADER.fullmatch(text):
         above = [i for i in range(max(floor, index - 4), index) if lines[i].strip()]

@@ -57,6 +57,7 @@ _FIELDS = {label.lower(): name for name, labels in _FIELD_LABELS.items() for lab
 _NAMES = "|".join(
     re.escape(label) for label in sorted("|".join(_FIELD_LABELS.values()).split("|"), key=len, reverse=True)
 )
+# A label that starts a line, as in `Product:`, `- **Status**:` and `Bug 12 depends on:`.
 _LEADING = re.compile(
     rf"(?:[-*] )?\**(?:(?i:({_NAMES}))(?: \(\d+\))?|[\w /-]{{1,60}} sub component|Bug \d+ "
     r"(depends on|blocks))"
@@ -67,17 +68,32 @@ _INNER = re.compile(rf"({_NAMES}):(?!//)")
 _FREE_TEXT = re.compile(rf"(?i)({_FIELD_LABELS['free_text']})\**:")
 _UNKNOWN_LABEL = re.compile(r"[A-Z][\w ./?()-]{1,45}:(?:\s|$)")
 _TABLE = re.compile(r"(Attachments|Links)(?::|\s+\(Terms of Use\)|$)")
+# A line of the page's own, which says nothing of the bug.
 _FURNITURE = re.compile(
-    r"TreeView\+.*|depends on / blocked|Show dependency (?:tree|graph).*|Dependency tree.*|\(?"
-    r"(?:show|edit)\)?"
-    r"|\(show other bugs\)|\(History\)|\(view as bug list\)|Categories|Tracking|People|References|Details"
+    r"""TreeView\+.* | depends\ on\ /\ blocked | Show\ dependency\ (?:tree|graph).* | Dependency\ tree.*
+      | \(?(?:show|edit)\)? | \(show\ other\ bugs\) | \(History\) | \(view\ as\ bug\ list\)
+      | Categories | Tracking | People | References | Details
+    """,
+    re.VERBOSE,
 )
+# A row below `Attachments` or `Links`, as in `gear.log (2 KB, text/plain)`.
 _TABLE_ROW = re.compile(
-    r"^(?:Description Flags$|System ID |Github |Red Hat |Add an attachment|\d{4}-\d\d-\d\d \d)"
-    r"|\((?:[\d.]+ (?:bytes|[KMG]B)), | (?:none|no flags|Details|\S+: \S+[-+?]|\d\d:\d\d [A-Z]{3,4})$"
+    r"""^ (?: Description\ Flags$ | System\ ID\  | Github\  | Red\ Hat\  | Add\ an\ attachment
+            | \d{4}-\d\d-\d\d\ \d )
+      | \( (?:[\d.]+\ (?:bytes|[KMG]B)) ,[ ]
+      | [ ] (?:none | no\ flags | Details | \S+:\ \S+[-+?] | \d\d:\d\d\ [A-Z]{3,4}) $
+    """,
+    re.VERBOSE,
 )
-_BODY = re.compile(r"[>#* ]*(?:Description|Steps to [rR]epro|How reproducible|\+\+\+ This bug|This bug was)")
+# How the text below a form starts, as in `Description of problem:`.
+_BODY = re.compile(
+    r"""[>#* ]*
+        (?:Description | Steps\ to\ [rR]epro | How\ reproducible | \+\+\+\ This\ bug | This\ bug\ was)
+    """,
+    re.VERBOSE,
+)
 _CONTINUED_LISTS = {"keywords", "cc", "depends_on", "blocks", "has_duplicate", "has_clone", "see_also"}
+# A list goes on with such a line, as `12, 13` below `Blocks:`.
 _CONTINUATION = re.compile(r"[\d, ]+(?:\(view as bug list\))?|https?://\S+|[A-Z_]+(?: of bug \d+)?")
 _LONGEST_LINE = 4000
 
@@ -97,15 +113,20 @@ _ASIDE = re.compile(r"\((?:show other bugs|show|edit|view as bug list|History|vo
 # After these fields' values, a second column's label shows even if only this Bugzilla has it.
 _SHORT_FIELDS = ("severity", "priority", "status", "resolution", "versions", "target_releases", "milestone")
 _LOCAL_LABEL = re.compile(r"(?<=[^A-Z])[A-Z][a-z]+(?: [A-Za-z]+){0,3}:(?: |$)")
+# As in `CLOSED DUPLICATE OF BUG 12`.
 _STATUS = re.compile(
-    r"(?P<status>NEW|UNCONFIRMED|CONFIRMED|REOPENED|ASSIGNED|RESOLVED|VERIFIED|CLOSED)"
-    r"(?: \(?(?P<resolution>[A-Z_]{3,}|(?<=\()[A-Z_ ']+(?=\)))\)?"
-    r"(?: OF (?:BUG )?#?(?P<master>[0-9]{1,10}))?)?"
+    r"""(?P<status> NEW | UNCONFIRMED | CONFIRMED | REOPENED | ASSIGNED | RESOLVED | VERIFIED | CLOSED)
+        (?: \ \(? (?P<resolution> [A-Z_]{3,} | (?<=\()[A-Z_ ']+(?=\)) ) \)?
+            (?: \ OF\ (?:BUG\ )? \#? (?P<master>[0-9]{1,10}) )? )?
+    """,
+    re.VERBOSE,
 )
+# As in `2024-03-25 10:30 UTC`.
 _TIME = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?(?:Z| ?[-+]\d\d:?\d\d| [A-Z]{3,4}\b)?)?")
 _BUG_NUMBER = re.compile(r"(?<![\w.-])(?=0*+[1-9])[0-9]{1,10}(?![\w.-])")
 _SIZED_ATTACHMENT = re.compile(r"(.+?) \([\d.]+ (?:bytes|[KMG]B), [^()]+\)")
 _FLAGGED_ATTACHMENT = re.compile(r"(.+) (?:none|\S+: \S+[-+?])")
+# As in `Github acme widget pull 12 0 None closed Oil the gears`.
 _PULL_ROW = re.compile(
     r"Github ([\w.-]+)[ /]([\w.-]+)[ /]pull[ /](\d+) (?:\d )?(?:'?None'? )?(\w*) ?(.*)", re.I
 )
@@ -134,7 +155,9 @@ def read_form(lines: list[str], whole: bool, is_page: bool) -> tuple[PageForm, l
     """
     form = PageForm()
     lenient = whole or count_labels(lines[:40]) >= 10
-    current, table, used = None, None, 0
+    current = None
+    table = None
+    used = 0
     text: list[str] = []
     for index, raw in enumerate(lines):
         line = _tidy(raw)
@@ -148,7 +171,8 @@ def read_form(lines: list[str], whole: bool, is_page: bool) -> tuple[PageForm, l
             text.append(line)
             continue
         if (heading := _TABLE.match(line)) and lenient:
-            table, current = form.tables.setdefault(heading[1], []), None
+            table = form.tables.setdefault(heading[1], [])
+            current = None
         elif cells and table is None:
             if not lenient and (cells[0][0] == "free_text" or _opens_section(lines, index, cells)):
                 break
@@ -213,9 +237,11 @@ def _tidy(line: str) -> str:
 def _cells(line: str) -> list[tuple[str, str]]:
     """The (field, value) pairs on a line that starts with a label."""
     if re.match(r": ?\d", line):
-        name, rest = "has_clone", line[1:]  # The print view gives this row no label.
+        name = "has_clone"
+        rest = line[1:]  # The print view gives this row no label.
     elif leading := _LEADING.match(line):
-        name, rest = _FIELDS.get((leading[1] or leading[2] or "").lower(), "other"), line[leading.end() :]
+        name = _FIELDS.get((leading[1] or leading[2] or "").lower(), "other")
+        rest = line[leading.end() :]
     else:
         return []
     if name == "title":

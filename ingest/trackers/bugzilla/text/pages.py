@@ -20,17 +20,25 @@ _SITES = {
     "FreeBSD Bugzilla": "https://bugs.freebsd.org/bugzilla",
     "WebKit Bugzilla": "https://bugs.webkit.org",
 }
+# As in `Red Hat Bugzilla – Bug 12` and `Bug 12 (alias) - Gears slip`.
 _HEADING = re.compile(
-    r"(?:#{1,3} )?(?:(?P<site>(?:[\w.'@-]+ ){0,3}(?:Bugzilla[\w@]*|Bugtracking System))(?: [-–—:|])? "
-    r"|Open |Closed |Full Text Bug Listing )?"
-    r"Bug #?(?P<id>[0-9]{1,10})(?: \([^()]{1,200}\))?"
-    r"(?:$| Opened .*|(?: ?[-–—:] |(?= [A-Z\[]))(?P<title>.*))"
+    r"""(?:\#{1,3}\ )?
+        (?: (?P<site> (?:[\w.'@-]+\ ){0,3} (?:Bugzilla[\w@]* | Bugtracking\ System) ) (?:\ [-–—:|])? [ ]
+          | Open[ ] | Closed[ ] | Full\ Text\ Bug\ Listing[ ] )?
+        Bug\ \#? (?P<id>[0-9]{1,10}) (?:\ \([^()]{1,200}\))?
+        (?: $ | \ Opened\ .* | (?: \ ?[-–—:][ ] | (?=\ [A-Z\[]) ) (?P<title>.*) )
+    """,
+    re.VERBOSE,
 )
 _MODIFIED = re.compile(r"Last modified: *(.*)")
 _ADDRESS = re.compile(r"(https?://[^\s?]+)/show_bug\.cgi\?(?:\S*&)?id=([0-9]+)\S*")
 _BANNER = re.compile(r"(?:Note: )?This bug is displayed in read-only format|Full Text Bug Listing")
+# What follows the last comment of a page.
 _FOOTER = re.compile(
-    r"(?:Note\s+)?You need to log in before you can comment|Format For Printing\s+-?\s*XML", re.I
+    r"""(?:Note\s+)? You\ need\ to\ log\ in\ before\ you\ can\ comment
+      | Format\ For\ Printing \s+ -? \s* XML
+    """,
+    re.VERBOSE | re.IGNORECASE,
 )
 _LONGEST_HEADING = 600
 _FORM_LINES = 30
@@ -60,7 +68,8 @@ def split_pages(lines: list[str]) -> Iterator[CopiedPage]:
     first = next((index for index, line in enumerate(lines) if line.strip()), None)
     if first is None:
         return
-    page, start = CopiedPage(first + 1), first
+    page = CopiedPage(first + 1)
+    start = first
     for index in range(first, len(lines)):
         heading = _heading(lines[index]) if index >= start else None
         if heading is None:
@@ -72,7 +81,8 @@ def split_pages(lines: list[str]) -> Iterator[CopiedPage]:
                 and index - start < _PREAMBLE_LINES
                 and count_labels(lines[start:index]) < 3
             ):
-                page.title, start = page.title or _title(heading), index + 1
+                page.title = page.title or _title(heading)
+                start = index + 1
             continue
         confirmed = _is_page(lines[index + 1 : index + _FORM_LINES], heading)
         on_top = page.id is None and index - first < 8 and all(map(_is_banner, lines[first:index]))
@@ -96,7 +106,8 @@ def split_pages(lines: list[str]) -> Iterator[CopiedPage]:
     body = lines[start:]
     if page.id is None:
         banner = next((index for index, line in enumerate(body) if not _is_banner(line)), 0)
-        page.address, body = _site(body[:banner], None), body[banner:]
+        page.address = _site(body[:banner], None)
+        body = body[banner:]
         page.confirmed = count_labels(body[:_FORM_LINES]) >= 4 and first_comment_line(body) is not None
     yield _finish(page, body)
 
@@ -157,7 +168,8 @@ def _read_old_header(page: CopiedPage, below: list[str]) -> int:
     for count, (index, line) in enumerate(filled[:2]):
         if modified := _MODIFIED.match(line):
             page.title = filled[0][1] if count else page.title
-            page.modified, page.old_style = modified[1][:60], True
+            page.modified = modified[1][:60]
+            page.old_style = True
             return index + 1
     return 0
 

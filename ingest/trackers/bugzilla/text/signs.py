@@ -17,24 +17,40 @@ NOTE = re.compile(
 
 CLONE_HEADER = re.compile(r"This bug was initially created as a (?:clone|copy) of [Bb]ug")
 
+# A heading of a report, as in `## Steps to reproduce` and `Expected result:`.
 _SECTION = re.compile(
-    r"[>#*_\s]{0,8}(?:h\d\. )?(?:"
-    r"(?P<steps>(?:steps|how) to (?:reproduce|repro)|to reproduce|repro(?:duction)?(?: steps)?|reproducible)"
-    r"|(?P<expected>expected(?: (?:results?|behaviou?r|outcome|output))?|what (?:did )?you expect(?:ed)?)"
-    r"|(?P<actual>(?:actual|observed|current)(?: (?:results?|behaviou?r|outcome|output))?|what happened)"
-    r"|(?P<problem>describe the (?:bug|issue|problem)|(?:bug|problem|issue) description|bug report)"
-    r"|(?P<title>title|summary|subject)|(?P<description>description|problem)"
-    r"|(?P<field>component|product|severity|priority|status|reporter|(?:affected )?version|environment)"
-    r"|(?P<workaround>workaround)"
-    r")(?: (?:the|to|it|this) [\w ]{1,20})?[*_]{0,2}(?:[:?]|\s*$)",
-    re.I,
+    r"""[>#*_\s]{0,8} (?:h\d\.\ )?
+        (?: (?P<steps> (?:steps|how)\ to\ (?:reproduce|repro) | to\ reproduce
+                     | repro(?:duction)?(?:\ steps)? | reproducible)
+          | (?P<expected> expected (?:\ (?:results?|behaviou?r|outcome|output))?
+                        | what\ (?:did\ )?you\ expect(?:ed)?)
+          | (?P<actual> (?:actual|observed|current) (?:\ (?:results?|behaviou?r|outcome|output))?
+                      | what\ happened)
+          | (?P<problem> describe\ the\ (?:bug|issue|problem)
+                       | (?:bug|problem|issue)\ description | bug\ report)
+          | (?P<title> title | summary | subject)
+          | (?P<description> description | problem)
+          | (?P<field> component | product | severity | priority | status | reporter
+                     | (?:affected\ )?version | environment)
+          | (?P<workaround> workaround) )
+        (?:\ (?:the|to|it|this)\ [\w ]{1,20})? [*_]{0,2} (?:[:?] | \s*$)
+    """,
+    re.VERBOSE | re.IGNORECASE,
 )
+# How a line of a log starts, as in `2024-03-25 10:30`, `Mar 25 10:30` and `E0325 `.
 _LOG_RECORD = re.compile(r"\[?(?:\d{4}-\d\d-\d\d[ T]\d|[A-Z][a-z]{2} +\d+ \d\d:|[IWEF]\d{4} |time=|level=)")
 _LISTED_BUG = re.compile(r"Bug #?\d")
+# How source code starts, as in `#!/bin/sh` and `import os`.
 _CODE = re.compile(
-    r"#!/|#include |package [\w.]+;?$|(?:from [\w.]+ )?import [\w.(\"]|(?:def|class|func|function) \w+[(: ]"
-    r"|<\?xml|<!DOCTYPE|<html|(?:const|var|let) \w+ =|\w+ = [\"'\[{(]|/\*|// |\"\"\"|diff --git |apiVersion:"
+    r"""\#!/ | \#include[ ] | package\ [\w.]+;?$ | (?:from\ [\w.]+\ )? import\ [\w.(\"]
+      | (?:def|class|func|function)\ \w+[(: ]
+      | <\?xml | <!DOCTYPE | <html
+      | (?:const|var|let)\ \w+\ = | \w+\ =\ [\"'\[{(]
+      | /\* | //[ ] | \"\"\" | diff\ --git[ ] | apiVersion:
+    """,
+    re.VERBOSE,
 )
+# A heading of a README, as in `## Installation`.
 _MANUAL_HEADING = re.compile(
     r"#+ *(?:install(?:ation|ing)?|usage|licen[cs]e|contributing|getting started|quick ?start|features)\s*$",
     re.I,
