@@ -22,9 +22,8 @@ from sklearn.utils.extmath import randomized_svd
 from torch import nn
 from torch.nn import functional
 
-from ingest.facts.cause_input import SORTS, readings, rough_sentences
-from ingest.facts.cause_model import WEIGHTS
-from ingest.facts.thread import Thread
+from ingest.facts.cause_model import SORTS, WEIGHTS, readings, rough_sentences
+from ingest.facts.thread import ThreadText
 from ingest.trackers.bugzilla.rest import read_bug
 
 WORDS, MEANING, PHRASE, SENTENCE = 9000, 48, 48, 48
@@ -67,7 +66,9 @@ class Reader(dict):
 
 def vocabulary(reader, corpora):
     """The words that most bugs use, and the new number of each token's word."""
-    texts = [reader.read(rough_sentences(Thread(read_bug(bug)))) for c in corpora for bug in read_corpus(c)]
+    texts = [
+        reader.read(rough_sentences(ThreadText(read_bug(bug)))) for c in corpora for bug in read_corpus(c)
+    ]
     holders = Counter(word for text in texts for word in set(text[:, 0].tolist()) if word > len(SORTS))
     kept = [*range(len(SORTS) + 1), *(word for word, _ in holders.most_common(WORDS))]
     numbers = np.full(len(reader.numbers), -1)
@@ -100,7 +101,7 @@ def meanings(stream, count):
 
 
 def lesson(row, bug, reader, numbers):
-    thread, texts = Thread(bug), RAW[row["corpus"], row["bug"]]
+    thread, texts = ThreadText(bug), RAW[row["corpus"], row["bug"]]
     sentences = rough_sentences(thread)
     middles, causes = np.array([one.middle for one in sentences]), np.zeros(len(sentences), np.float32)
     for column, share in (("borderline", BORDERLINE), ("spans", 1)):

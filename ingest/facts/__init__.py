@@ -7,18 +7,19 @@ from typing import Any
 from ingest.facts.causes import find_causes
 from ingest.facts.changes import find_changes
 from ingest.facts.citations import find_citations
-from ingest.facts.details import find_attachments, find_product_and_component
-from ingest.facts.links import find_links
-from ingest.facts.outcome import OVERRULED, find_advisories, find_closing, find_stale_closing
-from ingest.facts.releases import find_versions
-from ingest.facts.stated import (
+from ingest.facts.fields import (
     causes_in_fields,
     changes_in_fields,
+    find_attachments,
+    find_product_and_component,
     signatures_in_fields,
     versions_in_fields,
     workarounds_in_fields,
 )
-from ingest.facts.thread import Thread
+from ingest.facts.links import find_links
+from ingest.facts.outcome import OVERRULED, find_advisories, find_closing, find_stale_closing
+from ingest.facts.releases import find_versions
+from ingest.facts.thread import ThreadText
 from ingest.facts.workarounds import find_workarounds
 from ingest.model import LIST_FIELDS, Bug, Inference
 from ingest.state import State, state_of
@@ -34,7 +35,7 @@ _MARKED_FIELDS = ("links", "changes", "attachments", "workarounds", "causes")
 def add_facts(bug: Bug) -> Bug:
     """The bug with what its fields and prose imply. `strip_facts` gives back what it stated."""
     bug = strip_facts(bug)
-    thread = Thread(bug)
+    thread = ThreadText(bug)
     citations, cited_changes = find_citations(thread)
     links = find_links(thread, citations)
     closing = find_closing(thread, links)
@@ -56,11 +57,12 @@ def add_facts(bug: Bug) -> Bug:
         *find_versions(thread, state),
         *find_product_and_component(thread),
     ]
+    workarounds = workarounds_in_fields(bug)
     found: dict[str, Sequence[object]] = {
         "links": links,
         "changes": changes,
         "attachments": find_attachments(thread),
-        "workarounds": [*(stated := workarounds_in_fields(bug)), *find_workarounds(thread, stated)],
+        "workarounds": [*workarounds, *find_workarounds(thread, workarounds)],
         "causes": [*causes_in_fields(bug), *find_causes(thread)],
     }
     values: dict[str, Any] = {name: (*getattr(bug, name), *new) for name, new in found.items() if new}
@@ -81,7 +83,8 @@ def strip_facts(bug: Bug) -> Bug:
     }
     overruled = next((fact.value for fact in bug.inferred if fact.field == OVERRULED), None)
     for name in {fact.field for fact in bug.inferred} - {OVERRULED}:
-        held, found = getattr(bug, name), {fact.value for fact in bug.inferred if fact.field == name}
+        held = getattr(bug, name)
+        found = {fact.value for fact in bug.inferred if fact.field == name}
         if name in LIST_FIELDS:
             values[name] = [value for value in held if value not in found]
         elif held in found:
@@ -104,6 +107,7 @@ def _not_yet_stated(bug: Bug, inferences: list[Inference]) -> list[Inference]:
     facts: dict[tuple[str, str], Inference] = {}
     for fact in inferences:
         held = getattr(bug, fact.field)
-        if fact.value not in held if fact.field in LIST_FIELDS else held is None:
+        is_new = fact.value not in held if fact.field in LIST_FIELDS else held is None
+        if is_new:
             facts.setdefault((fact.field, fact.value), fact)
     return list(facts.values())

@@ -1,4 +1,9 @@
-"""The role of each pull request or commit that a thread names. When unsure, it is a mention."""
+"""The role of each pull request or commit that a thread names. When unsure, it is a mention.
+
+Each citation of a change makes a claim about it. The claims of a thread are gathered in one account for each
+change, which is then judged by how the bug ended. The patterns read the lower-case words before or after a
+citation, which stands as URL in the examples.
+"""
 
 import re
 from collections.abc import Collection
@@ -7,118 +12,152 @@ from enum import IntEnum, auto
 
 from ingest.facts.citations import Citation
 from ingest.facts.delivery import ANY_CHANGE, bot_event, is_announced_commit, is_handed_in, listed_as
-from ingest.facts.thread import Sentence, Thread
-from ingest.facts.wording import ANOTHER_BUG, denied, doubted, last_clause
+from ingest.facts.thread import (
+    ANOTHER_BUG,
+    Sentence,
+    ThreadText,
+    denied,
+    doubted,
+    last_clause,
+    last_match,
+    subject_of,
+)
+from ingest.logs.vocabulary import any_of
 from ingest.model import Bug, Change, ChangeState
 from ingest.references import change_id
 from ingest.state import State, is_closed, is_reopened
 
 _ANY_URL = re.compile(r"https?://\S+")
-
-_BARE = re.compile(rf"{ANY_CHANGE.pattern}|\band\b|^\W*[\w./-]{{1,40}}: ")
-
-_NEXT_BRANCH = re.compile(
-    r"\W*(?:(?:and|in|on|for|to|commit) )*(?:(?!(?:by|of|but|not|is|was|see|from|since|after"
-    r"|tests?)\b)[\w.-]+[ /]){0,2}"
+_CLOSERS = r"[\])>,]*"  # Brackets may close after an address.
+_PULL_REQUEST = re.compile(r"/(?:pull|merge_requests|pull-requests?)/")
+_PART_OF_A_LIST = re.compile(rf"{ANY_CHANGE.pattern}|\band\b|^\W*[\w./-]{{1,40}}: ")  # stable: URL and URL
+_NEXT_BRANCH = re.compile(  # … and in stable branch URL
+    r"\W*(?:(?:and|in|on|for|to|commit) )*"
+    r"(?:(?!(?:by|of|but|not|is|was|see|from|since|after|tests?)\b)[\w.-]+[ /]){0,2}"
     r"(?:branch |commit )?\W*"
 )
-_REQUEST = re.compile(r"/(?:pull|merge_requests|pull-requests?)/")
 
-_FOOTNOTE = re.compile(r"\[(\d\d?)\]:?(?: -)? ?$")
-_CITATION = re.compile(r"\[(\d\d?(?:, ?\d\d?){0,9})\](?!:?(?: -)?\s{0,3}https?:)")
+_FOOTNOTE = re.compile(r"\[(\d\d?)\]:?(?: -)? ?$")  # [1]: URL
+_FOOTNOTE_MARK = re.compile(r"\[(\d\d?(?:, ?\d\d?){0,9})\](?!:?(?: -)?\s{0,3}https?:)")  # as [1, 2] shows
 _FOOTNOTE_REACH = 6000
 
 _CAUSE_BEFORE = re.compile(
-    r"\b(?:(?:introduced|caused|broken|broke|regressed|triggered|started) (?:by|in|with|after|since)"
-    r"|(?:came|crept|slipped|snuck) in (?:with|via|through|from)|regressed here"
-    r"|(?:started|began) (?:failing|happening|to fail|breaking) (?:with|after|since|when)"
-    r"|regression came (?:in )?(?:with|from)|root cause(?: is| was)?(?=:? (?:the |this )?(?:pr |commit )?$)"
-    r"|(?:this|it|issue|bug) (?:is|was) (?:due to|a result of)(?= $)"
-    r"|(?:regression|side[- ]effect|fallout) (?:is |was )?(?:from|of|in|since|due to)"
-    r"|(?:due to|because of) (?:the |this )?"
-    r"(?:change|commit|pr)"
-    r"|bisect\w* (?:\w+ ){0,3}(?:to|at)|culprit|first bad commit|(?:offending|guilty|breaking) "
-    r"(?:commit|change|pr)"
-    r"|(?:commit|change|pr) (?:that|which) (?:broke|caused|introduced))\b"
+    r"\b"
+    + any_of(
+        r"(?:introduced|caused|broken|broke|regressed|triggered|started) (?:by|in|with|after|since)",
+        r"(?:came|crept|slipped|snuck) in (?:with|via|through|from)",
+        r"regressed here",
+        r"(?:started|began) (?:failing|happening|to fail|breaking) (?:with|after|since|when)",
+        r"regression came (?:in )?(?:with|from)",
+        r"root cause(?: is| was)?(?=:? (?:the |this )?(?:pr |commit )?$)",  # root cause: URL
+        r"(?:this|it|issue|bug) (?:is|was) (?:due to|a result of)(?= $)",
+        r"(?:regression|side[- ]effect|fallout) (?:is |was )?(?:from|of|in|since|due to)",
+        r"(?:due to|because of) (?:the |this )?(?:change|commit|pr)",
+        r"bisect\w* (?:\w+ ){0,3}(?:to|at)",  # bisected it down to URL
+        r"culprit|first bad commit",
+        r"(?:offending|guilty|breaking) (?:commit|change|pr)",
+        r"(?:commit|change|pr) (?:that|which) (?:broke|caused|introduced)",
+    )
+    + r"\b"
 )
 _CAUSE_AFTER = re.compile(
-    r"[\])>,]* (?:which |that |has |this )?(?:(?:seems|appears) to have |is what )?(?:broke|broken|regressed"
-    r"|(?:introduced|caused|causes|is causing) (?:(?:this|it)\b(?! (?!to )\w)"
-    r"|(?:this|the|an?) (?:\w+ )?(?:bug|issue|regression|problem|failure|crash|error))"
-    r"|is the (?:culprit|cause|first bad))"
+    rf"{_CLOSERS} (?:which |that |has |this )?(?:(?:seems|appears) to have |is what )?"
+    + any_of(
+        r"broke|broken|regressed",
+        r"(?:introduced|caused|causes|is causing) "  # URL caused this, or URL introduced the crash
+        r"(?:(?:this|it)\b(?! (?!to )\w)"
+        r"|(?:this|the|an?) (?:\w+ )?(?:bug|issue|regression|problem|failure|crash|error))",
+        r"is the (?:culprit|cause|first bad)",
+    )
 )
+_ALSO_SAID_OF_FEATURES = ("introduced", "started", "triggered", "came", "crept", "slipped", "snuck")
+_FAULT_AS_SUBJECT = re.compile(
+    r"\b(?:this|it|bug|issue|problem|regression|failure|crash|error|behaviou?r)\b"
+    r"|^\W*(?:\w+ )?$"  # A sentence without a subject speaks of the bug.
+)
+# The 12 of #12, GEAR-12 or bug 12, or the beginning of a hash
 _SHORT_NAME = re.compile(r"(?:(?<=#)|(?<=[a-z]-)|(?<=bug ))\d+(?![\d.]\d)|\b(?=[a-f]*\d)[0-9a-f]{7}")
-_COMMITTED = re.compile(
-    r"\b(?:commit+ed|checked in|done in|pushed|landed|merged|backported|(?:applied|implemented"
-    r"|closed)(?= (?:it )?(?:in|with|as)\b))\b(?!.*\b(?:against|before|after"
-    r"|since|from|by)\b)"
-    r"(?:[^;]{0,80}(?: as| in| at| with| on| to \S+|[:,(/])|(?: it| this)?) ?(?:svn |git |commit "
-    r"|changeset )*$"
+
+_FIX_BEFORE = re.compile(
+    r"\b"
+    + any_of(
+        r"(?:fixed|resolved|addressed|solved|corrected)"  # fixed upstream by URL
+        r"(?: (?:this|it|now|upstream|here|already|yesterday|today|last \w+))*"
+        r"(?: (?:by|in|with|via|on|at|for|as of|as (?:a )?part of|through)\b"
+        r"|\W*$| ?[(;](?=[^;]*$)| (?=[\w./-]+: $))",
+        r"fix(?:es)?(?: for (?:this|it|the \w+)(?: \w+)?)?"  # the fix for this has landed in URL
+        r"(?: (?:is|was|has been|has|are))?(?: (?:in|at|here|landed|merged|committed|pushed)\b|\W*$)",
+        r"(?:pr|commit|patch|change) (?:that |which )?(?:fixes|fixed|resolves) (?:this|it)",
+        r"fixing (?:commit|pr)",
+    )
 )
-_OF_A_BUILD = re.compile(
+_FIX_AFTER = re.compile(
+    rf"{_CLOSERS} (?:which |that |has |should |will )?"
+    + any_of(
+        r"(?:fix(?:es|ed)?|resolve[sd]?|address(?:es|ed)?|solve[sd]?)"  # URL fixes the crash
+        r" (?:this|it|the (?:issue|bug|problem|crash))\b",
+        r"(?:is|has|contains) the fix",
+    )
+)
+_COMMITTED = re.compile(  # pushed to trunk as URL
+    r"\b(?:commit+ed|checked in|done in|pushed|landed|merged|backported"
+    r"|(?:applied|implemented|closed)(?= (?:it )?(?:in|with|as)\b))\b"
+    r"(?!.*\b(?:against|before|after|since|from|by)\b)"
+    r"(?:[^;]{0,80}(?: as| in| at| with| on| to \S+|[:,(/])|(?: it| this)?)"
+    r" ?(?:svn |git |commit |changeset )*$"
+)
+_OF_A_BUILD = re.compile(  # tested with HASH
     r"\b(?:verif|tested|testing|against|build|version|sdk|using|running|unit test)|^(?:git )?revision: $"
 )
+_PARTIAL = re.compile(
+    r"\b(?:partial\w*|partly|(?<!as )(?<!as a )part of|half"
+    r"|workaround|worked around|temporar\w+|attempt\w*|tried|my (?:\w+ ){0,2}fork)\b"
+)
+_TENTATIVE = re.compile(r"\b(?:should|will|proposed?|candidate|pending|wip|think|believe|try|please)\b")
+_BUG_AS_SUBJECT = re.compile(  # bug 12 was fixed by URL
+    r"(?:\b(?:bug|bz|issue) ?#?|#|\b(?=[a-z]{2,20}-\d))(?P<id>(?:[a-z]{2,20}-)?\d{1,10})\)?,?"
+    r" (?:which |that )?(?:was|is|has been|got|were) (?:\w+ )?(?:fixed|resolved|addressed|caused|introduced)"
+)
+_OTHER_BUG_AFTER = re.compile(  # URL for bug 12
+    r"\bfor (?:bug|bz|issue) ?#?\d|\b(?:different|another|other|similar) (?:bug|issue)"
+)
+_BACKPORT = re.compile(r"(?i)back.?port|cherry|branch|also|\b(?:in|on|for) \S*\d[._]")  # fixed in 4.6 by URL
+
 _MAY_UNDO = re.compile(
     r"revert|back(?:ed|ing) out|n['’]t|not |clos|abandon|supersed|reject|broke|caused|introduc"
 )
-_ABANDONS = re.compile(
+_ABANDONS = re.compile(  # abandoning my old pr URL
     r"\b(?:abandon(?:ed|ing)|withdr(?:ew|awing)|supersedes|replaces|instead of|dropp(?:ed|ing))"
     r"(?: (?:the|my|this|pr|pull request|old|first))*:? \W?$"
 )
-_WAS_ABANDONED = re.compile(
-    r"[\])>,]* \(?(?:which |that )?(?:(?:was|has been|got|is|now) )*(?:abandoned|rejected|declined"
-    r"|withdrawn|superseded"
-    r"|obsolete|(?:never|not) merged\b(?! yet)|closed,? (?:without|unmerged|in favou?r))"
+_WAS_ABANDONED = re.compile(  # URL was rejected
+    rf"{_CLOSERS} \(?(?:which |that )?(?:(?:was|has been|got|is|now) )*"
+    r"(?:abandoned|rejected|declined|withdrawn|superseded|obsolete"
+    r"|(?:never|not) merged\b(?! yet)|closed,? (?:without|unmerged|in favou?r))"
 )
-_UNMERGED = re.compile(
-    r"[\])>,]* (?:without|unmerged|in favou?r|as (?:obsolete|superseded)|and (?:open|creat))"
+_UNMERGED = re.compile(  # closed URL without merging
+    rf"{_CLOSERS} (?:without|unmerged|in favou?r|as (?:obsolete|superseded)|and (?:open|creat))"
 )
-_REVERTS_ANOTHER = re.compile(r"[\])>,]* (?:which |that )?(?:reverts|backs out)\b")
-_REVERTED_BY_THE_FIX = re.compile(
-    r"(?:\d[\])>,]* (?:which |that )?(?:reverts|backs out)|by reverting) (?:pr |commit )?$"
+_REVERTS = re.compile(  # reverted the commit URL
+    r"\b(?:revert(?:s|ed|ing)?|back(?:ed|ing) out)(?: of)?"
+    r"(?: (?:the|this|commit|pr|change|fix|revision))*\W*$"
 )
-_FAULT = re.compile(
-    r"\b(?:this|it|bug|issue|problem|regression|failure|crash|error|behaviou?r)\b|^\W*(?:\w+ )?$"
+_WAS_REVERTED = re.compile(  # URL had to be backed out
+    rf"{_CLOSERS} (?:which |that )?(?:was|has been|got|is being|had to be) (?:\w+ )?(?:reverted|backed out)"
 )
-_FIX_BEFORE = re.compile(
-    r"\b(?:(?:fixed|resolved|addressed|solved|corrected)(?: (?:this|it|now|upstream|here|already"
-    r"|yesterday|today|last \w+))*"
-    r"(?: (?:by|in|with|via|on|at|for|as of|as (?:a )?part of|through)\b|\W*$| ?[(;](?=[^;]*$)"
-    r"| (?=[\w./-]+: $))"
-    r"|fix(?:es)?(?: for (?:this|it|the \w+)(?: \w+)?)?(?: (?:is|was|has been|has|are))?"
-    r"(?: (?:in|at|here|landed|merged|committed|pushed)\b|\W*$)"
-    r"|(?:pr|commit|patch|change) (?:that |which )?(?:fixes|fixed|resolves) (?:this|it)|fixing (?:commit|pr))"
+_REVERTS_ANOTHER = re.compile(rf"{_CLOSERS} (?:which |that )?(?:reverts|backs out)\b")
+_REVERTED_BY_THE_FIX = re.compile(  # #12 reverts URL, or fixed by reverting URL
+    rf"(?:\d{_CLOSERS} (?:which |that )?(?:reverts|backs out)|by reverting) (?:pr |commit )?$"
 )
-_FIX_AFTER = re.compile(
-    r"[\])>,]* (?:which |that |has |should |will )?"
-    r"(?:(?:fix(?:es|ed)?|resolve[sd]?|address(?:es|ed)?|solve[sd]?)"
-    r" (?:this|it|the (?:issue|bug|problem|crash))\b|(?:is|has|contains) the fix)"
+_CURES = re.compile(  # reverting URL makes it go away
+    rf"{_CLOSERS} (?:locally )?(?:fixe[sd]|(?:re)?solve[sd]|makes? (?:\w+ ){{1,3}}go away)\b"
 )
-_PARTIAL = re.compile(
-    r"\b(?:partial\w*|partly|(?<!as )(?<!as a )part of|half|workaround|worked around|temporar\w+|attempt\w*"
-    r"|tried"
-    r"|my (?:\w+ ){0,2}fork)\b"
+_DOES_NOT_CURE = re.compile(  # URL did not help
+    rf"{_CLOSERS} (?:\w+ )?(?:did|does)(?: not|n['’]t) (?:\w+ )?(?:fix|help|solve|resolve|work)"
 )
-_TENTATIVE = re.compile(r"\b(?:should|will|proposed?|candidate|pending|wip|think|believe|try|please)\b")
-_REVERTS = re.compile(
-    r"\b(?:revert(?:s|ed|ing)?|back(?:ed|ing) out)(?: of)?(?: (?:the|this|commit|pr|change|fix"
-    r"|revision))*\W*$"
-)
-_CURED = re.compile(r"[\])>,]* (?:locally )?(?:fixe[sd]|(?:re)?solve[sd]|makes? (?:\w+ ){1,3}go away)\b")
-_WAS_REVERTED = re.compile(
-    r"[\])>,]* (?:which |that )?(?:was|has been|got|is being|had to be) (?:\w+ )?(?:reverted|backed out)"
-)
-_NO_CURE = re.compile(
-    r"[\])>,]* (?:\w+ )?(?:did|does)(?: not|n['’]t) (?:\w+ )?(?:fix|help|solve|resolve|work)"
-)
-_ENDS_IN_FIX = re.compile(r"\b(?:fix|patch|pr|commit|change|this|it) (?:was|has been|got|is) (?:\w+ )?$")
-_BUG_AS_SUBJECT = re.compile(
-    r"(?:\b(?:bug|bz|issue) ?#?|#|\b(?=[a-z]{2,20}-\d))((?:[a-z]{2,20}-)?\d{1,10})\)?,?"
-    r" (?:which |that )?(?:was|is|has been|got|were) (?:\w+ )?(?:fixed|resolved|addressed|caused|introduced)"
-)
-_OTHER_BUG_AFTER = re.compile(
-    r"\bfor (?:bug|bz|issue) ?#?\d|\b(?:different|another|other|similar) (?:bug|issue)"
-)
+# These two stand round "reverted" or "backed out": the patch was …, or … the fix
+_FIX_AS_SUBJECT = re.compile(r"\b(?:fix|patch|pr|commit|change|this|it) (?:was|has been|got|is) (?:\w+ )?$")
+_FIX_AS_OBJECT = re.compile(r"(?:ut)? (?:the|this|my) (?:fix|patch)| ?(?:ut )?changeset")
 
 
 class _Claim(IntEnum):
@@ -134,6 +173,14 @@ class _Claim(IntEnum):
     CAUSE = auto()
 
 
+_CLAIM_OF_EVENT = {
+    "opened": _Claim.OPENED,
+    "closed": _Claim.CLOSED,
+    "merged": _Claim.FIX,
+    "talk": _Claim.MENTION,
+}
+
+
 @dataclass
 class _Account:
     """All that a thread says of one change."""
@@ -142,11 +189,16 @@ class _Account:
     claim: _Claim = _Claim.MENTION
     ended: ChangeState | None = None
     """How it was taken back, if it was."""
-    withdrawn: bool = False
+    is_useless: bool = False
+    """Whether someone found that it does not help."""
+
+    @property
+    def withdrawn(self) -> bool:
+        return self.is_useless or self.ended is not None
 
 
 def find_changes(
-    thread: Thread, citations: list[Citation], state: State, listed: list[Change]
+    thread: ThreadText, citations: list[Citation], state: State, listed: list[Change]
 ) -> list[Change]:
     """`listed` are those of a pull request field. A change that the source only links may get a role here."""
     if not citations and not listed:
@@ -157,96 +209,88 @@ def find_changes(
         known = stated.get(change_id(cited.target))
         if known is None or (known.role == "mention" and known.state is None):
             _hear(thread, cited, accounts, state)
-    undone = _last_undoing(thread)
+    undone_at = _last_undoing(thread)
     changes = []
     for name, account in accounts.items():
-        change = _judged(account, accounts.values(), state, thread.bug, undone)
+        change = _judged(account, accounts.values(), state, thread.bug, undone_at)
         if known := stated.get(name):
-            if known.state is None and known.role != "cause" and known.role != change.role != "mention":
+            is_settled = known.state is not None or known.role == "cause"
+            says_more = change.role not in ("mention", known.role)
+            if says_more and not is_settled:
                 changes.append(replace(change, url=known.url))
         elif change.role != "mention" or change.state or "://" in change.url:
-            changes.append(change)
+            changes.append(change)  # A bare hash that is only mentioned is not worth keeping.
     return changes
 
 
-def _hear(thread: Thread, cited: Citation, accounts: dict[str, _Account], state: State) -> None:
+def _hear(thread: ThreadText, cited: Citation, accounts: dict[str, _Account], state: State) -> None:
+    """Adds what one citation says to its change's account."""
     start, end, url = cited
     account = accounts.get(change_id(url))
     if account and "://" in url and "://" not in account.change.url:
         account.change = replace(account.change, url=url)
-    # Hooks repeat a commit after every build.
-    if (
-        account
-        and account.claim is _Claim.FIX
-        and not _MAY_UNDO.search(thread.lower, max(start - 60, 0), end + 60)
-    ):
+    # Hooks repeat a commit after every build, so a fix is heard of again only if that may undo it.
+    is_fix = account and account.claim is _Claim.FIX
+    if is_fix and not _MAY_UNDO.search(thread.lower, max(start - 60, 0), end + 60):
         return
-    sentence = _cited_sentence(thread, thread.sentence(start, end))
+    sentence = _citing_sentence(thread, thread.sentence(start, end))
     claim, evidence = _claim(thread, sentence, cited, state)
-    change = Change(url, "mention", evidence, True, sentence.place)
-    if account is None:
-        account = accounts[change_id(url)] = _Account(change)
+    change = Change(url, "mention", evidence, inferred=True, comment=sentence.place)
+    account = accounts.setdefault(change_id(url), _Account(change))
     if claim is not _Claim.CAUSE and not sentence.quoted and _is_reverted(sentence):
-        account.ended, account.withdrawn = "reverted", True
+        account.ended = "reverted"
     elif sentence.own and _is_abandoned(sentence):
-        account.ended, account.withdrawn = "unmerged", True
-    elif sentence.own and _NO_CURE.match(sentence.after):
-        account.withdrawn = True
+        account.ended = "unmerged"
+    elif sentence.own and _DOES_NOT_CURE.match(sentence.after):
+        account.is_useless = True
     elif claim is _Claim.CAUSE and _REVERTED_BY_THE_FIX.search(sentence.before):
-        # Where the thread had called it the fix, it is the fix that was taken back.
-        account.ended, account.withdrawn = "reverted", True
+        account.ended = "reverted"
         if account.claim >= _Claim.HANDED_IN:
-            return
-    if claim > account.claim and not (account.withdrawn and claim is not _Claim.CAUSE):
-        account.claim, account.change = claim, replace(change, url=account.change.url)
+            return  # The thread had called it the fix, so it is a fix that was taken back, and no cause.
+    if claim > account.claim and (claim is _Claim.CAUSE or not account.withdrawn):
+        account.claim = claim
+        account.change = replace(change, url=account.change.url)
 
 
-def _judged(account: _Account, all_: Collection[_Account], state: State, bug: Bug, undone: int) -> Change:
-    change, claim = (
-        replace(account.change, role="mention", state=account.ended, proposed=False),
-        account.claim,
-    )
-    if claim is _Claim.CAUSE:
+def _judged(
+    account: _Account, accounts: Collection[_Account], state: State, bug: Bug, undone_at: int
+) -> Change:
+    """The change with the role that its account and the bug's end give it."""
+    change = replace(account.change, role="mention", state=account.ended, proposed=False)
+    if account.claim is _Claim.CAUSE:
         return replace(change, role="cause")
-    if claim is _Claim.CLOSED:
+    if account.claim is _Claim.CLOSED:
         return replace(change, state="unmerged")
-    if (
-        claim is _Claim.MENTION
-        or account.withdrawn
-        or (change.comment is not None and change.comment < undone)
-    ):
+    is_undone = change.comment is not None and change.comment < undone_at
+    if account.claim is _Claim.MENTION or account.withdrawn or is_undone:
         return change
-    if claim is _Claim.FIX:
+    if account.claim is _Claim.FIX:
         return change if is_reopened(bug.status) else replace(change, role="fix")
     if state is not State.FIXED:
-        return replace(
-            change, proposed=not is_closed(bug.status, bug.resolution) and state is not State.DECLINED
-        )
-    rivals = [other for other in all_ if other is not account and not other.withdrawn]
-    if claim is _Claim.OPENED:
-        outdone = any(other.claim in (_Claim.OPENED, _Claim.HANDED_IN, _Claim.FIX) for other in rivals)
-        outdone = outdone or any(other.role == "fix" for other in bug.changes)
+        is_over = state is State.DECLINED or is_closed(bug.status, bug.resolution)
+        return replace(change, proposed=not is_over)
+    rivals = [other for other in accounts if other is not account and not other.withdrawn]
+    if account.claim is _Claim.OPENED:
+        has_rival = any(other.claim in (_Claim.OPENED, _Claim.HANDED_IN, _Claim.FIX) for other in rivals)
+        is_outdone = has_rival or any(other.role == "fix" for other in bug.changes)
     else:
-        outdone = any(_supersedes(other, account) for other in rivals)
-    return change if outdone else replace(change, role="fix")
+        is_outdone = any(_supersedes(other.change, change) for other in rivals if other.claim is _Claim.FIX)
+    return change if is_outdone else replace(change, role="fix")
 
 
-def _supersedes(later: _Account, earlier: _Account) -> bool:
+def _supersedes(fix: Change, handed_in: Change) -> bool:
     """A pull request that is later called the fix, in the same repository, replaced one handed in before."""
-    theirs, ours = later.change, earlier.change
-    same_repository = "/pull/" in ours.url and theirs.url.rpartition("/")[0] == ours.url.rpartition("/")[0]
-    is_later = ours.comment is not None and (theirs.comment or 0) > ours.comment
-    backport = re.search(
-        r"(?i)back.?port|cherry|branch|also|\b(?:in|on|for) \S*\d[._]", theirs.evidence or ""
-    )
-    return later.claim is _Claim.FIX and same_repository and is_later and not backport
+    is_same_repository = fix.url.rpartition("/")[0] == handed_in.url.rpartition("/")[0]
+    is_later = handed_in.comment is not None and (fix.comment or 0) > handed_in.comment
+    is_backport = _BACKPORT.search(fix.evidence or "")
+    return "/pull/" in handed_in.url and is_same_repository and is_later and not is_backport
 
 
 def _is_abandoned(sentence: Sentence) -> bool:
-    before, after = _ANY_URL.split(sentence.before)[-1], sentence.after
-    said = _WAS_ABANDONED.match(after) or _ABANDONS.search(before)
-    said = said or (re.search(r"\bclos(?:ed|ing)\b", before[-30:]) and _UNMERGED.match(after))
-    return bool(said) and not sentence.unsure and not denied(last_clause(before))
+    before = _ANY_URL.split(sentence.before)[-1]
+    is_closed_unmerged = re.search(r"\bclos(?:ed|ing)\b", before[-30:]) and _UNMERGED.match(sentence.after)
+    is_said = _WAS_ABANDONED.match(sentence.after) or _ABANDONS.search(before) or is_closed_unmerged
+    return bool(is_said) and not sentence.unsure and not denied(last_clause(before))
 
 
 def _is_reverted(sentence: Sentence) -> bool:
@@ -255,140 +299,129 @@ def _is_reverted(sentence: Sentence) -> bool:
     found = _REVERTS.search(sentence.before)
     if found is None or sentence.unsure or denied(sentence.before):
         return False
-    # "Revert: URL" names the change that reverts, and a local experiment undoes nothing.
-    names_itself = found[0].startswith(("revert:", "revert ")) and not re.match(
-        r"r\d", sentence.text[len(sentence.before) :]
-    )
-    return not names_itself and not re.search(r"local|fixe[sd]", sentence.after)
+    # "Revert: URL" names the change that reverts, though "Revert r1234" does not.
+    is_revision = re.match(r"r\d", sentence.text[len(sentence.before) :])
+    names_the_revert = found[0].startswith(("revert:", "revert ")) and not is_revision
+    is_experiment = re.search(r"local|fixe[sd]", sentence.after)
+    return not (names_the_revert or is_experiment)
 
 
-def _last_undoing(thread: Thread) -> int:
+def _last_undoing(thread: ThreadText) -> int:
     """The place of the last comment that says, without an address, that the fix was taken back."""
     place = -1
     for position in thread.find("reverted", "backed out"):
-        sentence = thread.sentence(position, position + 8)
-        said = _ENDS_IN_FIX.search(sentence.before) or re.match(
-            r"(?:ut)? (?:the|this|my) (?:fix|patch)| ?(?:ut )?changeset", sentence.after
-        )
-        if said and not (sentence.copied or sentence.unsure or denied(sentence.before)):
+        sentence = thread.sentence(position, position + len("reverted"))
+        is_of_the_fix = _FIX_AS_SUBJECT.search(sentence.before) or _FIX_AS_OBJECT.match(sentence.after)
+        if is_of_the_fix and not (sentence.copied or sentence.unsure or denied(sentence.before)):
             place = sentence.place
     return place
 
 
-def _claim(thread: Thread, sentence: Sentence, cited: Citation, state: State) -> tuple[_Claim, str]:
-    start, _, url = cited
-    evidence, before, after = sentence.text, sentence.before, sentence.after
-    if event := bot_event(thread, start):
-        claims = {"opened": _Claim.OPENED, "closed": _Claim.CLOSED, "merged": _Claim.FIX}
-        heard = claims.get(event, _Claim.MENTION)
-        first = thread.span(sentence.place)[0]
+def _claim(thread: ThreadText, sentence: Sentence, cited: Citation, state: State) -> tuple[_Claim, str]:
+    """What a citation claims, and the words that show it."""
+    is_fixed = state is State.FIXED
+    if event := bot_event(thread, cited.start):
+        first, _ = thread.span(sentence.place)
         report = " ".join(thread.text[first : sentence.end].split())[:400]
-        return _Claim.HANDED_IN if heard is _Claim.FIX and state is not State.FIXED else heard, report
+        return _Claim.HANDED_IN if event == "merged" and not is_fixed else _CLAIM_OF_EVENT[event], report
+    evidence = sentence.text
+    before = sentence.before
     if sentence.quoted or sentence.asks or _ends_a_revert(thread, sentence):
         return _Claim.MENTION, evidence
-    if state is State.FIXED and is_announced_commit(thread, start) and not _REVERTS.search(before):
+    if is_fixed and is_announced_commit(thread, cited.start) and not _REVERTS.search(before):
         return _Claim.FIX, evidence
-    if _is_bare(before) and _is_bare(after) and (lead := _lead_in(thread, sentence)):
+    if _has_no_words(before) and _has_no_words(sentence.after) and (lead := _lead_in(thread, sentence)):
         if lead.quoted or lead.text.endswith("?"):
             return _Claim.MENTION, evidence
-        before, evidence = f"{lead.text.lower().rstrip('.')} {before}", f"{lead.text[-300:]} {evidence}"
-    claim = _claim_in_words(thread, sentence, before, url, state)
-    if (
-        claim is _Claim.MENTION
-        and state is State.FIXED
-        and (listed := listed_as(thread, cited.start, cited.end))
-    ):
-        if _speaks_of_another_bug(thread, before):
-            return claim, evidence
+        before = f"{lead.text.lower().rstrip('.')} {before}"
+        evidence = f"{lead.text[-300:]} {evidence}"
+    claim = _claim_in_words(thread, sentence, before, cited.target, state)
+    listed = claim is _Claim.MENTION and is_fixed and listed_as(thread, cited.start, cited.end)
+    if listed and not _speaks_of_another_bug(thread, before):
         if listed == "fix":
             return _Claim.HANDED_IN, evidence
-        if _REQUEST.search(url):
+        if _PULL_REQUEST.search(cited.target):
             return _Claim.OPENED, evidence
     return claim, evidence
 
 
-def _claim_in_words(thread: Thread, sentence: Sentence, before: str, url: str, state: State) -> _Claim:
-    after, has_address = sentence.after, "://" in url
-    # Words before an earlier address speak of that one, unless both are in one list.
-    *earlier, own_words = ANY_CHANGE.split(before)
-    next_branch = earlier and _NEXT_BRANCH.fullmatch(own_words) and re.match(r"\W*and |/", own_words)
-    in_one_list = (next_branch or _is_bare(own_words)) and not (
-        re.search("[,;] (?:and )?$", before) and _FIX_AFTER.match(after)
-    )
-    before = ANY_CHANGE.sub("", before) if in_one_list else own_words
-    unsure = doubted(before) or (not earlier and _speaks_of_another_bug(thread, before))
-    if _is_cause(before, after, url) or (
-        state is State.FIXED and _REVERTED_BY_THE_FIX.search(sentence.before)
-    ):
-        return _Claim.MENTION if unsure or doubted(after[:30]) else _Claim.CAUSE
-    if unsure or sentence.copied or state is State.DECLINED or denied(last_clause(before)):
+def _claim_in_words(thread: ThreadText, sentence: Sentence, before: str, url: str, state: State) -> _Claim:
+    after = sentence.after
+    is_fixed = state is State.FIXED
+    is_first = not ANY_CHANGE.search(before)
+    before = _own_words(before, after)
+    is_unsure = doubted(before) or (is_first and _speaks_of_another_bug(thread, before))
+    if _is_cause(before, after, url) or (is_fixed and _REVERTED_BY_THE_FIX.search(sentence.before)):
+        return _Claim.MENTION if is_unsure or doubted(after[:30]) else _Claim.CAUSE
+    if is_unsure or sentence.copied or state is State.DECLINED or denied(last_clause(before)):
         return _Claim.MENTION
     if _PARTIAL.search(before) or _PARTIAL.search(after[:60]) or _OTHER_BUG_AFTER.search(after[:60]):
         return _Claim.MENTION
-    if not has_address and (
-        _OF_A_BUILD.search(before) or _OF_A_BUILD.match(sentence.before) or thread.is_code(sentence.start)
-    ):
+    has_address = "://" in url
+    is_build = _OF_A_BUILD.search(before) or _OF_A_BUILD.match(sentence.before)
+    if not has_address and (is_build or thread.is_code(sentence.start)):
         return _Claim.MENTION
-    claim = _last(_FIX_BEFORE, before)
-    if (claim and _is_near(before[claim.end() :])) or _FIX_AFTER.match(after):
-        if _TENTATIVE.search(before + after[:12]) or sentence.place == 0:
-            return _Claim.HANDED_IN
-        return _Claim.FIX
-    if _REVERTS_ANOTHER.match(after) and not before.strip(" ([") and state is State.FIXED:
+    verb = last_match(_FIX_BEFORE, before)
+    if (verb and _is_near(before[verb.end() :])) or _FIX_AFTER.match(after):
+        is_tentative = _TENTATIVE.search(before + after[:12]) or sentence.place == 0
+        return _Claim.HANDED_IN if is_tentative else _Claim.FIX
+    if is_fixed and _REVERTS_ANOTHER.match(after) and not before.strip(" (["):
         return _Claim.HANDED_IN
-    if state is State.FIXED and _COMMITTED.search(before) and not _REVERTS.search(before):
+    if is_fixed and _COMMITTED.search(before) and not _REVERTS.search(before):
         return _Claim.FIX
-    # A hash alone is usually the build that somebody tested.
-    said = has_address or re.search(r"[a-z]{2}", before)
-    handed_in = said and is_handed_in(sentence, before, _ANY_URL.sub("", after))
-    return _Claim.HANDED_IN if handed_in and (has_address or state is State.FIXED) else _Claim.MENTION
+    # A hash without words before it is usually the build that somebody tested.
+    may_be_handed_in = has_address or (is_fixed and re.search(r"[a-z]{2}", before))
+    if may_be_handed_in and is_handed_in(sentence, before, _ANY_URL.sub("", after)):
+        return _Claim.HANDED_IN
+    return _Claim.MENTION
 
 
-def _ends_a_revert(thread: Thread, sentence: Sentence) -> bool:
+def _own_words(before: str, after: str) -> str:
+    """Words before an earlier change speak of that one, unless both changes are in one list."""
+    *earlier, own = ANY_CHANGE.split(before)
+    names_next_branch = earlier and _NEXT_BRANCH.fullmatch(own) and re.match(r"\W*and |/", own)
+    begins_a_clause = re.search("[,;] (?:and )?$", before) and _FIX_AFTER.match(after)
+    is_in_one_list = (names_next_branch or _has_no_words(own)) and not begins_a_clause
+    return ANY_CHANGE.sub("", before) if is_in_one_list else own
+
+
+def _ends_a_revert(thread: ThreadText, sentence: Sentence) -> bool:
     """Whether this is the address under a posted revert, which undoes a fix as often as a cause."""
     first = max(thread.span(sentence.place)[0], sentence.start - 200)
-    return thread.lower.find("this reverts commit", first, sentence.start) >= 0
+    return "this reverts commit" in thread.lower[first : sentence.start]
 
 
-def _cited_sentence(thread: Thread, sentence: Sentence) -> Sentence:
-    """For an address in a footnote, "[1]: URL", the sentence that cites it."""
+def _citing_sentence(thread: ThreadText, sentence: Sentence) -> Sentence:
+    """For an address in a footnote, the sentence that cites the footnote."""
     if note := _FOOTNOTE.search(sentence.before):
         first = max(thread.span(sentence.place)[0], sentence.start - _FOOTNOTE_REACH)
-        for found in _CITATION.finditer(thread.lower, first, sentence.end):
+        for found in _FOOTNOTE_MARK.finditer(thread.lower, first, sentence.end):
             if note[1] in found[1].replace(" ", "").split(","):
                 return thread.sentence(*found.span())
     return sentence
 
 
-def _speaks_of_another_bug(thread: Thread, before: str) -> bool:
+def _speaks_of_another_bug(thread: ThreadText, before: str) -> bool:
     named = _BUG_AS_SUBJECT.search(before)
     own = (name.lower() for name in (thread.bug.id, *thread.bug.aliases) if name)
-    return ANOTHER_BUG.search(before) is not None or (named is not None and named[1] not in own)
+    return ANOTHER_BUG.search(before) is not None or (named is not None and named["id"] not in own)
 
 
 def _is_cause(before: str, after: str, url: str) -> bool:
-    if _CAUSE_AFTER.match(after):
+    if _CAUSE_AFTER.match(after) or (_REVERTS.search(before) and _CURES.match(after)):
         return not denied(last_clause(before))
-    if _REVERTS.search(before) and _CURED.match(after):
-        return not denied(last_clause(before))
-    found = _last(_CAUSE_BEFORE, before)
-    if found is None or not _is_near(before[found.end() :]) or _FIX_BEFORE.search(before, found.end()):
+    if not (verb := last_match(_CAUSE_BEFORE, before)):
         return False
+    between = before[verb.end() :]
     # "Caused by #12: URL" may go on to the change that mends it.
-    if any(name not in url.lower() for name in _SHORT_NAME.findall(before[found.end() :])):
+    names_another = any(name not in url.lower() for name in _SHORT_NAME.findall(between))
+    if names_another or not _is_near(between) or _FIX_BEFORE.search(before, verb.end()):
         return False
-    subject = last_clause(before[: found.start()] + "|")[:-1]
-    if re.search(r"\b(?:fix(?:e[sd]|ing)?|(?:re)?solves?) ", subject) and before[found.end() :].strip():
-        return False  # "Fixes the crash caused by the cache: URL"
-    # An option or a feature is "introduced in" a change too.
-    needs_fault = found[0].startswith(
-        ("introduced", "started", "triggered", "came", "crept", "slipped", "snuck")
-    )
-    return not denied(subject) and (not needs_fault or _FAULT.search(subject) is not None)
-
-
-def _last(pattern: re.Pattern[str], text: str) -> re.Match[str] | None:
-    return max(pattern.finditer(text), key=re.Match.start, default=None)
+    subject = subject_of(before[: verb.start()])
+    # In "Fixes the crash caused by the cache: URL", the change is the fix.
+    tells_of_a_fix = re.search(r"\b(?:fix(?:e[sd]|ing)?|(?:re)?solves?) ", subject) and between.strip()
+    may_be_a_feature = verb[0].startswith(_ALSO_SAID_OF_FEATURES) and not _FAULT_AS_SUBJECT.search(subject)
+    return not (tells_of_a_fix or may_be_a_feature or denied(subject))
 
 
 def _is_near(gap: str) -> bool:
@@ -396,15 +429,15 @@ def _is_near(gap: str) -> bool:
     return len(gap.split()) <= 8 and not re.search(r"\b(?:but|see|which|because|when|after|like)\b|;", gap)
 
 
-def _is_bare(text: str) -> bool:
-    return not re.search(r"[^\W\d]", _BARE.sub("", text))
+def _has_no_words(text: str) -> bool:
+    return not re.search(r"[^\W\d]", _PART_OF_A_LIST.sub("", text))
 
 
-def _lead_in(thread: Thread, sentence: Sentence) -> Sentence | None:
+def _lead_in(thread: ThreadText, sentence: Sentence) -> Sentence | None:
     """The sentence that introduces an address, or a list of them, standing on lines of its own."""
     lead = thread.previous(sentence)
     for _ in range(5):
-        if lead is None or not _is_bare(lead.text):
+        if lead is None or not _has_no_words(lead.text):
             break
         lead = thread.previous(lead)
     return lead

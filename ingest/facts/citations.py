@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ingest.facts.thread import Thread
+from ingest.facts.thread import ThreadText
 from ingest.keys import LOCAL, host_of, make_key, split_key
 from ingest.model import Bug
 from ingest.references import JIRA_KEY, NEVER_PROJECT, RED_HAT, TRACKER_PREFIXES, change_url, key_from_url
@@ -13,16 +13,19 @@ _URL = re.compile(r"https?://[^\s<>\"'`|\[\](){}\\^]++")
 _MAY_NAME_SOMETHING = re.compile(r"[/=-][A-Za-z]{0,12}[0-9]")
 _NAMES_A_BUILD = re.compile(r"/job/|/attachment")
 _NUMBER = r"([1-9][0-9]{0,9})(?![\w%]|[.,:/-][0-9])"
-_BUG_NUMBER = re.compile(rf"(?<![\w/.=-])(?:bugzilla|bug|bz)(?:s| id| number| report)?:?\s?[#-]? ?{_NUMBER}")
-_PREFIXED_NUMBER = re.compile(rf"(?<![\w/.=-])({'|'.join(TRACKER_PREFIXES)}):? ?#? ?{_NUMBER}")
-_DUPLICATE_NUMBER = re.compile(
+_BUG_NUMBER = re.compile(  # bug 1234, BZ#1234
+    rf"(?<![\w/.=-])(?:bugzilla|bug|bz)(?:s| id| number| report)?:?\s?[#-]? ?{_NUMBER}"
+)
+_PREFIXED_NUMBER = re.compile(rf"(?<![\w/.=-])({'|'.join(TRACKER_PREFIXES)}):? ?#? ?{_NUMBER}")  # rhbz#1234
+_DUPLICATE_NUMBER = re.compile(  # duplicate of 1234, /dup #40
     rf"(?:\bdup(?:e|licate)?\s+(?:of|to|with)|(?<=/)dup(?:e|licate)?)(?:\s+issue)?:?\s+#?{_NUMBER}"
     r"(?! (?:other|more|different|of|bugs|issues|rows?|items?|bytes)\b)"
 )
+_OTHER_VENDOR = re.compile(r"(?:apple|radar|chromium|debian|android|launchpad|google|jdk)(?:'s)? $")
 _NEXT_NUMBER = re.compile(rf"(?:, ?|,? and |,? or )#?{_NUMBER}")
 _HASH_NUMBER = re.compile(rf"#{_NUMBER}(?! +0x|  )")
 _REPOSITORY = re.compile(r"(?<![\w/.-])[\w.-]{1,60}/[\w.-]{1,80}$")
-_COUNTED_THING = re.compile(
+_COUNTED_THING = re.compile(  # The #3 of "comment #3" is no issue.
     r"(?:\w|&|\b(?:comment|step|line|frame|build|attempt|item|point|case|option|test|thread|number|job|run"
     r"|attachment|bug|bz|rhbz|bugzilla|problem|example|node|worker|try|retry)s?:? )$"
 )
@@ -31,15 +34,16 @@ _SAME_PROJECT = re.compile(r"\b(?:dup\w*|same as|see)(?:\s+(?:of|to|with|against
 _TAG = re.compile(r"<[^<>]*>")
 _KEY_NUMBER = re.compile(r"-(?<=[A-Z0-9]-)[1-9][0-9]{0,6}(?![\w]|[-.:][0-9]|-[A-Za-z]|\.[a-z]{2,5}\b)")
 _KEY_PROJECT = re.compile(r"(?<![\w/.=-])[A-Z][A-Z0-9]{1,19}$")
-_NO_PROJECT = re.compile(
+_NO_PROJECT = re.compile(  # IEEE-754 and JDK-11 only look like Jira keys.
     rf"{NEVER_PROJECT}|MD|CRC|RSA|DES|[DG]L?SA|USN|IEC|IEEE|JSR|JEP|ECMA|FIPS|SSL"
     r"|GMT|UTC|[ECMP][SD]T|CP|IBM|WINDOWS|LATIN|[AL]?GPL|BSD|API|SDK|JDK|JRE|JAVA|IOS|ANDROID|PKCS|COVID"
     r"|ORA|ERR|ERROR|BP|DS|RC|PR|GH|BZ|BUG|ISSUE|TEST|STEP|NODE|HOST|THREAD|POOL|PID|ID|CPU|PORT|BASE"
     r"|MPEG|ITMS|HTML|ARM|HOSTNAME|GT|SM|SGH|SCH|SPH|[A-Z]\d+|.*\d{3}"
 )
 _HASH_OR_REVISION = re.compile(
-    r"(?<![\w.=@#-])(?:(?:rev(?:ision)?s?\b[.:]? ?#?r?|r(?=\d{3}))(\d{2,9})"
-    r"|((?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,40}))"
+    r"(?<![\w.=@#-])"
+    r"(?:(?:rev(?:ision)?s?\b[.:]? ?#?r?|r(?=\d{3}))(\d{2,9})"  # revision 1301079, r1301079
+    r"|((?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{7,40}))"  # 1a2b3c4
     r"(?![\w-]|\.\w|/(?![\w.-]+(?: [\w.-]+)? [0-9a-f]{7}))"  # "HASH/stable HASH" names two branches.
 )
 _SPEAKS_OF_COMMITS = (
@@ -61,19 +65,19 @@ def is_on_github(bug: Bug) -> bool:
     return "/" in bug.tracker or ("/issues/" in (bug.url or "") and (bug.id or "").isdigit())
 
 
-def find_citations(thread: Thread) -> tuple[list[Citation], list[Citation]]:
+def find_citations(thread: ThreadText) -> tuple[list[Citation], list[Citation]]:
     """The bugs and the changes that the thread names, each in order."""
     bug = thread.bug
-    bugs, changes = [], []
+    bugs = []
+    changes = []
     for found in _URL.finditer(thread.text):
         url = found[0].rstrip(".,;:!?*_~")
         if _NAMES_A_BUILD.search(url) or not _MAY_NAME_SOMETHING.search(url):
             continue
+        may_be_bug = "id=" in url or "#browse" in url or url.rstrip("/").partition("#")[0][-1].isdigit()
         if change := change_url(url):
             changes.append(Citation(found.start(), found.start() + len(url), change))
-        elif ("id=" in url or "#browse" in url or url.rstrip("/").partition("#")[0][-1].isdigit()) and (
-            key := key_from_url(url)
-        ):
+        elif may_be_bug and (key := key_from_url(url)):
             bugs.append(Citation(found.start(), found.start() + len(url), _on_own_tracker(key, bug)))
 
     projects = _jira_projects(thread)
@@ -99,7 +103,7 @@ def find_citations(thread: Thread) -> tuple[list[Citation], list[Citation]]:
     return sorted(set(bugs)), sorted([*changes, *_commits(thread)])
 
 
-def _commits(thread: Thread) -> Iterator[Citation]:
+def _commits(thread: ThreadText) -> Iterator[Citation]:
     """Hashes and svn revisions without an address. Logs are full of them, so a word must lead up to one."""
     read_to = 0
     for position in thread.find(*_SPEAKS_OF_COMMITS):
@@ -109,14 +113,14 @@ def _commits(thread: Thread) -> Iterator[Citation]:
         end = min(position + 260, last)
         for found in _HASH_OR_REVISION.finditer(thread.lower, max(position, read_to), end):
             if found.end() == end < last:
-                end = found.start()  # Cut off by the window.
+                end = found.start()  # The window cuts this one off, so the next window reads it.
                 break
             if "://" not in thread.lower[max(found.start() - 200, 0) : found.start() + 1].split()[-1]:
                 yield Citation(*found.span(), f"revision:{found[1]}" if found[1] else f"commit:{found[2]}")
         read_to = end
 
 
-def _jira_projects(thread: Thread) -> set[str]:
+def _jira_projects(thread: ThreadText) -> set[str]:
     """The projects of the bug's own keys. An alias counts only if nothing shows that this is a Bugzilla."""
     bug = thread.bug
     keys = [name for name in (bug.id, *bug.aliases) if name and JIRA_KEY.fullmatch(name)]
@@ -135,31 +139,27 @@ def _on_own_tracker(key: str, bug: Bug) -> str:
     return make_key(bug.tracker, bug_id) if tracker == home else key
 
 
-def _bug_numbers(thread: Thread, tracker: str, *words: str) -> Iterator[Citation]:
+def _bug_numbers(thread: ThreadText, tracker: str, *words: str) -> Iterator[Citation]:
     for found in thread.matches(_BUG_NUMBER, *words):
-        # "Bug 1" and "bug 2" usually count the problems within one report.
-        if len(found[1]) < 3 and not re.search(r"\*\*\*|\+\+\+|dup", _around(thread, *found.span())):
-            continue
-        if re.search(
-            r"(?:apple|radar|chromium|debian|android|launchpad|google|jdk)(?:'s)? $", _left(thread, found)
-        ):
+        # "Bug 1" and "bug 2" usually count the problems within one report, unless a tracker's note has them.
+        around = thread.lower[max(found.start() - 30, 0) : found.end() + 30]
+        is_count = len(found[1]) < 3 and not re.search(r"\*\*\*|\+\+\+|dup", around)
+        if is_count or _OTHER_VENDOR.search(_left(thread, found)):
             continue
         yield Citation(*found.span(), make_key(tracker, found[1]))
-        digits, end = len(found[1]), found.end()
-        while (more := _NEXT_NUMBER.match(thread.lower, end)) and len(more[1]) == digits > 3:
+        # "Bugs 1234, 1240 and 1256" goes on with numbers of the same length.
+        digits = len(found[1])
+        end = found.end()
+        while digits > 3 and (more := _NEXT_NUMBER.match(thread.lower, end)) and len(more[1]) == digits:
             yield Citation(more.start(1), more.end(), make_key(tracker, more[1]))
             end = more.end()
 
 
-def _around(thread: Thread, start: int, end: int) -> str:
-    return thread.lower[max(start - 30, 0) : end + 30]
-
-
-def _left(thread: Thread, found: re.Match[str]) -> str:
+def _left(thread: ThreadText, found: re.Match[str]) -> str:
     return thread.lower[max(found.start() - 24, 0) : found.start()]
 
 
-def _keys(thread: Thread, projects: set[str]) -> Iterator[Citation]:
+def _keys(thread: ThreadText, projects: set[str]) -> Iterator[Citation]:
     """Jira keys. Outside Jira, only where they are unmistakable."""
     text = thread.text
     if not projects and "OCPBUGS" not in text and not thread.find("duplicate of", "dupe of", "dup of"):
@@ -173,17 +173,20 @@ def _keys(thread: Thread, projects: set[str]) -> Iterator[Citation]:
             yield Citation(found.start(), number.end(), make_key(tracker, found[0] + number[0]))
 
 
-def _add_github_numbers(thread: Thread, bugs: list[Citation], changes: list[Citation]) -> None:
+def _add_github_numbers(thread: ThreadText, bugs: list[Citation], changes: list[Citation]) -> None:
     bug = thread.bug
     home = split_key(key_from_url(bug.url or "") or make_key(bug.tracker, ""))[0]
     for found in thread.matches(_HASH_NUMBER, "#"):
-        start, tracker, site = found.start(), bug.tracker, home
+        start = found.start()
+        site = home
         if repository := _REPOSITORY.search(thread.lower, max(start - 141, 0), start):
-            start, site = repository.start(), f"{home.partition('/')[0]}/{repository[0]}"
-            tracker = bug.tracker if site == home else site
+            start = repository.start()
+            site = f"{home.partition('/')[0]}/{repository[0]}"
         elif _COUNTED_THING.search(_left(thread, found)):
             continue
         if "/" in site and _PULL_WORD.search(thread.lower[max(start - 24, 0) : start]):
             changes.append(Citation(start, found.end(), f"https://{site}/pull/{found[1]}"))
         else:
-            bugs.append(Citation(start, found.end(), make_key(tracker, found[1])))
+            bugs.append(
+                Citation(start, found.end(), make_key(bug.tracker if site == home else site, found[1]))
+            )

@@ -3,15 +3,22 @@
 import re
 from typing import Literal
 
-from ingest.facts.thread import Sentence, Thread
-from ingest.facts.wording import ANOTHER_BUG, denied, doubted, last_clause
+from ingest.facts.thread import (
+    ANOTHER_BUG,
+    Sentence,
+    ThreadText,
+    denied,
+    doubted,
+    last_match,
+    subject_of,
+)
+from ingest.logs.vocabulary import any_of
 
 ANY_CHANGE = re.compile(r"https?://\S+|\b(?:(?=[a-f]*\d)[0-9a-f]{7,40}|r\d{3,9})\b")
 
 _DELIVERY = re.compile(
     r"prs?|pulls?|applied|patch|fix(?:e[sd])?|merged|landed|committed|pushed|commits?|backport(?:ed)?|picked"
-    r"|implemented"
-    r"|master|done|checked|revision|rev"
+    r"|implemented|master|done|checked|revision|rev"
 )
 # People also cite the change that they tested, that hit the bug or that caused it, so only these words count.
 _FILLER = re.compile(
@@ -33,26 +40,32 @@ _TO_FIX = re.compile(r"\b(?:to (?:fix|address|resolve|solve)|fixing|with (?:a |t
 _MERGED = re.compile(r"\W*(?:(?:has|was|is|been|now) ){0,3}(?:merged|landed|pending)\b")
 _TELLS_OF_THE_PAST = re.compile(r"\W*(?:which |that )?(?:added|removed|changed|made|moved|dropped|bumped)\b")
 _ASIDE = re.compile(
-    r"\b(?:see|like|similar|related|tests?|example|sample|script|workaround|work around|docs?"
-    r"|documentation|debug\w*"
-    r"|logging|logs?|since|after|before|using|tried|try|against(?! (?:master|main|trunk|\S*\d))|repro\w*"
-    r"|(?<!as )(?<!as a )part|partial\w*|half"
-    r"|caus\w+|broke\w*"
-    r"|introduc\w+|regress\w+|depends?|blocked|waiting|needs?|instead|closed|abandoned|superseded|build"
-    r"|built|mentioned|problem\w*|original|bad|good|suspect\w*|fail\w*|block\w*"
-    r"|old|last|previous)\b"
+    r"\b"
+    + any_of(
+        r"see|like|similar|related|tests?|example|sample|script|workaround|work around",
+        r"docs?|documentation|debug\w*|logging|logs?",
+        r"since|after|before|using|tried|try|against(?! (?:master|main|trunk|\S*\d))|repro\w*",
+        r"(?<!as )(?<!as a )part|partial\w*|half",
+        r"caus\w+|broke\w*|introduc\w+|regress\w+",
+        r"depends?|blocked|waiting|needs?|instead|closed|abandoned|superseded",
+        r"build|built|mentioned|problem\w*|original|bad|good|suspect\w*|fail\w*|block\w*|old|last|previous",
+    )
+    + r"\b"
 )
+"""A word that gives another reason for citing a change than handing it in."""
 _SUBMITTED = re.compile(
-    r"\b(?:submitted|opened|sent|posted|created) (?:it as )?(?:an? )?(?:pr|pull request)"
-    r"(?: for this| here| at)?\W*$|\bhere(?:'s| is) (?:the|a|my) (?:pr|pull request)\b"
-    r"|^\W*(?:an? )?(?:pr|pull request) (?:was |has been )?(?:just )?(?:opened|sent|submitted|created"
-    r"|ready)\b"
-    r"|^\W*(?:see (?:the )?(?:pr|pull request)|(?:now )?in review)\W*$"
+    any_of(
+        r"\b(?:submitted|opened|sent|posted|created) (?:it as )?(?:an? )?(?:pr|pull request)"  # I sent a PR:
+        r"(?: for this| here| at)?\W*$",
+        r"\bhere(?:'s| is) (?:the|a|my) (?:pr|pull request)\b",
+        r"^\W*(?:an? )?(?:pr|pull request) (?:was |has been )?(?:just )?"  # A PR has been opened
+        r"(?:opened|sent|submitted|created|ready)\b",
+        r"^\W*(?:see (?:the )?(?:pr|pull request)|(?:now )?in review)\W*$",
+    )
 )
-_NAMES_ITS_PURPOSE = re.compile(
-    r"\W*(?:(?:\S*\d\S*|an?|the|new|i(?:'ve| have)? (?:created|opened|sent|submitted)) )*(?:prs?"
-    r"|pull requests?|backports?)"
-    r" (?:for|to|with|that|which) "
+_NAMES_ITS_PURPOSE = re.compile(  # I have opened a PR for the 4.6 branch
+    r"\W*(?:(?:\S*\d\S*|an?|the|new|i(?:'ve| have)? (?:created|opened|sent|submitted)) )*"
+    r"(?:prs?|pull requests?|backports?) (?:for|to|with|that|which) "
 )
 _BRANCH = re.compile(r"master|main\b|trunk|branch|series|stable|\d_x\b")
 _BUILD_LABEL = re.compile(
@@ -61,32 +74,30 @@ _BUILD_LABEL = re.compile(
 _LINK_TEXT = re.compile(r"\[[^\[\]|]{0,40}(?:\||\]\()$")
 _TAG = re.compile(r"</?\w+[^>]*>?|\{html\}")
 _OF_A_FIX = re.compile(
-    r"\b(?:fixe[sd]|committed|merged|backport\w*|pull requests?|prs?|pulls? pending|resolved|implemented"
-    r"|done)\b"
+    r"\b(?:fixe[sd]|committed|merged|backport\w*|pull requests?|prs?|pulls? pending"
+    r"|resolved|implemented|done)\b"
 )
 _OF_A_CHECK = re.compile(r"\b(?:verif|tested|checked (?!in)|environment|bisect|own branch|fork)")
 _NOT_OF_A_FIX = re.compile(
     r"\b(?:builds?:|repro|regress|introduc|broke|revert|back(?:ed)? out|similar|related|partial|suspect"
-    r"|might|maybe"
-    r"|not fix|see also|workaround)|\?|starts here|cause"
+    r"|might|maybe|not fix|see also|workaround)|\?|starts here|cause"
 )
-_HOOK = re.compile(r"(?:\{html\}|<[^>]*>|\s)*\((?:from|in) (?:\[|<a )")
+_HOOK = re.compile(r"(?:\{html\}|<[^>]*>|\s)*\((?:from|in) (?:\[|<a )")  # (from [1a2b3c4]) Fix the hang
 _OTHER_COMMIT = re.compile(r"https?://\S+|\(revision \d+\)")
 _REVERT = re.compile(r"(?m)^\W*revert|revert\w* (?:\W|r?\d|th|my |commit|change|[a-z]+-\d|$)")
-_OPENING_NAME = re.compile(r"(?m)^\W{0,4}(?:bug |bz ?)?#?([\w-]+)[.:\], ]")
-_MERGE_FOR = re.compile(
+_OPENING_NAME = re.compile(r"(?m)^\W{0,4}(?:bug |bz ?)?#?([\w-]+)[.:\], ]")  # GEAR-12. Fix the hang
+_MERGE_FOR = re.compile(  # Merge r1301079 for GEAR-12, GEAR-13
     r"(?=(?:\bfixes:?|\bamend |\bmerg(?:e|ing) (?:.{0,80}?\b(?:for|to fix) )?)\s?((?:[\w-]+, ?)*[\w-]+))"
 )
-_BOT = re.compile(
-    r"(?:github user |user ')?(?P<who>[\w\[\]-]+)'? (?:has )?(?P<act>opened|created|reopened|closed|merged"
-    r"|commented)"
+_BOT = re.compile(  # GitHub user ada opened a pull request #12:
+    r"(?:github user |user ')?(?P<who>[\w\[\]-]+)'? (?:has )?"
+    r"(?P<act>opened|created|reopened|closed|merged|commented)"
     r" (?:on )?(?:the |an? )?(?:new |change in |diff in |code in )?(?:the )?(?:pull request|pr|issue)"
     r"(?:,? #\d+:| at:|:\s+https|(?<=pull request) for this issue:)"
 )
-_OPENS = ("opened", "created", "reopened")
 
 
-def listed_as(thread: Thread, start: int, end: int) -> Literal["fix", "link"] | None:
+def listed_as(thread: ThreadText, start: int, end: int) -> Literal["fix", "link"] | None:
     """What a change is that has a line of its own in a comment, with at most the name of a branch.
 
     It is a "fix" below words on the fix, and a "link" below words that do not speak against that.
@@ -105,14 +116,15 @@ def listed_as(thread: Thread, start: int, end: int) -> Literal["fix", "link"] | 
         return None
     if _BRANCH.search(own) and own.rstrip().endswith((":", " -")):
         return "fix"
-    said = max(_OF_A_FIX.finditer(text), key=re.Match.start, default=None)
+    said = last_match(_OF_A_FIX, text)
     if said is None:
         return None if doubted(lead) else "link"
-    clause = last_clause(text[: said.start()].rpartition(". ")[2] + "|")
+    clause = subject_of(text[: said.start()].rpartition(". ")[2])
     return None if denied(clause) or doubted(clause) else "fix"
 
 
 def _is_label(text: str) -> bool:
+    """Whether the words beside a change say no more than its branch or repository."""
     names = [
         word
         for word in re.findall(r"\w[\w./-]*", text)
@@ -120,11 +132,7 @@ def _is_label(text: str) -> bool:
     ]
     if len(names) > 3 or _BUILD_LABEL.search(text) or _ASIDE.search(" ".join(names)) or "?" in text:
         return False
-    return (
-        not names
-        or _BRANCH.search(text) is not None
-        or (len(names) < 3 and re.search(r"\w: ", text) is not None)
-    )
+    return bool(not names or _BRANCH.search(text) or (len(names) < 3 and re.search(r"\w: ", text)))
 
 
 def _lists_a_change(line: str) -> bool:
@@ -136,14 +144,11 @@ def is_handed_in(sentence: Sentence, before: str, after: str) -> bool:
     before = _LINK_TEXT.sub(lambda found: re.sub(r"[^a-z ]", "", found[0]), before)
     if _SUBMITTED.search(before):
         return True
-    if (
-        sentence.place
-        and _NAMES_ITS_PURPOSE.match(before)
-        and not _NOT_OF_A_FIX.search(before)
-        and not _OF_A_CHECK.search(before)
-    ):
+    if not sentence.place:
+        return False
+    if _NAMES_ITS_PURPOSE.match(before) and not (_NOT_OF_A_FIX.search(before) or _OF_A_CHECK.search(before)):
         return True
-    if not sentence.place or _ASIDE.search(f"{before} {after}") or _TELLS_OF_THE_PAST.match(after):
+    if _ASIDE.search(f"{before} {after}") or _TELLS_OF_THE_PAST.match(after):
         return False
     words = re.findall(r"\w+(?:\.\w+)*", _TO_FIX.sub("fix", _PADDING.sub(" ", before)))
     if not words:
@@ -157,7 +162,7 @@ def is_handed_in(sentence: Sentence, before: str, after: str) -> bool:
     return len(others) <= (3 if _LABEL.search(before) else 1) and not any(map(_PREPOSITION.fullmatch, others))
 
 
-def is_announced_commit(thread: Thread, start: int) -> bool:
+def is_announced_commit(thread: ThreadText, start: int) -> bool:
     """Whether a hook posts the commit here as one of this bug's: with a message that names it, or bare."""
     place = thread.place(start)
     first, last = thread.span(place)
@@ -177,7 +182,7 @@ def is_announced_commit(thread: Thread, start: int) -> bool:
     return any(name in names for name in (*opens, *merges))
 
 
-def bot_event(thread: Thread, start: int) -> Literal["opened", "merged", "closed", "talk"] | None:
+def bot_event(thread: ThreadText, start: int) -> Literal["opened", "merged", "closed", "talk"] | None:
     """What the bot that mirrors a pull request into the tracker reports of the one that it names here."""
     first = thread.span(thread.place(start))[0]
     found = _BOT.match(thread.lower, first, first + 200)
@@ -188,4 +193,6 @@ def bot_event(thread: Thread, start: int) -> Literal["opened", "merged", "closed
     if found["act"] == "closed":
         # Apache's bots close what a committer has pushed by hand.
         return "merged" if found["who"] in ("asfgit", "asf-gitbox-commits") else "closed"
-    return "merged" if found["act"] == "merged" else "opened" if found["act"] in _OPENS else "talk"
+    if found["act"] in ("opened", "created", "reopened"):
+        return "opened"
+    return "merged" if found["act"] == "merged" else "talk"

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from ingest.facts.thread import Sentence, Thread
-from ingest.facts.wording import ANOTHER_BUG, denied, doubted, last_clause
+from ingest.facts.thread import ANOTHER_BUG, Sentence, ThreadText, denied, doubted, last_clause
+from ingest.logs.vocabulary import any_of
 from ingest.model import Comment, Inference, Link
 from ingest.state import State, state_of
 
@@ -18,7 +18,7 @@ _RESOLUTIONS = {
     "CANTFIX": r"can['’]?t[ _]?fix",
     **{name: name.lower() for name in ("ERRATA", "DEFERRED", "INVALID", "FIXED", "EOL", "UPSTREAM")},
 }
-_CLOSING = re.compile(
+_CLOSING = re.compile(  # closing this bug as won't fix
     r"\b(?:clos(?:e|ed|ing)|resolv(?:ed|ing)|mark(?:ed|ing))"
     r"(?:\s+(?:this|it|the|bug|bz|issue|ticket|one|out|now|for now)){0,4}"
     r"(?P<joint>,?\s+as|\s+with(?:\s+a)?(?:\s+(?:resolution|status)(?:\s+of)?)?|:)?\s+[\"'*]?(?:closed[ /:])?"
@@ -30,9 +30,11 @@ _NOT_YET = re.compile(
 _REOPENING = re.compile(r"\bre-?open(?:ing|ed)\b")
 
 _STALE = re.compile(
-    r"clos(?:ed|ing)\b[^.\n]{0,80}\b(?:inactiv|stale|stalled|(?:no|lack of|any|had) (?:recent "
-    r"|further )?activity)"
-    r"|marked as stale|rotten issues close|issue is stale"
+    any_of(
+        r"clos(?:ed|ing)\b[^.\n]{0,80}\b"  # closed, since it has not had any recent activity
+        r"(?:inactiv|stale|stalled|(?:no|lack of|any|had) (?:recent |further )?activity)",
+        r"marked as stale|rotten issues close|issue is stale",
+    )
 )
 _BOT_NAME = re.compile(r"(?i)bot\b|^stale|^github-actions|automation")
 
@@ -40,28 +42,39 @@ OVERRULED = "stated_resolution"
 """The `field` of the inference that keeps a resolution which the thread proved wrong."""
 
 _ADVISORY = re.compile(
-    r"\b(?:rh[sbe]a-\d{4}[:-]\d{3,6}|fedora-(?:epel-)?\d{4}-[0-9a-f]{4,10}|(?:open)?suse-[srf]u-\d{4}:\d+-\d"
-    r"|glsa[ -]\d{6}-\d\d|(?:dsa|usn)-\d{3,5}-\d)\b"
+    r"\b"
+    + any_of(
+        r"rh[sbe]a-\d{4}[:-]\d{3,6}",  # RHBA-2021:2438
+        r"fedora-(?:epel-)?\d{4}-[0-9a-f]{4,10}",  # FEDORA-2021-1a2b3c4d5e
+        r"(?:open)?suse-[srf]u-\d{4}:\d+-\d",  # SUSE-SU-2021:1234-1
+        r"glsa[ -]\d{6}-\d\d",  # GLSA 202104-08
+        r"(?:dsa|usn)-\d{3,5}-\d",  # USN-4891-1
+    )
+    + r"\b"
 )
 _NOTICE = re.compile(
-    r"problem\s+described\s+in\s+this\s+bug\s+report|this\s+issue\s+(?:has\s+been|was)\s+"
-    r"(?:resolved and )?addressed"
-    r"|has\s+been\s+pushed\s+to\s+the\s+[\w ]{1,30}\s+stable|an\s+update\s+that\s+"
-    r"(?:solves|fixes|has|contains)"
+    any_of(
+        r"problem\s+described\s+in\s+this\s+bug\s+report",
+        r"this\s+issue\s+(?:has\s+been|was)\s+(?:resolved and )?addressed",
+        r"has\s+been\s+pushed\s+to\s+the\s+[\w ]{1,30}\s+stable",
+        r"an\s+update\s+that\s+(?:solves|fixes|has|contains)",
+    )
 )
+"""The words with which a distribution's bot announces an advisory."""
 _SHIPS = re.compile(
     r"\b(?:fixed|resolved|addressed|shipped|released|delivered|fix is) (?:\w+ )?(?:in|by|via|with)\b"
 )
 
 
-def find_reopenings(thread: Thread) -> list[int]:
-    found = (
-        (at.start(), thread.sentence(*at.span())) for at in thread.matches(_REOPENING, "reopen", "re-open")
-    )
-    return [position for position, sentence in found if sentence.place and _is_done(sentence)]
+def find_reopenings(thread: ThreadText) -> Iterator[int]:
+    """The positions at which a comment says that the bug is reopened."""
+    for found in thread.matches(_REOPENING, "reopen", "re-open"):
+        sentence = thread.sentence(*found.span())
+        if sentence.place and _is_done(sentence):
+            yield found.start()
 
 
-def find_closing(thread: Thread, links: list[Link]) -> list[Inference]:
+def find_closing(thread: ThreadText, links: list[Link]) -> list[Inference]:
     """The resolution and status by the last closing note, where the source states no resolution."""
     bug = thread.bug
     if bug.resolution or state_of(bug.status, None) is not State.UNKNOWN:
@@ -86,26 +99,23 @@ def find_closing(thread: Thread, links: list[Link]) -> list[Inference]:
     return [last, Inference("status", "CLOSED", last.evidence, last.comment)]
 
 
-def find_stale_closing(thread: Thread) -> list[Inference]:
+def find_stale_closing(thread: ThreadText) -> list[Inference]:
     """GitHub calls an issue "completed" by default, even when a bot closed it for lack of activity."""
     bug = thread.bug
     if not bug.resolution or any(change.role == "fix" for change in bug.changes):
         return []
-    for found in thread.matches(_STALE, "clos", "marked as stale", "rotten issues", "issue is stale"):
-        sentence = thread.sentence(*found.span())
-        note, *later = bug.comments[sentence.place - 1 :] if sentence.place else [None]
+    for sentence in thread.sentences_with(
+        _STALE, "clos", "marked as stale", "rotten issues", "issue is stale"
+    ):
+        if not sentence.place or not sentence.own:
+            continue
+        note, *later = bug.comments[sentence.place - 1 :]
         # What people write once it is closed changes nothing, but a reply in time stops the bot.
-        replies = [
-            c
-            for c in later
-            if c and not _is_bot(c) and not (bug.closed and c.created and c.created > bug.closed)
+        in_time = [
+            reply for reply in later if not (bug.closed and reply.created and reply.created > bug.closed)
         ]
-        if (
-            note
-            and sentence.own
-            and not replies
-            and (_is_bot(note) or "automatically" in sentence.text.lower())
-        ):
+        is_automatic = _is_bot(note) or "automatically" in sentence.text.lower()
+        if is_automatic and all(map(_is_bot, in_time)):
             return [sentence.infer("resolution", "STALE"), sentence.infer(OVERRULED, bug.resolution)]
     return []
 
@@ -122,7 +132,7 @@ def _is_done(sentence: Sentence) -> bool:
     return not (sentence.copied or sentence.unsure or planned or elsewhere or denied(clause))
 
 
-def find_advisories(thread: Thread, state: State) -> Iterator[Inference]:
+def find_advisories(thread: ThreadText, state: State) -> Iterator[Inference]:
     if state in (State.DECLINED, State.DUPLICATE):
         return
     words = ("rhsa-", "rhba-", "rhea-", "fedora-", "opensuse-", "suse-", "glsa", "dsa-", "usn-")

@@ -3,56 +3,68 @@
 import re
 from collections.abc import Iterator
 
-from ingest.facts.thread import Sentence, Thread
-from ingest.facts.wording import ANOTHER_BUG, denied, last_clause
+from ingest.facts.thread import ANOTHER_BUG, Sentence, ThreadText, denied, last_clause
+from ingest.logs.vocabulary import any_of
 from ingest.model import Inference
 from ingest.state import State
 from ingest.versions import parse_version
 
 _NUMBER = (
-    r"(?P<version>[0-9]{1,4}(?:\.[0-9]{1,6}){1,4}+(?:\.[xz]\b)?"
-    r"(?:-0\.(?:nightly|ci|okd)(?:-[a-z][a-z0-9]*+)?(?:-[0-9]++){4}|[-.]?"
-    r"(?:alpha|beta|rc|fc|ec)[.-]?[0-9]{1,2}\b(?<!fc\d\d)"
-    r"|\.(?:ga\b|v20[0-9]{12}))?)"
+    r"(?P<version>[0-9]{1,4}(?:\.[0-9]{1,6}){1,4}+(?:\.[xz]\b)?"  # 4.7.12, 4.7.z
+    + any_of(
+        r"-0\.(?:nightly|ci|okd)(?:-[a-z][a-z0-9]*+)?(?:-[0-9]++){4}",  # -0.nightly-2021-03-04-101112
+        r"[-.]?(?:alpha|beta|rc|fc|ec)[.-]?[0-9]{1,2}\b(?<!fc\d\d)",  # -rc.1, but not Fedora's .fc34
+        r"\.(?:ga\b|v20[0-9]{12})",
+    )
+    + r"?)"
+    # A number that goes on as a time, a share or a quantity is no version.
     r"(?![0-9%]|:[0-9]|/[0-9]+\b(?!\.)|[a-z]| ?(?:[kmg]i?b|seconds?|secs?|minutes?|hours?|ms|times)\b)"
 )
 _VERSION = re.compile(rf"(?<![\w./=@])(?<![0-9]:)v?{_NUMBER}")
 _ADDRESS = re.compile(r"(?:10|127|172|192)(?:\.\d+){3}")
-_OWNER = re.compile(r"([a-z][\w.+#-]*?)[-_:= \t(\"']*(?:(?:version|release|build|ver)s?[:= \t\"']*)?$")
-_NEUTRAL = re.compile(
-    r"in|on|with|of|to|and|or|is|the|a|at|from|for|since|using|running|against|than|version|versions|release"
-    r"|build|builds|payload|nightly|cluster|latest|stable|master|trunk|branch|client|server|now|as"
-    r"|under|current"
+_OWNER = re.compile(  # The etcd of "etcd version: 3.4"
+    r"([a-z][\w.+#-]*?)[-_:= \t(\"']*(?:(?:version|release|build|ver)s?[:= \t\"']*)?$"
 )
+_NEUTRAL = re.compile(
+    r"in|on|with|of|to|and|or|is|the|a|at|from|for|since|using|running|against|than"
+    r"|version|versions|release|build|builds|payload|nightly|cluster|latest|stable|master|trunk|branch"
+    r"|client|server|now|as|under|current"
+)
+"""A word before a version that does not say whose it is."""
 _OPENSHIFT = re.compile(
     r"ocp|okd|ose|rhocp|oc|platform|(?:atomic-)?openshift(?:-(?:install|installer|ansible))?"
 )
-_SURROUNDINGS = re.compile(
+_OTHER_SOFTWARE = re.compile(
     r"rhel|rhcos|centos|fedora|ubuntu|debian|linux|kernel|windows|macos|osx|os|x|ios|android|xcode"
-    r"|kubernetes|k8s"
-    r"|kube\w*|etcd|go|golang|python|java|jdk|gcc|ansible|docker|cri-o|openstack|osp|rhosp|vsphere"
-    r"|vmware|esxi|rhv"
-    r"|chrome|firefox|safari|node|npm|kustomize"
+    r"|kubernetes|k8s|kube\w*|etcd|go|golang|python|java|jdk|gcc|ansible|docker|cri-o"
+    r"|openstack|osp|rhosp|vsphere|vmware|esxi|rhv|chrome|firefox|safari|node|npm|kustomize"
 )
 _SECTION = re.compile(
-    r"version-release number[^:\n]{0,60}:?|(?:(?<=^)|(?<=[\n#*] )|(?<=[\n*]))versions?\**(?::|[ \t]*\r?\n)"
-    r"|(?<=affected )versions?:|(?<=affects )versions?:"
+    any_of(
+        r"version-release number[^:\n]{0,60}:?",  # Version-Release number of selected component:
+        r"(?:(?<=^)|(?<=[\n#*] )|(?<=[\n*]))versions?\**(?::|[ \t]*\r?\n)",  # ## Version
+        r"(?<=affected )versions?:|(?<=affects )versions?:",
+    )
 )
 _SECTION_END = re.compile(
-    r"how reproducible|steps to repro|actual results|expected results|additional info|what happened|\n#{2,} "
-    r"|\n\s{0,4}\**(?!(?:client|server|openshift|ocp|kub)\w* ?)[a-z][a-z ]{3,40}"
-    r"(?<!version)\**[:?]\**[ \t]*\r?\n"
+    any_of(
+        r"how reproducible|steps to repro|actual results|expected results|additional info|what happened",
+        r"\n#{2,} ",
+        # Any heading ends it that is not a version's own, as "Server Version:" is.
+        r"\n\s{0,4}\**(?!(?:client|server|openshift|ocp|kub)\w* ?)[a-z][a-z ]{3,40}"
+        r"(?<!version)\**[:?]\**[ \t]*\r?\n",
+    )
 )
 _SAME_LINE = re.compile(r"[ *]*[^\s*].*")
 _SECTION_CHARS = 700
 
-_WORKS = (
-    r"last (?:known )?(?:good|working)(?: (?:build|version|release|nightly|one))?(?: (?:is|was))?"
-    r"|\b(?:work(?:s|ed|ing)|passed|succeed(?:s|ed))"
-    r"(?: (?:fine|well|ok|correctly|properly|as expected))? (?:in|on|with)"
-    r"|(?:\bnot|n't) (?:be )?(?:reproduc\w+|happen\w*|occur\w*|seen|present)(?: (?:this|it|issue))* "
-    r"(?:in|on|with)"
-    r"|regression (?:from|since)"
+_WORKS = any_of(
+    r"last (?:known )?(?:good|working)(?: (?:build|version|release|nightly|one))?(?: (?:is|was))?",
+    r"\b(?:work(?:s|ed|ing)|passed|succeed(?:s|ed))"  # worked fine in
+    r"(?: (?:fine|well|ok|correctly|properly|as expected))? (?:in|on|with)",
+    r"(?:\bnot|n't) (?:be )?(?:reproduc\w+|happen\w*|occur\w*|seen|present)"  # can't reproduce this on
+    r"(?: (?:this|it|issue))* (?:in|on|with)",
+    r"regression (?:from|since)",
 )
 _NOT_SEEN = [
     f"{no} {verb}" for no in ("not", "n't") for verb in ("be ", "repro", "happ", "occur", "seen", "pres")
@@ -61,23 +73,26 @@ _GOOD = re.compile(_WORKS)
 _GOOD_CLAIM = re.compile(rf"(?P<claim>{_WORKS})[: ]+(?:[a-z][\w.]* ){{0,3}}?v?{_NUMBER}")
 _BAD = re.compile(
     r"\b(?:reproduc\w+|seen|see|seeing|hit|hitting|happen\w*|occur\w*|observed|encounter\w+|fail\w*"
-    r"|found|affects?"
-    r"|broken|exists?|present|same (?:issue|problem|error))\b"
+    r"|found|affects?|broken|exists?|present|same (?:issue|problem|error))\b"
 )
 _SAME_ISSUE = re.compile(
     r"\b(?:encounter\w+|hit|saw|see|seeing|met|got) (?:the same|this) (?:issue|problem|error|bug)"
 )
 _FIXED = re.compile(
-    r"\b(?:(?:fixed|resolved|addressed)(?: now| already)? (?:in|since|as of|for|with)"
-    r"|(?:fix|patch) (?:is|was|will be|has been|has) (?:\w+ )?in|fix (?:landed|shipped) in"
-    r"|(?P<verified>verified(?: (?:this|it|the|bug|issue|fix|fixed|as)){0,3} (?:on|in|with|using)))"
-    rf"[: ]+(?P<owner>(?:[a-z][\w.]*[ -]){{0,3}}?)v?{_NUMBER}"
+    r"\b"
+    + any_of(
+        r"(?:fixed|resolved|addressed)(?: now| already)? (?:in|since|as of|for|with)",
+        r"(?:fix|patch) (?:is|was|will be|has been|has) (?:\w+ )?in",  # the fix will be included in
+        r"fix (?:landed|shipped) in",
+        r"(?P<verified>verified(?: (?:this|it|the|bug|issue|fix|fixed|as)){0,3} (?:on|in|with|using))",
+    )
+    + rf"[: ]+(?P<owner>(?:[a-z][\w.]*[ -]){{0,3}}?)v?{_NUMBER}"  # OpenShift 4.7.12
 )
 _ERRATA_TITLE = re.compile(r"advisory\s+\(([^()]{1,200})")
 _MOST_VERSIONS = 10
 
 
-def find_versions(thread: Thread, state: State) -> list[Inference]:
+def find_versions(thread: ThreadText, state: State) -> list[Inference]:
     bug = thread.bug
     fixed = [
         Inference("fixed_in", change.release, f"{change.release} is the first tag that holds {change.url}")
@@ -93,22 +108,21 @@ def find_versions(thread: Thread, state: State) -> list[Inference]:
     known = known or [fact.value for fact in told]
     good = [] if bug.last_good else list(_good_versions(thread, known, settled))
     spared = {fact.value for fact in (*good, *fixed)}
-    affected = [
-        fact for fact in (*listed, *told) if fact.value not in spared or fact is next(iter(listed), None)
-    ]
+    # The first version in the template's section is affected, whatever else is said of it.
+    affected = [*listed[:1], *(fact for fact in (*listed[1:], *told) if fact.value not in spared)]
     bad = {*bug.versions, *(fact.value for fact in affected)}
     good = [fact for fact in good if fact.value not in bad]
     newest = max(good, key=lambda fact: parse_version(fact.value) or 0, default=None)
     return [*affected[:_MOST_VERSIONS], *([newest] if newest else []), *fixed]
 
 
-def product_versions(thread: Thread) -> list[str]:
+def product_versions(thread: ThreadText) -> list[str]:
     """The versions that are written under the product's name."""
     numbers = _numbers(thread, 0, _SECTION_CHARS)
     return [thread.text[slice(*found.span("version"))] for found, ours in numbers if ours]
 
 
-def _numbers(thread: Thread, start: int, end: int) -> Iterator[tuple[re.Match[str], bool | None]]:
+def _numbers(thread: ThreadText, start: int, end: int) -> Iterator[tuple[re.Match[str], bool | None]]:
     """The version numbers in a span, and whether each is the product's (None if nothing says whose)."""
     for found in _VERSION.finditer(thread.lower, start, end):
         left = thread.lower[max(start, found.start() - 60) : found.start()].rpartition("\n")[2]
@@ -117,11 +131,11 @@ def _numbers(thread: Thread, start: int, end: int) -> Iterator[tuple[re.Match[st
             yield found, "-0." in found["version"] or _is_products(thread, " ".join(left.split(" ")[-3:]))
 
 
-def _is_products(thread: Thread, left: str) -> bool | None:
+def _is_products(thread: ThreadText, left: str) -> bool | None:
     owner = _OWNER.search(left[-40:])
     if owner is None or _NEUTRAL.fullmatch(owner[1]):
         return None
-    if _SURROUNDINGS.fullmatch(owner[1]) and owner[1] not in thread.bug.tracker:
+    if _OTHER_SOFTWARE.fullmatch(owner[1]) and owner[1] not in thread.bug.tracker:
         return False
     product = (thread.bug.product or "").lower()
     if owner[1] in (product, product.rpartition(" ")[2]) or thread.bug.tracker.endswith(f"/{owner[1]}"):
@@ -129,12 +143,14 @@ def _is_products(thread: Thread, left: str) -> bool | None:
     return _OPENSHIFT.fullmatch(owner[1]) is not None and (not product or "openshift" in product)
 
 
-def _fact(thread: Thread, field: str, found: re.Match[str], sentence: Sentence | None = None) -> Inference:
+def _fact(
+    thread: ThreadText, field: str, found: re.Match[str], sentence: Sentence | None = None
+) -> Inference:
     start, end = found.span("version")
     return (sentence or thread.sentence(start, end)).infer(field, thread.text[start:end])
 
 
-def _listed_versions(thread: Thread) -> Iterator[Inference]:
+def _listed_versions(thread: ThreadText) -> Iterator[Inference]:
     """From the report template's section, which also lists the versions of everything around the product."""
     last = thread.span(0)[1]
     heading = next(thread.matches(_SECTION, "version"), None)
@@ -148,20 +164,19 @@ def _listed_versions(thread: Thread) -> Iterator[Inference]:
             end = value.end() if heading[0].endswith(":") else end
     closing = _SECTION_END.search(thread.lower, heading.end(), end)
     numbers = list(_numbers(thread, heading.end(), closing.start() if closing else end))
-    chosen = [found for found, ours in numbers if ours] or [found for found, ours in numbers if ours is None][
-        :1
-    ]
+    unowned = [found for found, ours in numbers if ours is None]
+    chosen = [found for found, ours in numbers if ours] or unowned[:1]
     if not chosen and heading[0].startswith("version-release"):
         # The section asks for the component's own package.
         for found, _ in numbers[:1]:
             owner = _OWNER.search(thread.lower[max(heading.end(), found.start() - 40) : found.start()])
-            chosen = [found] if owner and not _SURROUNDINGS.fullmatch(owner[1]) else []
+            chosen = [found] if owner and not _OTHER_SOFTWARE.fullmatch(owner[1]) else []
     for found in chosen:
         if not _GOOD.search(thread.sentence(*found.span()).before):
             yield _fact(thread, "versions", found)
 
 
-def _is_under_another_name(thread: Thread, position: int) -> bool:
+def _is_under_another_name(thread: ThreadText, position: int) -> bool:
     """An "About" box or a crash report lists one "Version:" under each thing's name."""
     above = thread.lower[max(position - 80, 0) : position].rstrip().rpartition("\n")[2]
     return re.fullmatch(r"=+ .* =+|[\w.]+(?: [\w.]+){0,2}(?<!\.)|identifier:.*", above) is not None
@@ -176,7 +191,7 @@ def _fits(version: str, ours: bool | None, known: list[str]) -> bool:
     return parsed is not None and parsed.numbers[0] in majors
 
 
-def _told_versions(thread: Thread, known: list[str]) -> Iterator[Inference]:
+def _told_versions(thread: ThreadText, known: list[str]) -> Iterator[Inference]:
     """From sentences such as "also seen on 4.6"."""
     read_to = 0
     words = ("reproduc", "seen", "seeing", "hit", "happen", "occur", "observed", "encounter", "affect")
@@ -201,7 +216,7 @@ def _told_versions(thread: Thread, known: list[str]) -> Iterator[Inference]:
                 yield _fact(thread, "versions", found, sentence)
 
 
-def _good_versions(thread: Thread, known: list[str], settled: bool) -> Iterator[Inference]:
+def _good_versions(thread: ThreadText, known: list[str], settled: bool) -> Iterator[Inference]:
     """Versions said to work that are older than an affected one; newer ones tell of the fix instead.
 
     In a `settled` bug, a comment that a version works is a verdict on the report.
@@ -225,7 +240,7 @@ def _good_versions(thread: Thread, known: list[str], settled: bool) -> Iterator[
                 yield _fact(thread, "last_good", found, sentence)
 
 
-def _fixed_in(thread: Thread, state: State) -> Iterator[Inference]:
+def _fixed_in(thread: ThreadText, state: State) -> Iterator[Inference]:
     for found in thread.matches(_FIXED, "fix", "resolved", "addressed", "patch ", "verified"):
         sentence = thread.sentence(*found.span())
         before = sentence.before

@@ -1,57 +1,81 @@
-"""The sentences that say how to get past a bug without its fix."""
+"""The sentences that say how to get past a bug without its fix.
+
+They either name a workaround, or tell of a remedy: an act after which the trouble was gone. The patterns
+read the lower-case words before or after what was found, which stands as … in the examples.
+"""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
-from ingest.facts.passages import quote, steps_after
-from ingest.facts.thread import Sentence, Thread
-from ingest.facts.wording import denied, doubted, is_prose, last_clause
+from ingest.facts.thread import (
+    Sentence,
+    ThreadText,
+    denied,
+    doubted,
+    is_prose,
+    quote,
+    steps_after,
+    subject_of,
+)
+from ingest.logs.vocabulary import any_of
 from ingest.model import Workaround
 
 _MOST = 10
 
 _NAMED = re.compile(
-    r"\b(?:work(?:ed|s|ing)?[ -]?arounds?|workarounded|mitigat(?:ion|e)|w/a|wa(?=:)|g[eo]t around"
-    r"|temporary (?:fix|solution)"
-    r"|(?:(?<=can )|(?<=can be )|(?<=to ))(?:avoid(?:ed)?|prevent)"
-    r"(?= (?:this|it|the (?:issue|problem|bug|crash|error)|by)\b))\b(?![./_(=]\w)"
+    r"\b"
+    + any_of(
+        r"work(?:ed|s|ing)?[ -]?arounds?|workarounded|mitigat(?:ion|e)|w/a|wa(?=:)|g[eo]t around",
+        r"temporary (?:fix|solution)",
+        r"(?:(?<=can )|(?<=can be )|(?<=to ))(?:avoid(?:ed)?|prevent)"  # you can avoid this by
+        r"(?= (?:this|it|the (?:issue|problem|bug|crash|error)|by)\b)",
+    )
+    + r"\b(?![./_(=]\w)"  # A name in code, such as workaround.sh, does not count.
 )
 _QUALIFIER = (
-    r"(?: (?:for|to|of|in) (?:[\w']+ ){0,3}?\w+| (?:that )?(?:i|we)(?:'ve| have|'m| am| are)? "
-    r"(?:found|us\w+|have)| (?:\w+ed|given|known) (?:in|by|on|at|above|below|there)(?: [\w']+){0,3}?"
-    r"| (?:exists )?which| ?\([^()]{1,80}\)| --? [^-]{1,80} --?| instead of \S+(?: \S+)?"
-    r"| here| now| so far| at the moment| right now){0,3}"
+    any_of(
+        r" (?:for|to|of|in) (?:[\w']+ ){0,3}?\w+",  # … for this crash
+        r" (?:that )?(?:i|we)(?:'ve| have|'m| am| are)? (?:found|us\w+|have)",  # … that I found
+        r" (?:\w+ed|given|known) (?:in|by|on|at|above|below|there)(?: [\w']+){0,3}?",  # … described above
+        r" (?:exists )?which",
+        r" ?\([^()]{1,80}\)| --? [^-]{1,80} --?",
+        r" instead of \S+(?: \S+)?",
+        r" here| now| so far| at the moment| right now",
+    )
+    + "{0,3}"
 )
 _ACTS = (
-    r"(?:use|add|set|run|remove|delete|disable|enable|restart|reboot|change|call|put|create|pass|edit"
-    r"|copy|move"
-    r"|install|downgrade|switch|rename|replace|turn|make|specify|open|close|clean|wrap|avoid|try|manually"
-    r"|increase|decrease|clear|rebuild|reinstall|upgrade|update|apply|export|include|comment|uncheck|select"
-    r"|write)\b"
+    r"(?:use|add|set|run|remove|delete|disable|enable|restart|reboot|change|call|put|create|pass|edit|copy"
+    r"|move|install|downgrade|switch|rename|replace|turn|make|specify|open|close|clean|wrap|avoid|try"
+    r"|manually|increase|decrease|clear|rebuild|reinstall|upgrade|update|apply|export|include|comment"
+    r"|uncheck|select|write)\b"
 )
 _INTRODUCES = re.compile(
-    rf"{_QUALIFIER},? (?:is|was|are|has been|(?:would|could|might|may|seems to|appears to) be|involves"
-    r"|consists of),?"
-    r" (?:(?:simply|just|obviously|currently|of course) )?"
-    rf"(?:to |by |not to |that (?:you|we|i) |(?!being|working|going)\w+ing |for \w+ to |{_ACTS})"
-    rf"|{_QUALIFIER}, (?:just |simply |you can )?{_ACTS}"
-    r"|(?: [\w&]+){0,3},? where (?:you|we|i) (?:can|have to|need to|just) "
+    any_of(
+        rf"{_QUALIFIER},? "  # … would be simply to
+        r"(?:is|was|are|has been|(?:would|could|might|may|seems to|appears to) be|involves|consists of),?"
+        r" (?:(?:simply|just|obviously|currently|of course) )?"
+        rf"(?:to |by |not to |that (?:you|we|i) |(?!being|working|going)\w+ing |for \w+ to |{_ACTS})",
+        rf"{_QUALIFIER}, (?:just |simply |you can )?{_ACTS}",  # …, just restart
+        r"(?: [\w&]+){0,3},? where (?:you|we|i) (?:can|have to|need to|just) ",
+    )
 )
-_ANNOUNCES = re.compile(
+_ANNOUNCES = re.compile(  # … is as follows:
     rf"{_QUALIFIER}(?: (?:is|are|would be)(?: (?:to|this|as follows|the following|below|simple))?)?"
     r"(?: ?\([^()]*\))?(?:[*_ \"]|</\w+>)*(?::|- |---|=|$)"
 )
-_MEANS = re.compile(
+_MEANS = re.compile(  # … the crash by clearing the cache
     r"(?: (?!but|and)[\w'-]+){0,6}? (?:by|using|via) \S+ \S|(?: \w+){1,3} (?:with|if you) \S+ \S"
 )
-_THING = re.compile(
-    r"(?: (?:this|it|that|the)(?: \w+){0,2}?)?(?: (?:for|in|on)(?: \w+){1,3}?)?(?:[,:]| (?=(?:you|i|we"
-    r"|just|please) ))"
+_THING = re.compile(  # to … this issue in 4.6,
+    r"(?: (?:this|it|that|the)(?: \w+){0,2}?)?(?: (?:for|in|on)(?: \w+){1,3}?)?"
+    r"(?:[,:]| (?=(?:you|i|we|just|please) ))"
 )
-_AS_ONE = re.compile(
+_AS_ONE = re.compile(  # as a quick …
     r"(?:\bas (?:for )?|^\W*for |^you can .* for (?=an? $))(?:an? (?:[\w-]+ ){0,2}|temporary )?$"
 )
-_IS_ONE = re.compile(
+_IS_ONE = re.compile(  # restarting the pod is a possible …
     r"\b\w+ing .{6,}(?<!there) (?:is|seems to be|was) (?:an?|the|some kind of|one) (?:[\w-]+ ){0,2}$"
 )
 _FOUND_ONE = re.compile(
@@ -67,14 +91,21 @@ _LACKING = re.compile(
     r"|tried|to know|what i|if there|(?:error|still) .{0,30}using)\b"
 )
 _FAILED = re.compile(
-    r"\b(?:(?:did|does|do|will|is)(?: not|n['’]t) (?:\w+ ){0,2}(?:work|help|fix|solve)|no "
-    r"(?:luck|effect|avail)"
-    r"|no longer works|bad idea|(?:but|and) (?:it |that |this )?(?:also |still )?(?:fail|crash))"
+    r"\b"
+    + any_of(
+        r"(?:did|does|do|will|is)(?: not|n['’]t) (?:\w+ ){0,2}(?:work|help|fix|solve)",  # didn't really help
+        r"no (?:luck|effect|avail)|no longer works|bad idea",
+        r"(?:but|and) (?:it |that |this )?(?:also |still )?(?:fail|crash)",
+    )
 )
 _NOTHING = re.compile(
-    r"[\W_]*(?:(?:none|n/?a|no|not|unknown|nothing|tbd|there is no|result|consequence|did not|(?:i"
-    r"|we) (?:have|do)"
-    r"(?:n't| not))(?![a-z/-])|<!--[^>]*-->[\W_]*$|$)"
+    r"[\W_]*"
+    + any_of(
+        r"(?:none|n/?a|no|not|unknown|nothing|tbd|there is no|result|consequence|did not"
+        r"|(?:i|we) (?:have|do)(?:n't| not))(?![a-z/-])",
+        r"<!--[^>]*-->[\W_]*$",  # Only the template's own comment is there.
+        r"$",
+    )
 )
 _LEADS_IN = re.compile(
     r"(?:[:,]|\.\.\.|\b(?:following|follows|below|this way|like (?:this|so))\.?)(?:</\w+>|\W)*$(?<!\.\))"
@@ -91,55 +122,66 @@ _IN_THE_PRODUCT = re.compile(
 )
 
 _RESETS = (
-    r"(?:reboot|restart|delet|remov|disabl|clear|clean|reinstall|downgrad|recreat|re-creat|kill"
-    r"|uninstall|reload"
-    r"|rebuild|drain|approv|resett|revert)"
+    r"(?:reboot|restart|delet|remov|disabl|clear|clean|reinstall|downgrad|recreat|re-creat|kill|uninstall"
+    r"|reload|rebuild|drain|approv|resett|revert)"
 )
 _GERUND = (
-    rf"(?:{_RESETS}|enabl|switch|mov|chang|sett|us|add|turn|increas|decreas|renam|runn|rerunn|re-runn"
-    r"|retry|roll"
-    r"|replac|clos|unplugg|scal|patch|comment|edit|uncheck|install|upgrad|updat|putt|specify|call|pass|copy"
-    r"|creat|wrapp|export|includ|untick|bump|rais|lower|pinn|skipp)ing"
+    rf"(?:{_RESETS}|enabl|switch|mov|chang|sett|us|add|turn|increas|decreas|renam|runn|rerunn|re-runn|retry"
+    r"|roll|replac|clos|unplugg|scal|patch|comment|edit|uncheck|install|upgrad|updat|putt|specify|call|pass"
+    r"|copy|creat|wrapp|export|includ|untick|bump|rais|lower|pinn|skipp)ing"
 )
-_REMEDY = re.compile(
-    r"(?:^\W*|(?:\b(?:that|but|however|and|so|though|fyi|fwiw)|[,:]) )(?:(?:manually|simply|just|not"
-    r"|explicitly) )?"
+_ACT_AS_SUBJECT = re.compile(  # simply restarting the pod …
+    r"(?:^\W*|(?:\b(?:that|but|however|and|so|though|fyi|fwiw)|[,:]) )"
+    r"(?:(?:manually|simply|just|not|explicitly) )?"
     rf"(?:{_GERUND} |(?:an? )?(?:\w+ )?(?:reboot|restart|reinstall)\b)"
 )
 _CURES = re.compile(
-    r"\b(?:(?:fix(?:es|ed)|(?:re)?solve[sd]|avoids|cleared|clears)(?: up)? "
-    r"(?:it\b|this\b|things|the (?:issue|problem|error|crash|bug))"
-    r"|(?:(?<=to )|(?<=will ))(?:fix|solve|resolve) (?:it\b|this\b|the (?:issue|problem|error|crash))"
-    r"|work(?:s|ed) for (?:me|us)|helped(?=[.,!]|\s*$| for| me| us)"
-    r"|helps(?=[.,!]|\s*$)|(?:(?<=did )|(?<=does ))the trick|(?:(?<=go )|(?<=goes )|(?<=went ))away"
-    r"|brings? (?:\w+ ){1,3}back"
-    r"|(?:allow(?:s|ed)|made|makes) (?:\w+ ){1,3}"
-    r"(?:continue|succeed|complete|proceed|finish|recover)\b)"
+    r"\b"
+    + any_of(
+        r"(?:fix(?:es|ed)|(?:re)?solve[sd]|avoids|cleared|clears)(?: up)? "  # fixes it
+        r"(?:it\b|this\b|things|the (?:issue|problem|error|crash|bug))",
+        r"(?:(?<=to )|(?<=will ))(?:fix|solve|resolve) (?:it\b|this\b|the (?:issue|problem|error|crash))",
+        r"work(?:s|ed) for (?:me|us)",
+        r"helped(?=[.,!]|\s*$| for| me| us)|helps(?=[.,!]|\s*$)",
+        r"(?:(?<=did )|(?<=does ))the trick",
+        r"(?:(?<=go )|(?<=goes )|(?<=went ))away",
+        r"brings? (?:\w+ ){1,3}back",
+        # allows the install to continue
+        r"(?:allow(?:s|ed)|made|makes) (?:\w+ ){1,3}(?:continue|succeed|complete|proceed|finish|recover)\b",
+    )
 )
 _AFTER_RESET = re.compile(
     rf"\b(?:after (?:(?:manually )?{_RESETS}ing|(?:\w+ing )?an? (?:\w+ )?(?:reboot|restart))"
     rf"|(?:after|once) (?:i|we) (?:manually )?(?:{_RESETS}|add)ed)\b"
 )
 _RECOVERS = re.compile(
-    r"\b(?:(?:works|worked|started|starts|ran|runs|came up) "
-    r"(?:well|fine|again|ok|correctly|normally|successfully)"
-    r"|recover(?:s|ed)|(?:went|goes) away|(?:is|was) gone|back to normal|became (?:ready|healthy|available)"
-    r"|(?:install\w*|upgrade) "
-    r"(?:continued|completed|succeeded))\b"
+    r"\b"
+    + any_of(
+        r"(?:works|worked|started|starts|ran|runs|came up) "
+        r"(?:well|fine|again|ok|correctly|normally|successfully)",
+        r"recover(?:s|ed)|(?:went|goes) away|(?:is|was) gone|back to normal",
+        r"became (?:ready|healthy|available)",
+        r"(?:install\w*|upgrade) (?:continued|completed|succeeded)",
+    )
+    + r"\b"
 )
 _MEANWHILE = re.compile(
-    r"(?:in the mean ?time|for now|for the time being|until (?:then|[^,.]{1,40} (?:fixed|released|merged"
-    r"|lands|ships|out))),? "
-    rf"(?:(?:you|users) (?:can|could|should) (?:just |simply )?|please |just ){_ACTS}"
-    rf"|what (?:worked|helped|(?:fixed|solved) it)(?: for (?:me|us))? (?:was|is):? (?:to {_ACTS}|{_GERUND})"
-    rf"|(?:i|we) ended up (?:just )?(?:{_RESETS}|pinn|switch)ing"
+    any_of(
+        r"(?:in the mean ?time|for now|for the time being"  # until it is fixed, you can use
+        r"|until (?:then|[^,.]{1,40} (?:fixed|released|merged|lands|ships|out))),? "
+        rf"(?:(?:you|users) (?:can|could|should) (?:just |simply )?|please |just ){_ACTS}",
+        # what worked for me was restarting
+        rf"what (?:worked|helped|(?:fixed|solved) it)(?: for (?:me|us))? (?:was|is):? "
+        rf"(?:to {_ACTS}|{_GERUND})",
+        rf"(?:i|we) ended up (?:just )?(?:{_RESETS}|pinn|switch)ing",
+    )
 )
 _RECOVERY = re.compile(
     rf"(?:to recover(?: from this)?(?:,| is to) {_ACTS}"
     rf"|(?:(?:resolved|recovered|unblock(?:ed)?)(?: \w+){{0,2}}) by (?:manually )?"
     r"(?:reboot|restart|delet|reinstall|downgrad|recreat|kill|drain|approv)ing)"
 )
-_CURED_BY = re.compile(
+_CURED_BY = re.compile(  # got it working by clearing
     r"(?:fix(?:ed)?|solved?|resolved?|overc[oa]me|g[eo]t(?: rid of| past|(?= \w+ (?:working|to work))))"
     r" (?:it|this|that|(?:the|this|my) \w+)?"
     rf"(?: \w+){{0,2}}? ?by (?:(?:simply|just|manually) )?(?:{_GERUND}|doing)"
@@ -150,18 +192,25 @@ _BY_A_USER = re.compile(
 )
 _IN_THE_CODE = re.compile(r"\b(?:master|trunk|branch|git|commit\w*|patch|next release|pr)\b")
 _GONE = re.compile(
-    r"(?:(?:(?<=go )|(?<=goes )|(?<=went )|(?<=gone ))away|(?:(?<=was )|(?<=is )|(?<=were ))(?:solved|gone"
-    r"|cleared up)"
-    r"|disappear(?:s|ed)|no longer (?:occurs|happens|crashes)|(?<=and that )(?:worked|fixed|helped|solved))\b"
+    any_of(
+        r"(?:(?<=go )|(?<=goes )|(?<=went )|(?<=gone ))away",
+        r"(?:(?<=was )|(?<=is )|(?<=were ))(?:solved|gone|cleared up)",
+        r"disappear(?:s|ed)|no longer (?:occurs|happens|crashes)",
+        r"(?<=and that )(?:worked|fixed|helped|solved)",
+    )
+    + r"\b"
 )
 _TROUBLE = re.compile(
-    r"\b(?:issue|problem|bug|error|crash|warning|exception|failure|leak|hang)e?s?\b|and that $|, (?:it"
-    r"|this) \w+ $"
+    r"\b(?:issue|problem|bug|error|crash|warning|exception|failure|leak|hang)e?s?\b"
+    r"|and that $|, (?:it|this) \w+ $"
 )
 _DEED = re.compile(
-    rf"\b(?:i|we|you)(?:'ve| have)? (?:just |simply |then )?(?:{_ACTS}|{_GERUND.removesuffix('ing')}e?d?\b"
-    rf"|took|ran|made)"
-    rf"|\b(?:after|by) {_GERUND}|\bcopied\b"
+    any_of(
+        r"\b(?:i|we|you)(?:'ve| have)? (?:just |simply |then )?"  # I then deleted
+        rf"(?:{_ACTS}|{_GERUND.removesuffix('ing')}e?d?\b|took|ran|made)",
+        rf"\b(?:after|by) {_GERUND}",
+        r"\bcopied\b",
+    )
 )
 _WORKS_IF = re.compile(
     rf"works? (?:fine |again |correctly )?(?:if|once|after) (?:i|we|you) (?:just |first )?{_ACTS}"
@@ -171,9 +220,12 @@ _THEN_WORKS = re.compile(
     r"|work(?:s|ed)(?:[.!]|\s*$)"
 )
 _UNDOING = re.compile(
-    r"(?:^\W*|: )(?:(?:i|we|just|simply) )*(?:(?:downgrad|pinn|roll|revert|disabl)ing [^,]+ $"
-    r"|(?:drop|remove|delete|disable|downgrade|take out|took out|unset|restart"
-    r"|clear)(?:p?e?d)? .* and \w+(?: it)? $)"
+    r"(?:^\W*|: )(?:(?:i|we|just|simply) )*"
+    + any_of(
+        r"(?:downgrad|pinn|roll|revert|disabl)ing [^,]+ $",  # downgrading to 2.3 …
+        r"(?:drop|remove|delete|disable|downgrade|take out|took out|unset|restart|clear)"
+        r"(?:p?e?d)? .* and \w+(?: it)? $",  # removed the flag and it …
+    )
 )
 _NOT_LASTING = re.compile(r"\b(?:but|then|until|(?<!as )expected|should)\b")
 _DESCRIBES_CODE = re.compile(
@@ -186,19 +238,21 @@ _ABOUT_THE_FIX = re.compile(
 )
 
 
-def find_workarounds(thread: Thread, stated: Sequence[Workaround] = ()) -> list[Workaround]:
+def find_workarounds(thread: ThreadText, stated: Sequence[Workaround] = ()) -> list[Workaround]:
     """Those of the thread, but for any that repeats one that is stated."""
     found = [*_named(thread), *((sentence, _extent(thread, sentence)) for sentence in _remedies(thread))]
     if not found:
         return []
-    failures = list(_failures(thread))
+    reports = thread.sentences_with(_FAILED, "did", "does", "no ", "is not", "isn")
+    failures = [report for report in reports if report.own and not report.unsure]
     workarounds: list[Workaround] = []
     known = [_squeezed(workaround.text) for workaround in (*thread.bug.workarounds, *stated)]
     read_to = 0
     for sentence, end in sorted(found, key=lambda pair: (pair[0].start, -pair[1])):
         if end <= read_to or not end:
             continue
-        text, read_to = quote(thread, sentence.start, end), end
+        text = quote(thread, sentence.start, end)
+        read_to = end
         latest = not any(sentence.place < other.place for other, _ in found)
         failed = any(_fails(failure, sentence, text, latest) for failure in failures)
         if len(workarounds) < _MOST and not failed and not any(_squeezed(text) in other for other in known):
@@ -216,13 +270,6 @@ def _squeezed(text: str) -> str:
     return "".join(text.lower().split())
 
 
-def _failures(thread: Thread) -> Iterator[Sentence]:
-    for found in thread.matches(_FAILED, "did", "does", "no ", "is not", "isn"):
-        sentence = thread.sentence(*found.span())
-        if sentence.own and not sentence.unsure:
-            yield sentence
-
-
 def _fails(failure: Sentence, advice: Sentence, text: str, latest: bool) -> bool:
     """Whether a later comment reports that this advice did not help: by its words, or as "the workaround"."""
     if failure.place <= advice.place:
@@ -237,36 +284,31 @@ def _fails(failure: Sentence, advice: Sentence, text: str, latest: bool) -> bool
     return answers or (bool(tried) and len(shared) >= 2 and 2 * len(shared) >= len(stems))
 
 
-def _named(thread: Thread) -> Iterator[tuple[Sentence, int]]:
+def _named(thread: ThreadText) -> Iterator[tuple[Sentence, int]]:
     """Sentences that use the word and say what to do, each with where its steps end."""
     words = ("work", "mitigat", "w/a", "wa:", "temporary ", "get around", "got around", "avoid", "prevent")
     for found in thread.matches(_NAMED, *words):
         sentence = thread.sentence(*found.span())
-        before, after = sentence.before, sentence.after
-        clause = last_clause(before + "|")[:-1]
+        before = sentence.before
+        clause = subject_of(before)
         if sentence.quoted or sentence.asks or denied(clause[-40:]) or _LACKING.search(clause[-30:]):
             continue
-        in_code = re.search(r"(?:^| )(?://|/\*) ?(?:\w+ ){0,2}$", before) or thread.is_code(found.start())
-        if (
-            in_code
-            or _FAILED.search(after)
-            or _ABOUT_THE_FIX.search(before)
-            or _IN_THE_PRODUCT.search(before)
-        ):
-            continue
-        if found[0].startswith(("avoid", "prevent", "get", "mitigate")) and re.search(
-            r"\bwe\b", clause + after[:25]
-        ):
-            continue  # Developers weighing designs.
-        if _DESCRIBES_CODE.search(before) and not _AS_ONE.search(before):
+        is_code = re.search(r"(?:^| )(?://|/\*) ?(?:\w+ ){0,2}$", before) or thread.is_code(found.start())
+        describes_code = _DESCRIBES_CODE.search(before) and not _AS_ONE.search(before)
+        is_of_the_fix = _ABOUT_THE_FIX.search(before) or _IN_THE_PRODUCT.search(before) or describes_code
+        # "To avoid this, we could" is a developer weighing designs.
+        is_verb = found[0].startswith(("avoid", "prevent", "get", "mitigate"))
+        is_design = is_verb and re.search(r"\bwe\b", clause + sentence.after[:25])
+        if is_code or is_of_the_fix or is_design or _FAILED.search(sentence.after):
             continue
         if end := _instructions(thread, sentence):
             yield sentence, end
 
 
-def _instructions(thread: Thread, sentence: Sentence) -> int:
+def _instructions(thread: ThreadText, sentence: Sentence) -> int:
     """Where what to do ends; 0 if the sentence does not say."""
-    before, after = _TAG.sub("", sentence.before), sentence.after
+    before = _TAG.sub("", sentence.before)
+    after = sentence.after
     announced = _ANNOUNCES.match(after)
     is_heading = len(before.split()) <= 3 and not re.search(r"\b(?:the|this|that|a|my|your|as|for) $", before)
     if announced and (announced[0].endswith((":", "=")) or is_heading):
@@ -284,7 +326,7 @@ def _instructions(thread: Thread, sentence: Sentence) -> int:
     return 0
 
 
-def _extent(thread: Thread, sentence: Sentence, *, promised: bool = False) -> int:
+def _extent(thread: ThreadText, sentence: Sentence, *, promised: bool = False) -> int:
     """Where the advice that starts with this sentence ends; 0 for a lead-in whose steps never come."""
     while not promised and not _LEADS_IN.search(sentence.text):
         following = thread.following(sentence)
@@ -296,105 +338,94 @@ def _extent(thread: Thread, sentence: Sentence, *, promised: bool = False) -> in
 
 
 def _says_how(before: str, after: str) -> bool:
-    if (
-        _INTRODUCES.match(after)
-        or _IS_ONE.search(before)
-        or (_REMEDY.match(before) and _AS_ONE.search(before))
-    ):
+    """Whether the words round "workaround" say what to do."""
+    if _INTRODUCES.match(after) or _IS_ONE.search(before):
         return True
     if _AS_ONE.search(before):
-        return len((before + after).split()) >= 8 - 2 * bool(
-            after.strip(".")
-        ) and not _POINTS_ELSEWHERE.search(before)
+        fewest_words = 6 if after.strip(".") else 8
+        says_enough = len((before + after).split()) >= fewest_words and not _POINTS_ELSEWHERE.search(before)
+        return says_enough or bool(_ACT_AS_SUBJECT.match(before))
     if before.endswith("to ") and _THING.match(after):
         return len(before.split()) <= 3 and (len(after.split()) >= 4 or after.endswith(":"))
     if re.search(r"\bcan $", before) and re.match(r"(?: \w+){0,2} (?:like (?:this|so)|as follows):", after):
         return True
-    determined = re.search(r"\b(?:an?|the|this|that|your|my|same) (?:\w+ )?$", before)
-    is_verb = not determined or after.startswith((" it ", " this ")) or re.match(r" by \w+ing ", after)
-    return bool(is_verb) and _MEANS.match(after) is not None
+    has_article = re.search(r"\b(?:an?|the|this|that|your|my|same) (?:\w+ )?$", before)
+    is_verb = not has_article or after.startswith((" it ", " this ")) or re.match(r" by \w+ing ", after)
+    return bool(is_verb and _MEANS.match(after))
 
 
-def _remedies(thread: Thread) -> Iterator[Sentence]:
-    """Sentences that lack the word: an act after which the trouble was gone, or advice for the while."""
-    words = ("fixe", "solve", "resolve", "avoids", "clear", "help", "bring", "the trick", "away")
-    for found in thread.matches(_CURES, *words, "fix ", "work", "allow", "made ", "makes "):
-        sentence = thread.sentence(*found.span())
-        shows_nothing = _OF_THIS_CODE.match(sentence.text.lower())
-        if _REMEDY.search(sentence.before) and not shows_nothing and _is_report(sentence, sentence.before):
-            yield sentence
-    for found in thread.matches(_AFTER_RESET, "after ", "once "):
-        sentence = thread.sentence(*found.span())
-        text = sentence.text.lower()
-        if _RECOVERS.search(text) and not _NOT_LASTING.search(text) and _is_report(sentence, text):
-            yield sentence
-    for found in thread.matches(
+def _is_report(sentence: Sentence, claim: str | None = None) -> bool:
+    """Whether someone tells in their own words what happened. `claim` is what must not be in doubt."""
+    claim = sentence.before if claim is None else claim
+    is_unsure = sentence.quoted or sentence.asks or denied(claim) or doubted(claim)
+    return not is_unsure and not _ABOUT_THE_FIX.search(claim) and is_prose(sentence.text)
+
+
+def _act_cures(sentence: Sentence) -> bool:
+    is_act = _ACT_AS_SUBJECT.search(sentence.before) and not _OF_THIS_CODE.match(sentence.text.lower())
+    return bool(is_act) and _is_report(sentence)
+
+
+def _recovers_for_good(sentence: Sentence) -> bool:
+    text = sentence.text.lower()
+    return bool(_RECOVERS.search(text)) and not _NOT_LASTING.search(text) and _is_report(sentence, text)
+
+
+def _is_cured_by_a_user(sentence: Sentence) -> bool:
+    by_user = _BY_A_USER.search(sentence.before) and not re.search(r"\bwe\b", sentence.before[-20:])
+    return bool(by_user) and not _IN_THE_CODE.search(sentence.text.lower()) and _is_report(sentence)
+
+
+def _is_gone_after_a_deed(sentence: Sentence) -> bool:
+    text = sentence.text.lower()
+    is_gone = _TROUBLE.search(sentence.before[-60:]) and not _NOT_LASTING.search(sentence.after)
+    has_deed = is_gone and _DEED.search(text) and not _ABOUT_THE_FIX.search(text)
+    return bool(has_deed) and _is_report(sentence, sentence.before[-25:].replace("if ", ""))
+
+
+class _Remedy(NamedTuple):
+    """One way of telling what helped, without the word "workaround"."""
+
+    pattern: re.Pattern[str]
+    words: str
+    """The pattern is tried only where one of these starts. They are parted by |."""
+    holds: Callable[[Sentence], object] = _is_report
+
+
+_REMEDIES = (
+    # Restarting the pod fixes it.
+    _Remedy(
+        _CURES,
+        "fixe|fix |solve|resolve|avoids|clear|help|bring|the trick|away|work|allow|made |makes ",
+        _act_cures,
+    ),
+    # After a reboot it came up fine.
+    _Remedy(_AFTER_RESET, "after |once ", _recovers_for_good),
+    # I solved it by clearing the cache.
+    _Remedy(
         _CURED_BY,
-        "fix",
-        "solve",
-        "resolve",
-        "overc",
-        "got rid",
-        "get rid",
-        "got past",
-        "get past",
-        "got it",
-        "get it",
-        "got this",
-    ):
-        sentence = thread.sentence(*found.span())
-        by_user = _BY_A_USER.search(sentence.before) and not re.search(r"\bwe\b", sentence.before[-20:])
-        if (
-            by_user
-            and not _IN_THE_CODE.search(sentence.text.lower())
-            and _is_report(sentence, sentence.before)
-        ):
-            yield sentence
-    words = ("away", "solved", "gone", "cleared", "disappear", "no longer", "worked", "fixed", "helped")
-    for found in thread.matches(_GONE, *words):
-        sentence = thread.sentence(*found.span())
-        text = sentence.text.lower()
-        told = (
-            _TROUBLE.search(sentence.before[-60:])
-            and _DEED.search(text)
-            and not _NOT_LASTING.search(sentence.after)
-        )
-        if (
-            told
-            and _is_report(sentence, sentence.before[-25:].replace("if ", ""))
-            and not _ABOUT_THE_FIX.search(text)
-        ):
-            yield sentence
-    for found in thread.matches(_WORKS_IF, "work"):
-        sentence = thread.sentence(*found.span())
-        if not sentence.before.endswith(("only ", "should ")) and _is_report(sentence, sentence.before):
-            yield sentence
-    for found in thread.matches(_THEN_WORKS, "work"):
-        sentence = thread.sentence(*found.span())
-        if _UNDOING.search(sentence.before) and _is_report(sentence, sentence.before):
-            yield sentence
-    recoveries = thread.matches(_RECOVERY, "to recover", "resolved", "recovered", "unblock")
-    for found in (
-        *thread.matches(
-            _MEANWHILE,
-            "in the mean",
-            "for now",
-            "for the time",
-            "until ",
-            "what worked",
-            "what helped",
-            "what fixed",
-            "what solved",
-            "i ended",
-            "we ended",
-        ),
-        *recoveries,
-    ):
-        sentence = thread.sentence(*found.span())
-        if _is_report(sentence, sentence.before):
-            yield sentence
+        "fix|solve|resolve|overc|got rid|get rid|got past|get past|got it|get it|got this",
+        _is_cured_by_a_user,
+    ),
+    # I deleted the lock file, and the error went away.
+    _Remedy(_GONE, "away|solved|gone|cleared|disappear|no longer|worked|fixed|helped", _is_gone_after_a_deed),
+    # It works if I disable the proxy.
+    _Remedy(
+        _WORKS_IF, "work", lambda said: not said.before.endswith(("only ", "should ")) and _is_report(said)
+    ),
+    # Downgrading to 2.3 works.
+    _Remedy(_THEN_WORKS, "work", lambda said: _UNDOING.search(said.before) and _is_report(said)),
+    # For now, you can use the old image.
+    _Remedy(
+        _MEANWHILE,
+        "in the mean|for now|for the time|until |what worked|what helped|what fixed|what solved"
+        "|i ended|we ended",
+    ),
+    # To recover, delete the pod.
+    _Remedy(_RECOVERY, "to recover|resolved|recovered|unblock"),
+)
 
 
-def _is_report(sentence: Sentence, claim: str) -> bool:
-    unsure = sentence.quoted or sentence.asks or denied(claim) or doubted(claim)
-    return not unsure and not _ABOUT_THE_FIX.search(claim) and is_prose(sentence.text)
+def _remedies(thread: ThreadText) -> Iterator[Sentence]:
+    for pattern, words, holds in _REMEDIES:
+        yield from filter(holds, thread.sentences_with(pattern, *words.split("|")))

@@ -84,7 +84,7 @@ def causes(signature_text: str) -> list[str]:
     return list(dict.fromkeys([f"{message} {frames}".strip(), *errors, *stack]))
 
 
-class _Prepared(NamedTuple):
+class _Wording(NamedTuple):
     keys: list[str]
     tokens: list[str]
     traced: bool
@@ -97,13 +97,13 @@ class _Prepared(NamedTuple):
 
 
 @lru_cache(maxsize=4000)
-def _prepare(text: str) -> _Prepared:
+def _prepare(text: str) -> _Wording:
     found = causes(text)
     names = [word for word in _canonical(text).split() if word.istitle() or not word.isalpha()]
     names += " ".join(_QUOTED.re.findall(text)).split()
     fields = _FIELD.re.findall(text.lower())
     data = [value for key, value in fields if not key.endswith(entries("telling-keys"))]
-    return _Prepared(
+    return _Wording(
         found,
         found[0].split(),
         FRAME_SEPARATOR in text,
@@ -137,7 +137,7 @@ def _names_instance(before: list[str], ours: list[str], theirs: list[str], names
 
 
 def _difference(
-    before: list[str], ours: list[str], theirs: list[str], query: _Prepared, bug: _Prepared
+    before: list[str], ours: list[str], theirs: list[str], query: _Wording, bug: _Wording
 ) -> Literal["none", "wording", "word", "name", "code"]:
     """What it means that, after the two words `before`, one text has these words and the other those."""
     both = ours + theirs

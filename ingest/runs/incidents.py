@@ -189,8 +189,11 @@ def declared(kind: FailureKind, name: str, text: str, file: str | None, line: in
     text = text.strip()
     found = sorted(_incidents_in(text), key=lambda incident: not incident.is_telling)
     signatures = [error for incident in found for error in (*incident.signatures, *incident.follow_ons)]
-    if not signatures and (signatures := _as_error(headline(text))):
-        text = f"error: {text}"
+    if not signatures:
+        # The report says that it is an error, even where its words do not.
+        message = headline(text)
+        signatures = [replace(error, sample=message) for error in find_signatures(f"error: {message}")]
+        text = f"error: {text}" if signatures else text
     signatures = [replace(signature, file=file, line=line) for signature in signatures]
     return Incident(kind, redact(" ".join(name.split()))[0][:_NAME_CHARS], text, signatures, file, line)
 
@@ -207,11 +210,6 @@ def ended_by(
     line = first_line and first_line + (last.root.line or 1) - 1
     explained = declared(incident.kind, incident.name, last.text, file, line)
     return replace(explained, count=incident.count, flaky=incident.flaky)
-
-
-def _as_error(message: str) -> list[Signature]:
-    """The report says that it is an error, even where its words do not."""
-    return [replace(signature, sample=message) for signature in find_signatures(f"error: {message}")]
 
 
 def _ends(text: str, most: int) -> str:

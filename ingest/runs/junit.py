@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, BinaryIO, TypeVar
 
@@ -59,24 +58,18 @@ def as_files(text: str, files: Sequence[_Given]) -> tuple[str, Sequence[_Given |
     return "", [report, *files]
 
 
-@dataclass
-class _Test:
-    failure: Incident
-    passed: bool = False
-
-
 class JunitReports:
     """Collects the failed tests of many reports."""
 
     def __init__(self) -> None:
-        self._tests: list[_Test] = []
+        self._tests: list[Incident] = []
         self.left_out = 0
         self._output: list[str] = []
         self._room = OUTPUT_CHARS
 
     def read(self, chunks: Iterable[str], file: str) -> None:
         """Raises InputError for a damaged report, and keeps what could be read of it."""
-        failed: dict[tuple[str, str], list[_Test]] = {}
+        failed: dict[tuple[str, str], list[Incident]] = {}
         passed: set[tuple[str, str]] = set()
         for case in _cases(chunks):
             suite = "" if case.getparent() is None else case.getparent().get("name", "")
@@ -95,15 +88,17 @@ class JunitReports:
                 elif failure := _failure(case, key[1], result, output, file):
                     self._add(failure, failed.setdefault(key, []))
             for test in failed.get(key, ()):
-                test.passed = not results or key in passed
+                test.flaky = not results or key in passed
 
-    def _add(self, failure: Incident, of_its_test: list[_Test]) -> None:
+    def _add(self, failure: Incident, of_its_test: list[Incident]) -> None:
         """A test can fail in two ways, as when its teardown does too."""
-        if earlier := next((t for t in of_its_test if t.failure.fingerprint == failure.fingerprint), None):
-            earlier.failure.count += 1
+        if earlier := next(
+            (other for other in of_its_test if other.fingerprint == failure.fingerprint), None
+        ):
+            earlier.count += 1
         else:
-            of_its_test.append(_Test(failure))
-            self._tests.append(of_its_test[-1])
+            of_its_test.append(failure)
+            self._tests.append(failure)
 
     def _keep(self, output: str) -> None:
         if output and self._room > 0:
@@ -115,9 +110,8 @@ class JunitReports:
         return "\n".join(self._output)
 
     def failures(self) -> list[Incident]:
-        found = [replace(test.failure, flaky=test.passed) for test in self._tests]
-        parents = parents_of([failure.name for failure in found])
-        return [failure for failure in found if failure.is_telling or failure.name not in parents]
+        parents = parents_of([failure.name for failure in self._tests])
+        return [failure for failure in self._tests if failure.is_telling or failure.name not in parents]
 
 
 def _cases(chunks: Iterable[str]) -> Iterator[_Tag]:

@@ -3,9 +3,8 @@
 import numpy as np
 import pytest
 
-from ingest.facts.cause_input import readings, rough_sentences
-from ingest.facts.cause_model import WEIGHTS, chances
-from ingest.facts.thread import Thread
+from ingest.facts.cause_model import WEIGHTS, chances, readings, rough_sentences
+from ingest.facts.thread import ThreadText
 from ingest.model import Bug, Comment
 
 BUG = Bug(
@@ -45,7 +44,7 @@ def plainly(sentences):
 
 
 def test_the_chances_are_those_of_the_plain_network():
-    sentences = rough_sentences(Thread(BUG))
+    sentences = rough_sentences(ThreadText(BUG))
     assert [one.place for one in sentences] == [-1, 0, 0, 1, 1]
     assert chances(sentences) == pytest.approx([*plainly(sentences)], abs=1e-4)
     assert np.argmax(chances(sentences)[1:]) == 3
@@ -53,5 +52,5 @@ def test_the_chances_are_those_of_the_plain_network():
 
 @pytest.mark.parametrize("text", ["\0 " * 30, "END " * 30, "(…) " * 30, "<p> " * 30, "' " * 30])
 def test_a_sentence_without_words_still_gets_one_chance(text):
-    sentences = rough_sentences(Thread(Bug(description=text)))
+    sentences = rough_sentences(ThreadText(Bug(description=text)))
     assert len(chances(sentences)) == len(sentences) == 2

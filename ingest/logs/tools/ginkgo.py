@@ -41,7 +41,9 @@ def _join_failure(first: LogLine, below: Iterable[LogLine]) -> tuple[str, int] |
             taken = count
     if not (taken or file):
         return None
-    return _as_one_line(file, failure["message"], list(_without_dumps(messages))[:taken]), taken
+    values = list(_without_dumps(messages))[:taken]
+    message = " ".join(filter(None, [failure["message"].strip(), *values])).removeprefix("Unexpected error: ")
+    return f"[FAILED] {file}: {message}" if file else f"[FAILED] {message}", taken
 
 
 def _join_old_failure(first: LogLine, below: Iterator[LogLine]) -> tuple[str, int] | None:
@@ -71,11 +73,6 @@ def _without_dumps(messages: list[str]) -> Iterator[str]:
         if not depth and not value.endswith("{") and value != "occurred":
             yield value
         depth = max(depth + value.endswith("{") - value.startswith("}"), 0)
-
-
-def _as_one_line(file: str | None, opening: str, values: list[str]) -> str:
-    message = " ".join(filter(None, [opening.strip(), *values])).removeprefix("Unexpected error: ")
-    return f"[FAILED] {file}: {message}" if file else f"[FAILED] {message}"
 
 
 _UNEXPECTED_ERROR = Lazy(
