@@ -18,10 +18,10 @@ from ingest.model import (
     Signature,
     Workaround,
 )
-from kb.answer import Answer
 from kb.base import KnowledgeBase
 from kb.errors import AmbiguousBugError, BusyError, ConflictError, DatabaseError, UnknownBugError
 from kb.results import (
+    Answer,
     CheckReport,
     Environment,
     Evaluation,
@@ -30,6 +30,7 @@ from kb.results import (
     FailureReport,
     FamilyCause,
     FamilyChange,
+    FamilyFacts,
     FamilyWorkaround,
     File,
     History,
@@ -45,14 +46,12 @@ from kb.results import (
     TrainReport,
     Verdict,
 )
-from kb.results.bot import BotAction, BotReport, ReplayReport, ThresholdScore
-from kb.results.brief import BriefAnswer, BriefBug
+from kb.results.answer import Explanation
+from kb.results.brief import BriefAnswer, BriefBug, BugPage, BugSummary
 from kb.results.draft import Draft
-from kb.results.explanation import Explanation
-from kb.results.listing import BugPage, BugSummary
+from kb.results.reports import BotAction, BotReport, ReplayReport, ThresholdScore
 from kb.signatures import SignatureReport, as_text, read_signatures
 from kb.store.corrections import Correction
-from kb.store.family_facts import FamilyFacts
 from kb.store.privacy import Private
 
 __all__ = [

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
 from ingest.errors import InputError
 from ingest.model import Bug, CitedFix, Problem, Record, as_utc, iso_time
-from kb.answer import Answer
 from kb.errors import UnknownBugError
-from kb.render.brief import brief_answer, brief_bug
+from kb.render.brief import brief_bug
 from kb.results import (
+    Answer,
     CheckReport,
     Evaluation,
     FailureReport,
+    FamilyFacts,
     File,
     IngestReport,
     Match,
@@ -24,16 +25,15 @@ from kb.results import (
     TrainReport,
     several,
 )
-from kb.results.brief import BriefAnswer, BriefBug
+from kb.results.brief import BriefAnswer, BriefBug, BugPage
 from kb.results.draft import Draft
-from kb.results.listing import BugPage
 from kb.store import changes, identity, listing, privacy, public_answers, reading
-from kb.store.bug_list import BugList
-from kb.store.correction_notes import with_notes
+from kb.store.correction_history import with_notes
 from kb.store.corrections import Correction, Corrections
 from kb.store.database import Connection, Database
-from kb.store.family_facts import FamilyFacts, facts_of, load_families
+from kb.store.family_facts import facts_of, load_families
 from kb.store.privacy import Private
+from kb.store.reading import BugList
 
 if TYPE_CHECKING:
     from kb.draft.components import Classifiers
@@ -94,11 +94,11 @@ class KnowledgeBase:
         `progress` counts bytes.
         """
         from ingest.readers import read_located
-        from kb.intake.run import Run
-        from kb.intake.screening import Terms
+        from kb.intake.loading import Loader
+        from kb.intake.screening import ScreeningTerms
 
-        with Run(self._database, Terms(include_private), tracker=tracker) as run:
-            run.take(
+        with Loader(self._database, ScreeningTerms(include_private), tracker=tracker) as loader:
+            loader.take(
                 read_located(
                     several(paths), format=format, encoding=encoding, date_order=date_order, progress=progress
                 )
@@ -106,8 +106,8 @@ class KnowledgeBase:
             for repository in [git] if isinstance(git, str | os.PathLike) else git:
                 with self._database.reading() as connection:
                     cited = changes.cited_fixes(connection)
-                run.take(_history(repository, cited))
-        return run.report()
+                loader.take(_history(repository, cited))
+        return loader.report()
 
     def sync(
         self,
@@ -136,16 +136,16 @@ class KnowledgeBase:
 
     def add(self, bug: Bug, *, include_private: bool = False) -> IngestReport:
         """Store or update one bug. The next lookup finds it."""
-        from kb.intake.caller import from_caller
-        from kb.intake.run import Run
-        from kb.intake.screening import Terms
+        from kb.intake.admission import from_caller
+        from kb.intake.loading import Loader
+        from kb.intake.screening import ScreeningTerms
 
         self._database.require_writable()
         with self._database.reading() as connection:
             stated = from_caller(connection, bug)
-        with Run(self._database, Terms(include_private, is_callers=True)) as run:
-            run.take([stated])
-        return run.report()
+        with Loader(self._database, ScreeningTerms(include_private, is_callers=True)) as loader:
+            loader.take([stated])
+        return loader.report()
 
     @overload
     def get(self, ref: Ref, *, brief: Literal[False] = False) -> Bug | None: ...
@@ -261,7 +261,7 @@ class KnowledgeBase:
             found = public_answers.marked(connection, found, request.hints.version)
         if record:
             found = runs.record(self._database, found, record, url, request.hints)
-        return brief_answer(found) if brief else Answer(**vars(found))
+        return found.brief() if brief else found
 
     def draft(
         self,
@@ -318,8 +318,7 @@ class KnowledgeBase:
             # Ages count from when the bug was filed, since that is when its twins were.
             view = self._index.view(connection, before=as_utc(before), exclude=bug_id, now=bug.created)
             found = answer(view, as_request(bug, version), Corrections(connection), _checked(limit), explain)
-            found = public_answers.marked(connection, found, version)
-        return Answer(**vars(found))
+            return public_answers.marked(connection, found, version)
 
     def retell(
         self,
@@ -394,7 +393,7 @@ class KnowledgeBase:
 
     def reindex(self, *, progress: Progress | None = None) -> int:
         """Apply today's rules to the stored text and rebuild the index. Gives the number of bugs."""
-        from kb.upkeep.reindex import reindex
+        from kb.intake.upkeep import reindex
 
         with self._database.rewriting() as connection:
             count = reindex(connection, progress)
@@ -403,7 +402,7 @@ class KnowledgeBase:
 
     def check(self, *, progress: Progress | None = None) -> CheckReport:
         """Verify SQLite's pages, the foreign keys, and that the index agrees with the bugs."""
-        from kb.upkeep.check import check
+        from kb.intake.upkeep import check
 
         return check(self._database, progress)
 
@@ -422,7 +421,7 @@ class KnowledgeBase:
 
 
 def _rework(connection: Connection) -> None:
-    from kb.upkeep.reindex import reindex
+    from kb.intake.upkeep import reindex
 
     reindex(connection, None)
 

@@ -26,7 +26,7 @@ NOTICE = (
 
 _PAGE_BYTES, _PART_CHARS = 6000, 3000
 
-Page = Annotated[int, Field(ge=1, description="From 1.")]
+PageNumber = Annotated[int, Field(ge=1, description="From 1.")]
 Limit = Annotated[int, Field(ge=1, le=50, description="Bugs on a page.")]
 
 
@@ -36,17 +36,17 @@ class Quoted:
 
 
 @dataclass(frozen=True)
-class Found(BriefAnswer, Quoted):
+class QuotedAnswer(BriefAnswer, Quoted):
     pass
 
 
 @dataclass(frozen=True)
-class Listed(BugPage, Quoted):
+class QuotedPage(BugPage, Quoted):
     pass
 
 
 @dataclass(frozen=True)
-class Post:
+class ThreadPart:
     comment: int
     """0 is the description. A long text comes in several parts with the same number."""
     author: str | None
@@ -56,12 +56,12 @@ class Post:
 
 
 @dataclass(frozen=True)
-class Shown(Quoted):
+class QuotedBug(Quoted):
     bug: BriefBug | None
     """On the first page only."""
     page: int
     pages: int
-    comments: list[Post]
+    comments: list[ThreadPart]
 
 
 class Tools:
@@ -79,7 +79,7 @@ class Tools:
         product: str | None = None,
         component: str | None = None,
         version: str | None = None,
-    ) -> Found:
+    ) -> QuotedAnswer:
         """Is this failure already known? Give an error, a log or a report as `text`, or paths as `files`.
 
         The verdict is `known`, `regression` (known, and `version` should hold the fix), `related`, `generic`
@@ -88,9 +88,9 @@ class Tools:
         if not (text.strip() or title.strip() or files):
             raise InputError("nothing to look up: give text, a title or files")
         answer = self._base.lookup(text, title, [*map(self._allowed, files)], product, component, version)
-        return Found(notice=NOTICE, **vars(answer.brief()))
+        return QuotedAnswer(notice=NOTICE, **vars(answer.brief()))
 
-    def show_bug(self, ref: str | int, page: Page = 1) -> Shown:
+    def show_bug(self, ref: str | int, page: PageNumber = 1) -> QuotedBug:
         """One bug, by its key, address or id: its facts on page 1, and its whole thread page by page."""
         if (bug := self._base.get(ref)) is None:
             raise UnknownBugError(ref)
@@ -98,7 +98,7 @@ class Tools:
             (bug.reporter, bug.created, bug.private),
             *((comment.author, comment.created, bug.private or comment.private) for comment in bug.comments),
         ]
-        pages: list[list[Post]] = [[]]
+        pages: list[list[ThreadPart]] = [[]]
         used = 0
         for place, (text, (author, created, private)) in enumerate(zip(bug.thread(), heads, strict=True)):
             for start in range(0, len(text), _PART_CHARS):
@@ -107,12 +107,14 @@ class Tools:
                 if used and used + size > _PAGE_BYTES:
                     pages.append([])
                     used = 0
-                pages[-1].append(Post(place, author and clip(author, 100), created, part, private))
+                pages[-1].append(ThreadPart(place, author and clip(author, 100), created, part, private))
                 used += size
         if page > len(pages):
             raise InputError(f"the last page of {bug.key} is {len(pages)}")
         facts = self._base.get(bug.key, brief=True) if page == 1 else None
-        return Shown(NOTICE, facts and replace(facts, description=None), page, len(pages), pages[page - 1])
+        return QuotedBug(
+            NOTICE, facts and replace(facts, description=None), page, len(pages), pages[page - 1]
+        )
 
     def search_bugs(
         self,
@@ -124,9 +126,9 @@ class Tools:
         tracker: str | None = None,
         since: str | None = None,
         before: str | None = None,
-        page: Page = 1,
+        page: PageNumber = 1,
         limit: Limit = 15,
-    ) -> Listed:
+    ) -> QuotedPage:
         """The bugs whose title or description has all of `words` and that pass the filters, newest first.
 
         `version` is an affected release. `since` and `before` are ISO dates of filing.
@@ -135,8 +137,8 @@ class Tools:
         return self._listed(page, limit, words=words, tracker=tracker, since=since, before=before, **filters)
 
     def list_fixed(
-        self, release: str | None = None, change: str | None = None, page: Page = 1, limit: Limit = 15
-    ) -> Listed:
+        self, release: str | None = None, change: str | None = None, page: PageNumber = 1, limit: Limit = 15
+    ) -> QuotedPage:
         """The bugs that a release fixed (2.4 includes 2.4.1), or that a change fixed.
 
         A change is the address of a pull request or commit, `owner/repo#12`, a number or a hash.
@@ -145,9 +147,9 @@ class Tools:
             raise InputError("give a release or a change")
         return self._listed(page, limit, fixed_in=release, fixed_by=change)
 
-    def _listed(self, page: int, limit: int, **filters: Any) -> Listed:
+    def _listed(self, page: int, limit: int, **filters: Any) -> QuotedPage:
         found = self._base.search(**filters, limit=limit, offset=(page - 1) * limit)
-        return Listed(notice=NOTICE, **vars(brief_page(found)))
+        return QuotedPage(notice=NOTICE, **vars(brief_page(found)))
 
     def _allowed(self, name: str) -> Path:
         """A relative path starts in the first folder. No link may lead out of the folders."""

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 import click
 
 from kb import BugkbError
-from kb.cli import agents, browse, demo, draft, learn, load, lookup, runs, signatures, sync, terminal, upkeep
-from kb.cli.status import Status
+from kb.cli import agents, browse, load, lookup, terminal, upkeep
+from kb.cli.terminal import Status
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -23,12 +23,28 @@ def bugkb() -> None:
     """
 
 
-for _command in (
-    *(load.ingest, sync.sync, demo.demo, lookup.lookup, signatures.signatures, browse.show, browse.serve),
-    *(learn.evaluate, learn.train, learn.triage, upkeep.mark, upkeep.forget, upkeep.reindex, upkeep.check),
-    runs.failures,
-    *(draft.draft, agents.bot, agents.mcp, agents.schema),
-):
+_COMMANDS = (
+    load.ingest,
+    load.sync,
+    load.demo,
+    lookup.lookup,
+    lookup.draft,
+    lookup.signatures,
+    lookup.failures,
+    browse.show,
+    browse.serve,
+    upkeep.mark,
+    upkeep.forget,
+    upkeep.reindex,
+    upkeep.check,
+    upkeep.evaluate,
+    upkeep.train,
+    upkeep.triage,
+    agents.bot,
+    agents.mcp,
+    agents.schema,
+)
+for _command in _COMMANDS:
     bugkb.add_command(_command)
 
 

@@ -8,10 +8,8 @@ import click
 from kb import BugkbError, InputError, KnowledgeBase, UnknownBugError
 from kb.agent import DEFAULT_THRESHOLD
 from kb.cli.options import db_option, opened, shared_options
-from kb.cli.progress import progress_bar
-from kb.cli.status import Status
-from kb.cli.terminal import say_either, say_json, warn
-from kb.render.terminal_bot import bot_lines, replay_lines
+from kb.cli.terminal import Status, progress_bar, say_either, say_json, warn
+from kb.render.terminal_reports import bot_lines, replay_lines
 
 
 @click.command()

@@ -1,4 +1,4 @@
-"""`bugkb lookup`."""
+"""The commands that read a failure: `lookup`, `draft`, `signatures` and `failures`."""
 
 import os
 from collections.abc import Sequence
@@ -6,14 +6,14 @@ from typing import Any
 
 import click
 
-from kb import File
-from kb.cli import stdin
-from kb.cli.options import TextCommand, db_option, file_option, json_option, opened
-from kb.cli.progress import progress_bar
-from kb.cli.status import Status
-from kb.cli.terminal import say_either, warn
+from kb import File, read_signatures
+from kb.cli import terminal
+from kb.cli.options import TextCommand, db_option, file_option, json_option, opened, shared_options
+from kb.cli.terminal import Status, progress_bar, say, say_either, say_json, warn
+from kb.render.failures import report_lines
 from kb.render.terminal import plain
 from kb.render.terminal_answer import answer_lines
+from kb.render.terminal_reports import masking_steps, signature_lines
 
 _LISTED_ON_TERMINAL, _LISTED_AS_DATA = 5, 10
 
@@ -72,7 +72,7 @@ def lookup(
         if bug is not None:
             answer = base.similar(bug, **refining)
         else:
-            text, asked["files"] = read_query(words, asked["title"], asked["files"])
+            text, asked["files"] = _read_query(words, asked["title"], asked["files"])
             answer = base.lookup(text, **asked, **refining, progress=progress)
     for problem in answer.problems:
         warn(problem)
@@ -88,9 +88,9 @@ def lookup(
     return Status.PARTLY if answer.problems else Status.DONE
 
 
-def read_query(words: Sequence[str], title: str, files: Sequence[str]) -> tuple[str, list[File]]:
-    if list(words) == ["-"] or not (words or files or (title and not stdin.is_piped())):
-        text, streams = stdin.read()
+def _read_query(words: Sequence[str], title: str, files: Sequence[str]) -> tuple[str, list[File]]:
+    if list(words) == ["-"] or not (words or files or (title and not terminal.stdin_is_piped())):
+        text, streams = terminal.read_stdin()
     else:
         text, streams = " ".join(words), []
         # Never read unasked: a bot passes strangers' text here.
@@ -99,3 +99,107 @@ def read_query(words: Sequence[str], title: str, files: Sequence[str]) -> tuple[
     if not (text.strip() or title.strip() or files or streams):
         raise click.UsageError("Nothing to look up: give TEXT, --title, --file or standard input.")
     return text, [*streams, *files]
+
+
+@click.command(cls=TextCommand)
+@click.argument("words", nargs=-1, metavar="[TEXT]")
+@click.option("--title", default="", help="The report's title. Default: its most telling error.")
+@file_option
+@click.option("--baseline", multiple=True, metavar="PATH", help="Logs of a healthy run, to discount.")
+@click.option("--product", help="The product to file against.")
+@click.option("--component", help="The component, if you know it.")
+@click.option("--version", help="The version that failed.")
+@click.option("--before", metavar="TIME", help="Hide the bugs filed at or after this time (ISO 8601).")
+@click.option(
+    "--tracker", metavar="URL", help="Where to file: a bug, project or form there. Default: the usual one."
+)
+@click.option(
+    "--other-trackers", is_flag=True, help="Also name related bugs of other trackers and Jira projects."
+)
+@shared_options
+def draft(words: tuple[str, ...], as_json: bool, db: str, **asked: Any) -> Status:
+    """Turn an error or a log into a report that is ready to file.
+
+    It takes the same input as `lookup`, and prints Markdown and a link to the tracker's form.
+    """
+    with opened(db) as base, progress_bar("Reading logs", in_bytes=True) as progress:
+        text, asked["files"] = _read_query(words, asked["title"], asked["files"])
+        made = base.draft(text, **asked, progress=progress)
+    link = ["---", "", "To file it, open:", made.url] if made.url else []
+    say_either(as_json, made, [plain(made.markdown), *link])
+    is_known = made.verdict in ("known", "regression")
+    for message in filter(None, (*made.problems, made.note, is_known and f"before you file: {made.reason}")):
+        warn(message)
+    return Status.PARTLY if made.problems else Status.DONE
+
+
+@click.command(cls=TextCommand)
+@click.argument("words", nargs=-1, metavar="[PATH... | TEXT]")
+@file_option
+@click.option("--explain", is_flag=True, help="Show which rule did what.")
+@json_option
+@click.option("--db", metavar="PATH", help="Leave out what this database has marked as noise.")
+def signatures(
+    words: tuple[str, ...], files: tuple[str, ...], explain: bool, as_json: bool, db: str | None
+) -> Status:
+    """Print the distinct errors in any input.
+
+    What varies between runs is masked. Without an argument or --file, it reads standard input.
+    """
+    noise = _noise(db) if db else set()
+    text, sources = _paths_or_text(words, files)
+    with progress_bar("Reading logs", in_bytes=True) as progress:
+        report = read_signatures(text, sources, progress=progress)
+    found = [signature for signature in report.signatures if signature.text not in noise]
+    for problem in report.problems:
+        warn(problem)
+    if as_json:
+        say_json([s.to_dict() | ({"steps": masking_steps(s)} if explain else {}) for s in found])
+    elif found:
+        say(signature_lines(found, explain))
+    else:
+        warn("no errors found")
+    return Status.PARTLY if report.problems else Status.DONE
+
+
+def _paths_or_text(words: Sequence[str], files: Sequence[str]) -> tuple[str, list[File]]:
+    if list(words) == ["-"] or not (words or files):
+        text, streams = terminal.read_stdin()
+        return text, [*streams, *files]
+    if any(map(os.path.exists, words)):
+        return "", [*words, *files]
+    return " ".join(words), [*files]
+
+
+def _noise(db: str) -> set[str | None]:
+    with opened(db) as base:
+        return {correction.signature for correction in base.corrections() if correction.kind == "noise"}
+
+
+@click.command()
+@click.option(
+    "--runs",
+    default=200,
+    show_default=True,
+    type=click.IntRange(1),
+    metavar="N",
+    help="Count the last N runs.",
+)
+@click.option(
+    "--limit",
+    default=100,
+    show_default=True,
+    type=click.IntRange(1),
+    metavar="N",
+    help="The most failures to list.",
+)
+@json_option
+@db_option
+def failures(runs: int, limit: int, as_json: bool, db: str) -> None:
+    """Rank the failures of the recorded runs.
+
+    Those with no open bug come first. `bugkb lookup --record NAME` records a run.
+    """
+    with opened(db) as base:
+        report = base.failures(runs=runs, limit=limit)
+    say_either(as_json, report, report_lines(report))

@@ -10,6 +10,8 @@ from itertools import groupby, islice, takewhile
 from pathlib import PurePath
 from typing import IO, cast
 
+from ingest.runs import TELLING, Incident
+
 from ingest.errors import InputError
 from ingest.files import InputFile, walk
 from ingest.files.encoding import detect_encoding
@@ -17,7 +19,6 @@ from ingest.limits import LINE_CHARS
 from ingest.logs import informativeness, mask
 from ingest.logs.vocabulary import FRAME_SEPARATOR
 from ingest.model import Signature
-from ingest.runs import TELLING, Incident
 from kb.render.markup import cut, printable
 from kb.render.thread import Block, blocks_of, is_fence
 from kb.results import Failure, File
@@ -81,11 +82,11 @@ def _above_the_log(blocks: list[Block], errors: set[str]) -> list[Block]:
 
 
 def _lines(block: Block) -> list[str]:
-    return [line for run in block.runs for line in run.text.split("\n")]
+    return [line for stretch in block.stretches for line in stretch.text.split("\n")]
 
 
 def _holds_any(block: Block, errors: set[str]) -> bool:
-    return any(run.signature in errors for run in block.runs)
+    return any(stretch.signature in errors for stretch in block.stretches)
 
 
 def title_of(given: str, incidents: Sequence[Incident], words: str, where: Sequence[str | None]) -> str:

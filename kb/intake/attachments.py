@@ -12,7 +12,7 @@ from ingest.model import Attachment, Bug, Skipped, Supplement
 from ingest.trackers.attachments import scan
 from ingest.trackers.client import RateLimited, Refused
 from ingest.trackers.feed import Feed, RemoteFile
-from kb.intake.run import Run
+from kb.intake.loading import Loader
 from kb.store import sources
 from kb.store.database import Database
 
@@ -23,7 +23,7 @@ _FAILURES_ON_END = 5
 @dataclass
 class Downloads:
     database: Database
-    run: Run
+    loader: Loader
     most_bytes: int
     include_private: bool
     read: int = 0
@@ -54,14 +54,14 @@ class Downloads:
         try:
             found = scan(feed, file, self.most_bytes)
         except LimitError:
-            self.run.take([Skipped(f"attachments over {round(self.most_bytes / MB, 3):g} MB")])
+            self.loader.take([Skipped(f"attachments over {round(self.most_bytes / MB, 3):g} MB")])
             return {"over_bytes": self.most_bytes}
         feed.remarks += [f"{file.key}: attachment {trouble}" for trouble in found.troubles[:3]]
         tracker, number = split_key(file.key)
         attachment = Attachment(
             file.name, file.id, private=bool(file.private), signatures=tuple(found.signatures)
         )
-        self.run.take(
+        self.loader.take(
             [Supplement(Bug(tracker=tracker, id=number, attachments=[attachment]), file.key, optional=True)]
         )
         self.read, self.secrets = self.read + 1, self.secrets + found.secrets

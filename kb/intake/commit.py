@@ -8,7 +8,7 @@ from kb.index.writer import IndexWriter
 from kb.intake import rules
 from kb.intake.prepare import Job, Prepared, prepare_all
 from kb.intake.screening import RESTRICTED
-from kb.store import copies, families, identity, reading, withheld, writing
+from kb.store import copies, families, identity, privacy, reading, writing
 from kb.store.corrections import Corrections
 from kb.store.database import Connection
 from kb.store.writing import BugRows
@@ -22,7 +22,7 @@ def brief(connection: Connection, jobs: Sequence[Job], corrections: Corrections)
     seen: dict[int, set[int]] = {}
     for bug_id, digest, _ in copies.merged(connection, ids):
         seen.setdefault(bug_id, set()).add(digest)
-    private = withheld.load(connection, [job.key for job in jobs])
+    private = privacy.load_withheld(connection, [job.key for job in jobs])
     for job in jobs:
         job.withheld = private[job.key]
         job.bug_id, job.revision = held.get(job.key, (None, None))
@@ -35,7 +35,7 @@ def commit(connection: Connection, finished: Sequence[tuple[Job, Prepared]]) -> 
     corrections = Corrections(connection)
     rules.record(connection, everything_reworked=False)
     held = copies.revisions(connection, [job.key for job, _ in finished])
-    private = withheld.load(connection, [job.key for job, _ in finished])
+    private = privacy.load_withheld(connection, [job.key for job, _ in finished])
     next_id = writing.next_id(connection)
     contents: dict[int, tuple[BugRows, Document]] = {}
     merged: list[tuple[int, int, str]] = []
@@ -53,7 +53,7 @@ def commit(connection: Connection, finished: Sequence[tuple[Job, Prepared]]) -> 
             written.add(job.key)
             continue
         if prepared.withheld is not None:
-            withheld.save(connection, job.key, prepared.withheld)
+            privacy.save_withheld(connection, job.key, prepared.withheld)
             written.add(job.key)
         if job.bug_id and prepared.removed[RESTRICTED]:
             leaving.append(job.bug_id)
@@ -73,10 +73,10 @@ def commit(connection: Connection, finished: Sequence[tuple[Job, Prepared]]) -> 
     copies.add(connection, merged)
     if leaving:
         remove(connection, leaving)
-    return done + run_here(connection, again)
+    return done + work_here(connection, again)
 
 
-def run_here(connection: Connection, jobs: Sequence[Job]) -> list[tuple[Job, Prepared]]:
+def work_here(connection: Connection, jobs: Sequence[Job]) -> list[tuple[Job, Prepared]]:
     """Brief, prepare and commit inside the caller's transaction; jobs for one bug go in turn."""
     turns: dict[str, list[Job]] = {}
     for job in jobs:
@@ -110,6 +110,6 @@ def relate(
     keys = {*also, *moved, *families.family_keys(connection, bug_ids)}
     IndexWriter(connection).set_families(families.refresh(connection, keys, corrections))
     if corrections.withdrawals:  # Each holds for a whole family, which a bug may have joined or left.
-        run_here(
+        work_here(
             connection, [Job(key, []) for key in sorted(Corrections(connection).differ_for(corrections))]
         )

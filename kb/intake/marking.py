@@ -14,8 +14,8 @@ from kb.index.writer import IndexWriter
 from kb.intake import commit
 from kb.intake.admission import tracker_name
 from kb.intake.prepare import Job
-from kb.store import changes, copies, corrections, identity, past_corrections, reading, withheld
-from kb.store.correction_notes import are_rivals, contradictions, with_notes
+from kb.store import changes, copies, correction_history, corrections, identity, privacy, reading
+from kb.store.correction_history import are_rivals, contradictions, with_notes
 from kb.store.corrections import OF_PAIRS, Correction, CorrectionKind, Corrections, holds, is_change
 from kb.store.database import Connection, note_deleted_text
 
@@ -78,7 +78,7 @@ def mark(
             return _with_notes(connection, old)
     made = corrections.insert(connection, known, subject, value, signature, by)
     rivals = _rivals(connection, made)
-    past_corrections.retire(connection, rivals, "superseded", made.id)
+    correction_history.retire(connection, rivals, "superseded", made.id)
     _rework(connection, current, [*rivals, made])
     if seen is not None:
         _refuse_if_overtaken(connection, made, rivals, seen)
@@ -91,11 +91,11 @@ def undo(connection: Connection, correction_id: int) -> Correction:
     undone = next((c for c in current.all if c.id == correction_id), None)
     if undone is None:
         raise _not_in_force(connection, correction_id)
-    past_corrections.retire(connection, [undone], "undone")
+    correction_history.retire(connection, [undone], "undone")
     if undone.kind == "same-tracker":
         _part_trackers(connection, current.tracker(undone.value))
         return undone
-    superseded = [c for c in past_corrections.load(connection) if c.superseded_by == undone.id]
+    superseded = [c for c in correction_history.past(connection) if c.superseded_by == undone.id]
     restored = [old for old in superseded if _restore(connection, old)]
     _rework(connection, current, [undone, *restored])
     follow_bugs(connection, may_hide=bool(restored))
@@ -106,14 +106,14 @@ def undo(connection: Connection, correction_id: int) -> Correction:
 
 def follow_bugs(connection: Connection, *, may_hide: bool) -> None:
     """Hide the marks of bugs that are withheld, and bring back those of bugs that have returned."""
-    if not (may_hide or past_corrections.has_hidden(connection)):
+    if not (may_hide or correction_history.has_hidden(connection)):
         return
     current = Corrections(connection)
     shown = [c for c in current.all if c.kind != "forget"]
-    hidden = [c for c in past_corrections.load(connection) if c.state == "hidden"]
-    absent = withheld.absent(connection, {key for c in (*shown, *hidden) for key in current.bugs_of(c)})
+    hidden = [c for c in correction_history.past(connection) if c.state == "hidden"]
+    absent = privacy.absent_bugs(connection, {key for c in (*shown, *hidden) for key in current.bugs_of(c)})
     leaving = [c for c in shown if current.bugs_of(c) & absent]
-    past_corrections.retire(connection, leaving, "hidden")
+    correction_history.retire(connection, leaving, "hidden")
     returning = [c for c in hidden if not current.bugs_of(c) & absent and _restore(connection, c)]
     if leaving or returning:
         _rework(connection, current, [*leaving, *returning])
@@ -121,7 +121,7 @@ def follow_bugs(connection: Connection, *, may_hide: bool) -> None:
 
 def forget(connection: Connection, ref: str | int) -> Correction:
     current = Corrections(connection)
-    every_mark = [*current.all, *past_corrections.load(connection)]
+    every_mark = [*current.all, *correction_history.past(connection)]
     found = identity.find(connection, ref, current)
     if found is None:
         # Asked again, perhaps after an interruption: the caller still has the file's pages to clear.
@@ -129,7 +129,7 @@ def forget(connection: Connection, ref: str | int) -> Correction:
             if _names(ref, current.key(old.subject or ""), current):
                 return old
         # A bug that has become private is gone already, but its hidden marks are not.
-        marked = withheld.absent(connection, {key for c in every_mark for key in current.bugs_of(c)})
+        marked = privacy.absent_bugs(connection, {key for c in every_mark for key in current.bugs_of(c)})
         fitting = [key for key in marked if _names(ref, key, current)]
         if len(fitting) != 1:
             raise UnknownBugError(ref)
@@ -156,10 +156,10 @@ def _rivals(connection: Connection, correction: Correction) -> list[Correction]:
 
 def _restore(connection: Connection, correction: Correction) -> bool:
     """False if a rival has been made meanwhile, which then supersedes it."""
-    past_corrections.restore(connection, correction)
+    correction_history.restore(connection, correction)
     rivals = _rivals(connection, correction)
     if rivals:
-        past_corrections.retire(connection, [correction], "superseded", rivals[-1].id)
+        correction_history.retire(connection, [correction], "superseded", rivals[-1].id)
     return not rivals
 
 
@@ -251,7 +251,7 @@ def _change_url(connection: Connection, url: str, subject: str) -> str:
 def _rework(connection: Connection, before: Corrections, touched: list[Correction]) -> None:
     current = Corrections(connection)
     keys = current.differ_for(before).union(*map(current.bugs_of, touched))
-    commit.run_here(connection, [Job(key, []) for key in sorted(keys)])
+    commit.work_here(connection, [Job(key, []) for key in sorted(keys)])
 
 
 def _merge_trackers(
@@ -285,9 +285,9 @@ def _move(connection: Connection, bug_id: int, trackers: set[str]) -> None:
         corrections.rekey(connection, bug.key, replace(bug, tracker=min(trackers)).key)
     for tracker in sorted(trackers):
         moved = replace(bug, tracker=tracker)
-        withheld.rekey(connection, bug.key, moved.key)
+        privacy.rekey_withheld(connection, bug.key, moved.key)
         own = [copy for copy in read if current.tracker(copy[1]) == tracker]
-        commit.run_here(connection, [Job(moved.key, [moved], read_tracker=own[0][1] if own else tracker)])
+        commit.work_here(connection, [Job(moved.key, [moved], read_tracker=own[0][1] if own else tracker)])
         for moved_id, _ in copies.revisions(connection, [moved.key]).values():
             copies.add(connection, [(moved_id, *copy) for copy in own])
 

@@ -12,9 +12,9 @@ from ingest.redact import redact_bug
 from kb.index.document import Document, documents_of
 from kb.intake.admission import in_whole_seconds
 from kb.intake.merge import is_another_bug, is_dated_before, is_newer, merge
-from kb.intake.screening import RESTRICTED, Screening, Terms
+from kb.intake.screening import RESTRICTED, Screening, ScreeningTerms
 from kb.store.corrections import Correction, correct
-from kb.store.withheld import Withheld
+from kb.store.privacy import Withheld
 from kb.store.writing import BugRows, to_rows
 
 Origin = Literal["source", "caller", "supplement"]
@@ -32,7 +32,7 @@ class Job:
     read_tracker: str = ""
     """The tracker's name before any alias, which lets a merge of trackers be undone."""
     may_refuse: bool = False
-    terms: Terms | None = None
+    terms: ScreeningTerms | None = None
     """None for copies that come from the base itself, and so need no screening."""
     bug_id: int | None = None
     revision: int | None = None

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from ingest.errors import InputError, LimitError
 from ingest.redact import redact
-from kb.results import Failure, LookupResult, RecordedRun
+from kb.results import Answer, Failure, RecordedRun
 from kb.search.read.query import Hints
 from kb.store import runs
 from kb.store.database import Database
@@ -28,9 +28,7 @@ def check(database: Database, name: str | None, url: str | None) -> None:
     database.require_writable()
 
 
-def record(
-    database: Database, answer: LookupResult, name: str, url: str | None, hints: Hints
-) -> LookupResult:
+def record(database: Database, answer: Answer, name: str, url: str | None, hints: Hints) -> Answer:
     """The answer, with a history that counts this run."""
     found = answer.environment
     now = datetime.now(UTC).replace(microsecond=0)

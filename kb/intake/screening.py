@@ -16,7 +16,7 @@ from typing import TypeVar
 
 from ingest.model import Attachment, Bug, Comment, iso_time
 from kb.intake.merge import is_dated_before, last_activity
-from kb.store.withheld import WHOLE_BUG, Withheld
+from kb.store.privacy import WHOLE_BUG, Withheld
 
 Part = TypeVar("Part", Comment, Attachment)
 
@@ -25,8 +25,8 @@ _DESCRIPTION = "description"
 
 
 @dataclass(frozen=True)
-class Terms:
-    """On which a run takes its copies."""
+class ScreeningTerms:
+    """Where the copies come from, and what the user asked to keep or remove."""
 
     include_private: bool = False
     is_live: bool = False
@@ -39,7 +39,7 @@ class Terms:
 class Screening:
     """Of the copies of one bug."""
 
-    terms: Terms
+    terms: ScreeningTerms
     withheld: Withheld
     left_out: Counter[str] = field(default_factory=Counter)
     """What the copies held and may not be stored, by reason."""
@@ -174,7 +174,7 @@ def _has_private_parts(bug: Bug) -> bool:
     return any(comment.private for comment in bug.comments) or any(file.private for file in bug.attachments)
 
 
-def _may_change_parts(stored: Bug | None, terms: Terms) -> bool:
+def _may_change_parts(stored: Bug | None, terms: ScreeningTerms) -> bool:
     return stored is not None and (terms.is_live or _has_private_parts(stored))
 
 

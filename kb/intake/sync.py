@@ -16,10 +16,10 @@ from ingest.trackers.cursor import Cursor
 from ingest.trackers.feed import Feed
 from ingest.trackers.sync import changes, connect
 from ingest.trackers.tracker import SyncSource
-from kb.intake import departures
+from kb.intake import aftermath
 from kb.intake.attachments import Downloads
-from kb.intake.run import Run
-from kb.intake.screening import Terms
+from kb.intake.loading import Loader
+from kb.intake.screening import ScreeningTerms
 from kb.results import Progress, SyncReport
 from kb.store import sources
 from kb.store.corrections import Corrections
@@ -63,23 +63,23 @@ def sync(
     if not wanted:
         raise InputError("no tracker has been synced yet; give its address, as in `bugkb sync URL`")
     failures = []
-    terms = Terms(options.include_private, is_live=True, prune=options.prune)
-    with Run(database, terms) as run:
+    terms = ScreeningTerms(options.include_private, is_live=True, prune=options.prune)
+    with Loader(database, terms) as loader:
         found = _Findings(
-            Downloads(database, run, int(options.attachment_limit * MB), options.include_private), progress
+            Downloads(database, loader, int(options.attachment_limit * MB), options.include_private), progress
         )
         for each in wanted:
             try:
-                _SourceSync(database, run, each, options, found).run()
+                _SourceSync(database, loader, each, options, found).fetch_changes()
             except SyncError as error:
                 failures.append(Problem(each.label, None, str(error)))
-        run.take([*map(Note, dict.fromkeys(found.notes)), *failures])
-    report = run.report()
-    if len(failures) == len(wanted) and not (run.read or report.updated):
+        loader.take([*map(Note, dict.fromkeys(found.notes)), *failures])
+    report = loader.report()
+    if len(failures) == len(wanted) and not (loader.read or report.updated):
         raise SyncError("; ".join(failure.cause for failure in failures))
     if options.prune:
-        found.gone += run.restricted
-        found.pruned += len(run.restricted)
+        found.gone += loader.restricted
+        found.pruned += len(loader.restricted)
     return SyncReport(
         **vars(replace(report, redacted=report.redacted + found.downloads.secrets)),
         attachments=found.downloads.read,
@@ -90,9 +90,9 @@ def sync(
 
 class _SourceSync:
     def __init__(
-        self, database: Database, run: Run, source: SyncSource, options: Options, found: _Findings
+        self, database: Database, loader: Loader, source: SyncSource, options: Options, found: _Findings
     ) -> None:
-        self._database, self._run, self._options, self._found = database, run, options, found
+        self._database, self._loader, self._options, self._found = database, loader, options, found
         self._source, self._name = source, source.to_json()
         with database.reading() as connection:
             self._cursor = cursor = Cursor.load(sources.cursor(connection, self._name))
@@ -101,7 +101,7 @@ class _SourceSync:
             if cursor.inherited:
                 cursor.origin = sources.oldest_change(connection, source.tracker) or cursor.origin
 
-    def run(self) -> None:
+    def fetch_changes(self) -> None:
         options = self._options
         account = self._account()
         with connect(self._source) as feed:
@@ -156,7 +156,7 @@ class _SourceSync:
             self._store(feed, records, self._cursor.round)
 
     def _store(self, feed: Feed, records: list[Record], round_: int) -> None:
-        self._run.take(records)
+        self._loader.take(records)
         bugs = [record for record in records if isinstance(record, Bug)]
         files, feed.files = feed.files, []
         wanted = [
@@ -175,7 +175,7 @@ class _SourceSync:
 
     def _show_progress(self) -> None:
         if self._found.progress:
-            self._found.progress(self._run.read + self._found.downloads.read, None)
+            self._found.progress(self._loader.read + self._found.downloads.read, None)
 
     def _held(self, keys: Iterable[str]) -> dict[str, tuple[int, bool]]:
         """By the key that the tracker gives: the row id, and whether the bug is stored as private."""
@@ -210,7 +210,7 @@ class _SourceSync:
         counts = f"the tracker counts {theirs or 0:,} bugs, and the sync has seen {ours:,}"
         if theirs and theirs > ours:
             cause = counts if self._options.full else f"{counts}; `bugkb sync --full` looks for the others"
-            self._run.take([Problem(self._source.label, None, cause)])
+            self._loader.take([Problem(self._source.label, None, cause)])
         elif theirs is not None and theirs < ours:
             feed.remarks.append(f"{counts}; `bugkb sync --full` finds those that are gone or no longer match")
         elif not ours:
@@ -245,7 +245,7 @@ class _SourceSync:
                 f"will not prune {self._source.label}: it shows no bug at all, as if access were lost"
             )
         with self._database.writing() as connection:
-            departures.remove(connection, [self._stored_key(key) for key in keys])
+            aftermath.withhold_bugs(connection, [self._stored_key(key) for key in keys])
             sources.mark_pruned(connection, self._name, keys)
         self._database.wipe_free_pages()
         self._found.pruned += len(keys)

@@ -84,7 +84,7 @@ def _prepare_pickled(jobs: bytes) -> list[Prepared]:
 
 @contextmanager
 def _rare_collections() -> Iterator[None]:
-    """Of runs that overlap, only the one that raised the caller's threshold puts it back."""
+    """Of ingests that overlap, only the one that raised the caller's threshold puts it back."""
     before = gc.get_threshold()
     if not 0 < before[0] < OBJECTS_PER_COLLECTION:
         yield

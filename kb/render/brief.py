@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from ingest.model import Bug, JsonRecord
 from kb.render.markup import printable
-from kb.results import Failure, LookupResult, Match
+from kb.results import Answer, Failure, FamilyFacts, Match
 from kb.results.brief import (
     BriefAnswer,
     BriefBug,
@@ -15,15 +15,15 @@ from kb.results.brief import (
     BriefFailure,
     BriefMatch,
     BugName,
+    BugPage,
+    BugSummary,
     Quote,
 )
-from kb.results.listing import BugPage, BugSummary
-from kb.store.family_facts import FamilyFacts
 
 ANSWER_BYTES, BUG_BYTES = 4000, 8000
 """Of the JSON in its longest usual form: indented, with every character past ASCII escaped."""
 
-Record = TypeVar("Record", bound=JsonRecord)
+Brief = TypeVar("Brief", bound=JsonRecord)
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ _ROOMS = (
 )
 
 
-def brief_answer(answer: LookupResult) -> BriefAnswer:
+def brief_answer(answer: Answer) -> BriefAnswer:
     def within(room: _Room) -> BriefAnswer:
         failures = [
             BriefFailure(
@@ -118,7 +118,7 @@ def clip(text: str, most: int) -> str:
     return start + "…"
 
 
-def _largest(within: Callable[[_Room], Record], most: int) -> Record:
+def _largest(within: Callable[[_Room], Brief], most: int) -> Brief:
     for room in _ROOMS:
         if len(json.dumps((record := within(room)).to_dict(), indent=2)) < most:
             break
@@ -153,7 +153,7 @@ def _name(bug: Bug, room: _Room) -> BugName:
     )
 
 
-def _facts(facts: Match | FamilyFacts, room: _Room, items: int, passage: int) -> dict[str, Any]:
+def _facts(facts: FamilyFacts, room: _Room, items: int, passage: int) -> dict[str, Any]:
     def quotes(found: Sequence[Any]) -> list[Quote]:
         return [
             Quote(

@@ -62,7 +62,7 @@ def body(draft: Draft, markup: Markup, size: Size) -> str:
 
 def _written(description: str, markup: Markup) -> Iterator[str]:
     for block in blocks_of(description, []):
-        text = "\n".join(run.text for run in block.runs)
+        text = "\n".join(stretch.text for stretch in block.stretches)
         if block.kind == "log":
             yield markup.block(text, len(text), len(text))
         else:

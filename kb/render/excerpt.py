@@ -9,7 +9,7 @@ from typing import BinaryIO, NamedTuple, TypeVar
 from ingest.errors import InputError
 from ingest.redact import redact
 from ingest.runs import Incident
-from kb.results import LookupResult, Progress
+from kb.results import Answer, Progress
 
 T = TypeVar("T")
 
@@ -41,7 +41,7 @@ def texts_of(files: Sequence[BinaryIO], progress: Progress | None) -> list[tuple
     return read_logs(files, progress).texts
 
 
-def records_of(answer: LookupResult) -> list[Record]:
+def records_of(answer: Answer) -> list[Record]:
     """What the answer rests on, the most telling first: failures that a report names, errors, other lines."""
     incidents = [failure.incident for failure in answer.failures if failure.incident]
     named = [

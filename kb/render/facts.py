@@ -1,11 +1,30 @@
-"""The words in which every form of an answer tells a family's facts."""
+"""The words in which every form of an answer names a bug, and tells its family's facts."""
 
 from collections.abc import Iterator
 
+from ingest.keys import UNNUMBERED, split_key
 from ingest.model import Cause, Change, Workaround
+from ingest.state import state_of
 from kb.results import FamilyCause, FamilyChange, FamilyWorkaround, Match
 
 MOST_CAUSES, MOST_WORKAROUNDS, MOST_CHANGES = 2, 2, 3
+
+
+def bug_number(key: str) -> str:
+    return split_key(key)[1]
+
+
+def bug_name(key: str) -> str:
+    number = bug_number(key)
+    return "Unnumbered" if number.startswith(UNNUMBERED) else f"#{number}" if number.isdigit() else number
+
+
+def state_name(status: str | None, resolution: str | None) -> str:
+    return " ".join(dict.fromkeys(part.upper() for part in (status, resolution) if part))
+
+
+def state_kind(status: str | None, resolution: str | None) -> str:
+    return state_of(status, resolution).value
 
 
 def origin(passage: Cause | Workaround, own_key: str) -> str:

@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from ingest.runs import without_middle
+from kb.render.facts import bug_name
 from kb.render.markup import MARKDOWN, Markup, cut
-from kb.render.names import bug_name
 from kb.render.terminal import VERDICT_COLOURS, counted, one_line, place, styled, width
-from kb.results import Failure, FailureReport, History, LookupResult
+from kb.results import Answer, Failure, FailureReport, History
 
 _FIRST_ROWS, _MOST_ROWS = 8, 15
 _NAME_CHARS, _ERROR_CHARS = 100, 160
 
 
-def shown_failures(answer: LookupResult) -> list[Failure]:
+def shown_failures(answer: Answer) -> list[Failure]:
     """The first few and the known ones. None where the verdict has said it all, as for a pasted error."""
     found = answer.failures
     if len(found) == 1 and found[0].kind == "error" and not (found[0].history and found[0].history.last):
@@ -23,7 +23,7 @@ def shown_failures(answer: LookupResult) -> list[Failure]:
     return [f for at, f in enumerate(found) if at < _FIRST_ROWS or f.known_bug][:_MOST_ROWS]
 
 
-def failures_heading(answer: LookupResult) -> str:
+def failures_heading(answer: Answer) -> str:
     flakes = sum(failure.flaky for failure in answer.failures)
     real = len(answer.failures) - flakes
     known = sum(failure.verdict == "known" and not failure.flaky for failure in answer.failures)
@@ -36,7 +36,7 @@ def failures_heading(answer: LookupResult) -> str:
     return f"{heading} in {where}" if where else heading
 
 
-def failures_rest(answer: LookupResult, shown: Sequence[Failure]) -> str:
+def failures_rest(answer: Answer, shown: Sequence[Failure]) -> str:
     """What the table leaves out; empty if nothing."""
     unlisted, unasked = len(answer.failures) - len(shown), answer.failures_left_out
     sentences = [f"{unlisted:,} more {'is' if unlisted == 1 else 'are'} in the JSON."] if unlisted else []
@@ -75,7 +75,7 @@ def failure_title(failure: Failure) -> str:
     return failure.name if failure.kind in ("test", "error") else f"{failure.kind} {failure.name}"
 
 
-def failure_lines(answer: LookupResult) -> Iterator[str]:
+def failure_lines(answer: Answer) -> Iterator[str]:
     if shown := shown_failures(answer):
         yield from ("", styled(one_line(failures_heading(answer)) + ":", bold=True))
         yield from _rows(shown)
@@ -110,7 +110,7 @@ def _rows(failures: Sequence[Failure]) -> Iterator[str]:
             yield indent + styled(one_line(note, 400), dim=True)
 
 
-def failure_blocks(answer: LookupResult, markup: Markup = MARKDOWN) -> Iterator[str]:
+def failure_blocks(answer: Answer, markup: Markup = MARKDOWN) -> Iterator[str]:
     """A table in Markdown, and a list in the trackers' other markups."""
     if not (shown := shown_failures(answer)):
         return

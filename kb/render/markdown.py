@@ -11,7 +11,7 @@ from kb.render import facts
 from kb.render.failures import failure_blocks
 from kb.render.markup import MARKDOWN, Markup
 from kb.render.markup import web_address as web_address
-from kb.results import FamilyCause, FamilyChange, FamilyWorkaround, LookupResult, Match
+from kb.results import Answer, FamilyCause, FamilyChange, FamilyWorkaround, Match
 
 HEADLINES = {
     "known": "This is a known bug",
@@ -26,7 +26,7 @@ _MOST_MATCHES = _MOST_FACTS = 3
 _STEPS_CHARS, _STEPS_LINES = 2400, 50
 
 
-def render(answer: LookupResult) -> str:
+def render(answer: Answer) -> str:
     answer = answer.public or answer
     blocks = [f"### {HEADLINES[answer.verdict]}", MARKDOWN.prose(answer.reason), *failure_blocks(answer)]
     # Only a bug that earned it is shown with its fix, which people will act on.

@@ -11,9 +11,9 @@ from typing import Any, BinaryIO, TypeVar
 
 from ingest.errors import InputError
 from kb.render.excerpt import DAMAGED, Record, in_order, redacted, squeezed, unsqueezed
-from kb.results import Environment, LookupResult
+from kb.results import Answer, Environment
 
-R = TypeVar("R", bound=LookupResult)
+R = TypeVar("R", bound=Answer)
 
 _REPORT = "failures.xml"
 _MOST_BLANK_LINES = 5_000_000
@@ -21,7 +21,7 @@ _LINES_APART = 100
 """Once those are used up, records stand at most this far apart."""
 
 
-def pack(names: Sequence[str], records: Sequence[Record], answer: LookupResult) -> str:
+def pack(names: Sequence[str], records: Sequence[Record], answer: Answer) -> str:
     ranks: dict[tuple[str, str], int] = {
         (failure.kind, failure.name): rank for rank, failure in enumerate(answer.failures)
     }

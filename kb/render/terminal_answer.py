@@ -1,4 +1,4 @@
-"""An answer as it reads on a terminal: the verdict, each family, then the errors that match nothing."""
+"""An answer as it reads on a terminal: the verdict, each family, the unmatched errors, the explanation."""
 
 from collections.abc import Iterator
 from itertools import zip_longest
@@ -8,8 +8,8 @@ from kb.render import facts
 from kb.render.failures import failure_lines
 from kb.render.markdown import percent
 from kb.render.terminal import VERDICT_COLOURS, labelled, one_line, place, styled, width, wrapped
-from kb.render.terminal_explanation import explanation_lines
-from kb.results import Evidence, FamilyChange, LookupResult, Match
+from kb.results import Answer, Evidence, FamilyChange, Match
+from kb.results.answer import Explanation
 
 _INDENT = 3
 _SIDE_BY_SIDE_COLUMNS = 100
@@ -17,7 +17,7 @@ _MOST_FACTS, _MOST_ERRORS, _MOST_RELATIVES = 3, 8, 6
 _WORKAROUND_LINES = 40
 
 
-def answer_lines(answer: LookupResult) -> Iterator[str]:
+def answer_lines(answer: Answer) -> Iterator[str]:
     verdict = answer.verdict.upper()
     columns = width()
     first, *rest = wrapped(one_line(answer.reason, 2000), columns and columns - len(verdict) - 2)
@@ -39,7 +39,7 @@ def answer_lines(answer: LookupResult) -> Iterator[str]:
             yield f"{chance:>6}  {styled(match.bug.key)}{_tag(match)}  {title}  {styled(outcome, dim=True)}"
     yield from _unmatched_lines(answer)
     if answer.explanation:
-        yield from explanation_lines(answer.explanation)
+        yield from _explanation_lines(answer.explanation)
 
 
 def _match_lines(rank: int, match: Match) -> Iterator[str]:
@@ -120,7 +120,7 @@ def _pair_lines(evidence: Evidence, key: str) -> Iterator[str]:
             yield " " * _INDENT + styled(f"{left:<{room}} | {right}", dim=dim)
 
 
-def _unmatched_lines(answer: LookupResult) -> Iterator[str]:
+def _unmatched_lines(answer: Answer) -> Iterator[str]:
     errors = answer.unmatched_errors
     if errors:
         yield ""
@@ -132,3 +132,29 @@ def _unmatched_lines(answer: LookupResult) -> Iterator[str]:
         yield f"   {one_line(error.text)}  {styled(f'[{notes}]' if notes else '', dim=True)}"
     if len(errors) > _MOST_ERRORS:
         yield f"   and {len(errors) - _MOST_ERRORS} more; --json lists them"
+
+
+def _explanation_lines(explanation: Explanation) -> Iterator[str]:
+    for query in explanation.queries:
+        rows = [("title", query.title), ("terms", ", ".join(query.terms))]
+        rows += [("error", error) for error in query.errors]
+        rows += [("source", f"{s.name} found {s.count}: {', '.join(s.bugs) or '-'}") for s in query.sources]
+        yield from _section(f"Read as {query.kind} {place(query.file, query.line)}", rows)
+    for match in explanation.matches:
+        rows = [
+            (label, ", ".join(f"{term.feature} {term.contribution:+.2f}" for term in terms))
+            for label, terms in (("rank", match.ranking), ("confidence", match.confidence))
+        ]
+        yield from _section(f"What weighed most for {match.bug}", rows)
+    rows = []
+    for rule in explanation.rules:
+        change = f"{rule.verdict_before} {rule.before:.0%} to {rule.verdict_after} {rule.after:.0%}"
+        rows += [("rule", f"{rule.name} took {rule.bug} from {change}"), ("", rule.reason)]
+    yield from _section("Rules that fired" if rows else "No rule fired", rows)
+
+
+def _section(head: str, rows: list[tuple[str, str]]) -> Iterator[str]:
+    yield from ("", styled(one_line(head), bold=True))
+    for label, text in rows:
+        if text:
+            yield from labelled(label, one_line(text, 1000), 3)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from ingest.model import Signature
 from kb.render.terminal import counted, one_line, place, plain, styled
 from kb.results import CheckReport, Evaluation, TrainReport
+from kb.results.reports import BotReport, ReplayReport
 
 _LONGEST_LINE = 1000
 _MEASURES = {
@@ -14,6 +15,16 @@ _MEASURES = {
     "caught_at_5_percent": "caught at 5% false alarms",
     "known_right": "rightly called known",
     "known_false": "fresh bugs called known",
+}
+
+_BOT_OUTCOMES = {
+    ("none", False): "no comment; no bug that it may offer reaches the threshold",
+    ("add", False): "dry run; --post would add this comment",
+    ("edit", False): "dry run; --post would change its comment to this",
+    ("add", True): "added this comment",
+    ("edit", True): "changed its comment to this",
+    ("keep", False): "its comment is up to date",
+    ("cannot-edit", False): "its comment is out of date, and stays: this tracker cannot edit comments",
 }
 
 
@@ -75,3 +86,21 @@ def signature_lines(signatures: Iterable[Signature], explain: bool) -> Iterator[
             for rule, text in rows:
                 yield f"        {styled(rule.ljust(room), dim=True)}  {one_line(text, _LONGEST_LINE)}"
             yield ""
+
+
+def bot_lines(report: BotReport) -> Iterator[str]:
+    yield f"{styled(one_line(report.issue), bold=True)}: {_BOT_OUTCOMES[report.action, report.posted]}"
+    if report.action in ("add", "edit"):
+        yield from ("", plain(report.comment), "")
+
+
+def replay_lines(report: ReplayReport) -> Iterator[str]:
+    yield f"{counted(report.bugs, 'bug')}, each looked up among those filed before it"
+    yield f"{report.duplicates:,} of them had an earlier bug in their family\n"
+    yield styled(f"{'threshold':>9}{'comments':>10}{'right':>7}{'share right':>13}{'caught':>8}", bold=True)
+    for row in report.thresholds:
+        right = f"{row.right / row.comments:.0%}" if row.comments else "-"
+        caught = f"{row.right / report.duplicates:.1%}" if report.duplicates else "-"
+        mark = "  <- in use" if row.threshold == report.threshold else ""
+        yield f"{row.threshold:>9g}{row.comments:>10,}{row.right:>7,}{right:>13}{caught:>8}{mark}"
+    yield "\nA comment counts as right only if the tracker links the two bugs. More may be right."

@@ -20,7 +20,7 @@ _TIME = re.compile(r"\d\d:\d\d:\d\d(?:[.,]\d++)?")
 _FENCE = re.compile(r"\s*+(?:```\w*+|\{(?:code|noformat)(?::[^}]*+)?\})\s*+")
 
 
-class Run(NamedTuple):
+class Stretch(NamedTuple):
     """Neighbouring lines of a log that are shown alike."""
 
     text: str
@@ -30,17 +30,17 @@ class Run(NamedTuple):
 
 class Block(NamedTuple):
     kind: Literal["prose", "quote", "log"]
-    runs: list[Run]
+    stretches: list[Stretch]
 
 
 @dataclass(frozen=True)
-class Post:
+class ShownPost:
     place: int
     comment: Comment
     blocks: list[Block]
 
 
-def posts(bug: Bug) -> list[Post]:
+def posts(bug: Bug) -> list[ShownPost]:
     held = {signature.text for signature in bug.signatures}
     found, used = [], 0
     for place, comment in enumerate(
@@ -56,8 +56,8 @@ def posts(bug: Bug) -> list[Post]:
         blocks = list(blocks_of(head, errors))
         if rest := text[len(head) :].strip("\n"):
             is_long = rest.count("\n") >= _FOLD_FROM
-            blocks.append(Block("log" if is_long else "prose", [Run(rest, folded=is_long)]))
-        found.append(Post(place, comment, blocks))
+            blocks.append(Block("log" if is_long else "prose", [Stretch(rest, folded=is_long)]))
+        found.append(ShownPost(place, comment, blocks))
     return found
 
 
@@ -75,13 +75,13 @@ def blocks_of(text: str, signatures: list[Signature]) -> Iterator[Block]:
             kinds.append("log" if number in errors or line in machine else "prose")
     for kind, group in groupby(range(len(lines)), key=kinds.__getitem__):
         numbers = [number for number in group if not is_fence(lines[number])]
-        runs = [
-            run
+        stretches = [
+            stretch
             for signature, alike in groupby(numbers, key=errors.get)
-            for run in _runs([lines[number] for number in alike], signature, may_fold=kind == "log")
+            for stretch in _stretches([lines[number] for number in alike], signature, may_fold=kind == "log")
         ]
-        if runs:
-            yield Block(kind, runs)
+        if stretches:
+            yield Block(kind, stretches)
 
 
 def is_fence(line: str) -> bool:
@@ -95,9 +95,9 @@ def _error_lines(lines: list[str], signatures: list[Signature]) -> dict[int, str
     return {number: known[line] for number, line in enumerate(timeless) if line and line in known}
 
 
-def _runs(lines: list[str], signature: str | None, *, may_fold: bool) -> list[Run]:
+def _stretches(lines: list[str], signature: str | None, *, may_fold: bool) -> list[Stretch]:
     parts = [(lines, False)]
     if may_fold and len(lines) >= _FOLD_FROM:
         parts = [(lines[:_CONTEXT], False), (lines[_CONTEXT:-_CONTEXT], True), (lines[-_CONTEXT:], False)]
     texts = (("\n".join(part).strip("\n"), folded) for part, folded in parts)
-    return [Run(text, signature, folded) for text, folded in texts if text.strip()]
+    return [Stretch(text, signature, folded) for text, folded in texts if text.strip()]

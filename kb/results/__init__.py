@@ -4,11 +4,26 @@ import os
 from collections.abc import Callable, Iterable
 from typing import BinaryIO
 
-from kb.results.lookup import LookupResult, QueryError
-from kb.results.matches import Evidence, FamilyCause, FamilyChange, FamilyWorkaround, Match, Verdict
-from kb.results.reports import CheckReport, Evaluation, IngestReport, Scores, SourceStatus, TrainReport
+from kb.results.answer import Answer, QueryError
+from kb.results.matches import (
+    Evidence,
+    FamilyCause,
+    FamilyChange,
+    FamilyFacts,
+    FamilyWorkaround,
+    Match,
+    Verdict,
+)
+from kb.results.reports import (
+    CheckReport,
+    Evaluation,
+    IngestReport,
+    Scores,
+    SourceStatus,
+    SyncReport,
+    TrainReport,
+)
 from kb.results.runs import Environment, Failure, FailureReport, History, RecordedRun, RecurringFailure
-from kb.results.sync import SyncReport
 
 File = str | os.PathLike[str] | BinaryIO
 

@@ -91,3 +91,24 @@ class BriefBug(BriefFacts, BugName):
     description: str | None
     omitted: dict[str, int]
     """How many `comments` and `signatures` only the full bug lists."""
+
+
+@dataclass(frozen=True)
+class BugSummary(JsonRecord):
+    key: str
+    title: str | None
+    url: str | None
+    status: str | None
+    resolution: str | None
+    product: str | None
+    component: str | None
+    created: datetime | None
+    master: str
+    private: bool = False
+
+
+@dataclass(frozen=True)
+class BugPage(JsonRecord):
+    total: int
+    """How many bugs fit, on all pages."""
+    bugs: list[BugSummary]

@@ -7,11 +7,9 @@ from ingest.model import Bug, Cause, Change, JsonRecord, Workaround
 
 Verdict = Literal["known", "regression", "related", "generic", "new"]
 
-_TOLD_LAST = (
-    *("causes", "caused_by"),
-    *("release", "has_fix", "fixes", "proposed", "fixed_in", "advisories", "workarounds"),
-    "evidence",
-)
+_WHICH_BUG = ("bug", "verdict", "confidence", "master", "family", "outcome")
+_WHY_IT_HAPPENS = ("causes", "caused_by")
+_WHAT_TO_DO = ("release", "has_fix", "fixes", "proposed", "fixed_in", "advisories", "workarounds")
 
 
 @dataclass(frozen=True)
@@ -58,34 +56,42 @@ class FamilyWorkaround(Workaround):
     private: bool = False
 
 
-@dataclass(frozen=True)
-class Match(JsonRecord):
-    bug: Bug
-    """The best-matching member, or the clone for the asker's release. Its comments are left out."""
-    verdict: Verdict
-    confidence: float
+@dataclass(frozen=True, kw_only=True)
+class FamilyFacts(JsonRecord):
+    """What a bug's whole family says of it."""
+
     master: str
     """The end of the bug's chain of duplicates, held or not."""
     family: list[str]
     outcome: str
     """How it ended, in a few words: the master's status and resolution, and the release of the fix."""
-    evidence: list[Evidence]
-    fixes: list[FamilyChange]
-    workarounds: list[FamilyWorkaround]
-    advisories: list[str]
-    fixed_in: list[str]
-    release: Literal["same", "other"] | None
-    """Whether the bug is of the asker's release; None where either side names none."""
-    has_fix: bool | None
-    """Whether the asker's version already holds the fix; None where that cannot be told."""
     causes: list[FamilyCause] = field(default_factory=list)
     """Why it happens, the best first."""
     caused_by: list[FamilyChange] = field(default_factory=list)
+    fixes: list[FamilyChange]
     proposed: list[FamilyChange] = field(default_factory=list)
     """Fixes that are handed in but not merged."""
+    workarounds: list[FamilyWorkaround]
+    advisories: list[str]
+    fixed_in: list[str]
+    has_fix: bool | None
+    """Whether the asker's version already holds the fix; None where that cannot be told."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Match(FamilyFacts):
+    """A family's facts, and how well the family fits a query."""
+
+    bug: Bug
+    """The best-matching member, or the clone for the asker's release. Its comments are left out."""
+    verdict: Verdict
+    confidence: float
+    evidence: list[Evidence]
+    release: Literal["same", "other"] | None
+    """Whether the bug is of the asker's release; None where either side names none."""
 
     def to_dict(self) -> dict[str, Any]:
-        """In the order of every other form: which bug, why it happens, what to do, and the evidence."""
+        """The keys come in the order in which the terminal and Markdown tell a match."""
         told = super().to_dict()
-        last = {name: told.pop(name) for name in _TOLD_LAST}
-        return told | last
+        first = {name: told.pop(name) for name in (*_WHICH_BUG, *_WHY_IT_HAPPENS, *_WHAT_TO_DO)}
+        return first | told

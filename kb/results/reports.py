@@ -1,10 +1,12 @@
-"""What loading, checking and training report."""
+"""What loading, checking, training and the bot report."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from ingest.model import JsonRecord, Problem
+
+BotAction = Literal["none", "add", "edit", "keep", "cannot-edit"]
 
 
 @dataclass(frozen=True)
@@ -89,3 +91,41 @@ class TrainReport(JsonRecord):
     default_score: float | None = None
     """Mean reciprocal rank on those, as is `trained_score`."""
     trained_score: float | None = None
+
+
+@dataclass(frozen=True)
+class SyncReport(IngestReport):
+    attachments: int = 0
+    """How many were read."""
+    gone: list[str] = field(default_factory=list)
+    """The keys of the held bugs that a full sync found deleted or hidden, and of all that it pruned."""
+    pruned: int = 0
+
+
+@dataclass(frozen=True)
+class BotReport(JsonRecord):
+    issue: str
+    action: BotAction
+    posted: bool
+    """Whether the tracker was written to. Never in a dry run."""
+    bugs: list[str]
+    """The keys of those offered."""
+    comment: str | None
+
+
+@dataclass(frozen=True)
+class ThresholdScore(JsonRecord):
+    threshold: float
+    comments: int
+    right: int
+    """Comments whose first bug is of the issue's family."""
+
+
+@dataclass(frozen=True)
+class ReplayReport(JsonRecord):
+    bugs: int
+    duplicates: int
+    """Those of `bugs` that have an earlier bug in their family."""
+    threshold: float
+    """The one in use."""
+    thresholds: list[ThresholdScore]

@@ -29,7 +29,7 @@ CorrectionKind = Literal[
     "same-tracker",
     "forget",
 ]
-State = Literal["in force", "superseded", "undone", "hidden"]
+CorrectionState = Literal["in force", "superseded", "undone", "hidden"]
 Passage = TypeVar("Passage", Cause, Workaround)
 
 BY_CORRECTION = "marked with `bugkb mark`"
@@ -81,7 +81,7 @@ class Correction(JsonRecord):
     created: datetime | None
     by: str | None = None
     """Who made it, where that was given."""
-    state: State = "in force"
+    state: CorrectionState = "in force"
     superseded_by: int | None = None
     notes: Sequence[str] = field(default=(), compare=False)
     """Sentences on the marks that it supersedes or contradicts, or that its undoing restored."""

@@ -7,10 +7,10 @@ from operator import attrgetter
 from sqlite3 import Connection
 from typing import Any, Literal, TypeVar
 
-from ingest.model import Bug, Cause, Change, JsonRecord, Workaround
+from ingest.model import Bug, Cause, Change, Workaround
 from ingest.state import is_closed, is_fixed, is_reopened
 from ingest.versions import has_fix, parse_version, same_release
-from kb.results import FamilyCause, FamilyChange, FamilyWorkaround
+from kb.results import FamilyCause, FamilyChange, FamilyFacts, FamilyWorkaround
 from kb.store import changes, families, privacy, reading
 from kb.store.corrections import BY_CORRECTION, Corrections, correct
 from kb.store.privacy import Private
@@ -18,23 +18,6 @@ from kb.store.sql import IN_LIST, as_list
 
 T = TypeVar("T")
 _TEXT = attrgetter("text")
-
-
-@dataclass(frozen=True)
-class FamilyFacts(JsonRecord):
-    """What a bug's family says of it. The fields mean what they do on a Match."""
-
-    master: str
-    family: list[str]
-    outcome: str
-    causes: list[FamilyCause]
-    caused_by: list[FamilyChange]
-    fixes: list[FamilyChange]
-    proposed: list[FamilyChange]
-    workarounds: list[FamilyWorkaround]
-    advisories: list[str]
-    fixed_in: list[str]
-    has_fix: bool | None
 
 
 @dataclass(frozen=True)

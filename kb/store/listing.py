@@ -7,7 +7,7 @@ from sqlite3 import Connection
 from ingest.errors import InputError
 from ingest.model import as_utc
 from ingest.state import State
-from kb.results.listing import BugPage, BugSummary
+from kb.results.brief import BugPage, BugSummary
 from kb.store import changes
 from kb.store.sql import as_list, column
 

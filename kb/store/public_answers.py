@@ -3,7 +3,7 @@
 from dataclasses import replace
 from sqlite3 import Connection
 
-from kb.results import Evidence, Failure, LookupResult, Match, Verdict
+from kb.results import Answer, Evidence, Failure, Match, Verdict
 from kb.store import privacy, sources
 from kb.store.family_facts import Family, load_families, release_label
 from kb.store.privacy import Private
@@ -11,7 +11,7 @@ from kb.store.privacy import Private
 _SUREST_FIRST: tuple[Verdict, ...] = ("regression", "known", "related", "generic", "new")
 
 
-def marked(connection: Connection, answer: LookupResult, version: str | None) -> LookupResult:
+def marked(connection: Connection, answer: Answer, version: str | None) -> Answer:
     """The same answer, unless it touches anything private."""
     keys = {key for match in answer.matches for key in match.family}
     keys.update(found.bug for found in answer.failures if found.bug)
@@ -64,9 +64,7 @@ def _with_marked_evidence(connection: Connection, match: Match, private: Private
     return replace(match, evidence=evidence)
 
 
-def _public(
-    connection: Connection, answer: LookupResult, version: str | None, private: Private
-) -> LookupResult:
+def _public(connection: Connection, answer: Answer, version: str | None, private: Private) -> Answer:
     matches = [told for match in answer.matches if (told := retold(connection, match, version, private))]
     failures = [_unknown(found) if found.bug in private.bugs else found for found in answer.failures]
     public = replace(answer, matches=matches, failures=failures, explanation=None)

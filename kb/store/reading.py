@@ -1,10 +1,10 @@
 """Rows back into bugs."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from sqlite3 import Connection
-from typing import Any
+from typing import Any, overload
 
 from ingest.model import (
     Attachment,
@@ -19,8 +19,9 @@ from ingest.model import (
     Signature,
     Workaround,
 )
-from kb.store import stated_facts
-from kb.store.attachments import with_kept_signatures
+from kb.store import copies
+from kb.store.copies import with_kept_signatures
+from kb.store.database import Database
 from kb.store.sql import IN_LIST, as_list, column
 from kb.store.writing import NAME_TABLES, PART_COLUMNS, VERSION_KINDS
 
@@ -40,6 +41,8 @@ _SCALARS = (
 )
 _PASSAGES = {"workarounds": Workaround, "causes": Cause}
 _Fields = dict[int, dict[str, Any]]
+
+_PAGE = 500
 
 
 def row_ids(connection: Connection) -> list[int]:
@@ -102,7 +105,7 @@ def load_stated(connection: Connection, bug_ids: Iterable[int]) -> dict[int, Bug
     bugs = load(connection, bug_ids)
     query = f"SELECT bug_id, facts FROM kb_stated WHERE bug_id {IN_LIST}"
     for bug_id, stored in connection.execute(query, (as_list(bugs),)):
-        facts = stated_facts.unpack(stored)
+        facts = copies.unpack_facts(stored)
         # A withdrawn one is in no table.
         told: Any = {n: [record(**one) for one in facts[n]] for n, record in _PASSAGES.items() if n in facts}
         bugs[bug_id] = replace(
@@ -148,3 +151,42 @@ def _add_signatures(connection: Connection, ids: str, bugs: _Fields, noise: bool
     ):
         signature = Signature(text, sample, kind, tuple(frames.split("\n")) if frames else (), *place)
         bugs[bug_id]["signatures"].append(signature)
+
+
+class BugList(Sequence[Bug]):
+    """The bugs held when it was made, in the order of their arrival, each read when it is reached."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        with database.reading() as connection:
+            self._ids = row_ids(connection)
+        # A short list is read at once, and so outlives the `with` block that it was asked for in.
+        self._first_page = self._load(self._ids[:_PAGE])
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    def __iter__(self) -> Iterator[Bug]:
+        yield from self._first_page
+        for start in range(_PAGE, len(self._ids), _PAGE):
+            yield from self._load(self._ids[start : start + _PAGE])
+
+    @overload
+    def __getitem__(self, place: int) -> Bug: ...
+    @overload
+    def __getitem__(self, place: slice) -> list[Bug]: ...
+    def __getitem__(self, place: int | slice) -> Bug | list[Bug]:
+        if len(self._first_page) == len(self._ids):
+            return self._first_page[place]
+        return self._load(self._ids[place]) if isinstance(place, slice) else self._load([self._ids[place]])[0]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} bugs>"
+
+    def _load(self, ids: list[int]) -> list[Bug]:
+        with self._database.reading() as connection:
+            bugs = load(connection, ids)
+        return [bugs[bug_id] for bug_id in ids if bug_id in bugs]

@@ -8,11 +8,11 @@ from typing import Any
 
 from ingest.keys import split_key
 from ingest.model import Bug, iso_time, to_json
-from kb.store import stated_facts
-from kb.store.attachments import kept_signatures
+from kb.store import copies
+from kb.store.copies import kept_signatures
 from kb.store.sql import IN_LIST, as_list, column
 
-Row = tuple[Any, ...]
+RowValues = tuple[Any, ...]
 
 VERSION_KINDS = {
     "affected": "versions",
@@ -57,9 +57,9 @@ _UPSERT_BUG = (
 class BugRows:
     """Plain tuples, which cross from a worker process far faster than records do."""
 
-    bug: Row
-    parts: dict[str, list[Row]]
-    signatures: list[Row]
+    bug: RowValues
+    parts: dict[str, list[RowValues]]
+    signatures: list[RowValues]
     stated: bytes
 
 
@@ -71,7 +71,7 @@ def signature_id(text: str) -> int:
 def to_rows(bug: Bug, stated: Bug) -> BugRows:
     """`stated` is the bug as its sources gave it, before extraction and corrections."""
     signatures = [(signature_id(s.text), s.text) for s in bug.signatures]
-    parts: dict[str, list[Row]] = {
+    parts: dict[str, list[RowValues]] = {
         **{table: [(name,) for name in getattr(bug, table)] for table in NAME_TABLES},
         "versions": [(kind, v) for kind, name in VERSION_KINDS.items() for v in getattr(bug, name)],
         "people": [(role, name) for role in SINGLE_ROLES if (name := getattr(bug, role)) is not None]
@@ -109,7 +109,7 @@ def to_rows(bug: Bug, stated: Bug) -> BugRows:
         **{name: to_json(told) for name in ("workarounds", "causes") if (told := getattr(stated, name))},
     }
     return BugRows(
-        row, {table: rows for table, rows in parts.items() if rows}, signatures, stated_facts.pack(facts)
+        row, {table: rows for table, rows in parts.items() if rows}, signatures, copies.pack_facts(facts)
     )
 
 

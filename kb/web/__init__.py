@@ -10,6 +10,6 @@ def serve(
 
     It writes only with `edit`, and then only the marks of whoever follows the sign-in link that it prints.
     """
-    from kb.web.server import run  # Datasette is a slow import.
+    from kb.web.server import serve_until_interrupted  # Datasette is a slow import.
 
-    run(path, host, port, edit)
+    serve_until_interrupted(path, host, port, edit)

@@ -36,7 +36,7 @@ _SPOOL_FROM_BYTES = 64 * 1024
 
 
 @dataclass
-class Form:
+class Submission:
     fields: dict[str, str] = field(default_factory=dict)
     files: list[BinaryIO] = field(default_factory=list)
     file_bytes: int = 0
@@ -68,9 +68,9 @@ async def read_body(request: Request) -> bytes:
 
 
 @asynccontextmanager
-async def read_form(request: Request) -> AsyncIterator[Form]:
+async def read_form(request: Request) -> AsyncIterator[Submission]:
     """The arguments of the address and of the body. Uploaded files last as long as the block."""
-    form = Form({name: request.args[name] for name in request.args})
+    form = Submission({name: request.args[name] for name in request.args})
     with ExitStack() as cleanup:
         if request.method == "POST" and is_multipart(request):
             await _read_parts(request, form, cleanup)
@@ -101,7 +101,7 @@ async def _chunks(request: Request) -> AsyncIterator[bytes]:
 class _Upload(io.BufferedIOBase):
     """A spooled file under the name that its sender gave it, which is only ever a label."""
 
-    def __init__(self, name: str, file: IO[bytes], form: Form) -> None:
+    def __init__(self, name: str, file: IO[bytes], form: Submission) -> None:
         self.name, self._file, self._form = name, file, form
         file.seek(0)
 
@@ -116,7 +116,7 @@ class _Upload(io.BufferedIOBase):
 class _Parts:
     """The multipart parser's callbacks. They own each file from its first byte, to close it at the end."""
 
-    def __init__(self, form: Form, cleanup: ExitStack) -> None:
+    def __init__(self, form: Submission, cleanup: ExitStack) -> None:
         self._form, self._cleanup = form, cleanup
         self._count = self._text_bytes = 0
 
@@ -156,7 +156,7 @@ class _Parts:
             self._form.files.append(cast(BinaryIO, upload))
 
 
-async def _read_parts(request: Request, form: Form, cleanup: ExitStack) -> None:
+async def _read_parts(request: Request, form: Submission, cleanup: ExitStack) -> None:
     if not (boundary := parse_options_header(request.headers["content-type"])[1].get(b"boundary")):
         raise Refusal(400, "the form cannot be read: it names no boundary")
     parts = _Parts(form, cleanup)

@@ -7,6 +7,7 @@ from urllib.parse import quote, urlsplit
 
 from markupsafe import Markup, escape
 
+from kb.render.facts import bug_name, state_kind, state_name
 from kb.render.failures import (
     failure_notes,
     failure_title,
@@ -16,10 +17,8 @@ from kb.render.failures import (
     shown_failures,
 )
 from kb.render.markdown import change_name, percent, web_address
-from kb.render.names import bug_name, state_kind, state_name
 from kb.store.site import OPENING_CHARS, Row, signature_id
-from kb.web.charts import timeline
-from kb.web.differences import differences, title_differences
+from kb.web.drawing import differences, timeline, title_differences
 
 _ADVISORY_PAGES = {
     r"RH[SBE]A-\d{4}:\d+": "https://access.redhat.com/errata/",

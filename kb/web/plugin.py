@@ -1,8 +1,12 @@
 """Datasette's hooks. They act on the databases that are knowledge bases, and on no other."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Iterable
+from functools import cache
+from pathlib import Path
 from typing import Any
 
+import yaml
 from datasette import hookimpl
 from datasette.utils import path_with_replaced_args
 from datasette.utils.asgi import Request, Response
@@ -10,12 +14,14 @@ from markupsafe import Markup
 
 from kb.render.excerpt import redacted
 from kb.store.site import Connection, prepare
-from kb.web import editing, guards, metadata, routes
+from kb.web import editing, guards, routes
 from kb.web.replies import Elsewhere, Refusal, error_page
 from kb.web.site import Actor, Datasette, serves_one_base, sites_of
 from kb.web.views.search import destination
 
 _KEY_COLUMNS = {"key", "family", "master", "target", "bug"}
+
+_PACKAGE = Path(__file__).resolve().parents[1]
 
 
 @hookimpl  # type: ignore[untyped-decorator]
@@ -28,7 +34,7 @@ def get_metadata(datasette: Datasette, key: str | None) -> dict[str, Any]:
     # Every permission check asks for these, and copies whatever it is given. Ours has no rules.
     if key in ("allow", "allow_sql", "tables"):
         return {}
-    return metadata.for_databases(sites_of(datasette), whole_site=serves_one_base(datasette))
+    return _metadata_for(sites_of(datasette), whole_site=serves_one_base(datasette))
 
 
 @hookimpl  # type: ignore[untyped-decorator]
@@ -132,3 +138,25 @@ def render_cell(
     if column == "signature_id" and isinstance(value, dict) and isinstance(value.get("label"), str):
         return link.format(site.urls.signature(value["label"]), value["label"])
     return None
+
+
+def _metadata_for(names: Iterable[str], *, whole_site: bool) -> dict[str, Any]:
+    """A fresh copy each time, since Datasette merges the operator's metadata into it."""
+    site, database = _metadata_parts()
+    databases = {name: json.loads(database) for name in names}
+    return {**(json.loads(site) if whole_site else {}), "databases": databases} if databases else {}
+
+
+@cache
+def canned_sql() -> frozenset[str]:
+    return frozenset(query["sql"] for query in json.loads(_metadata_parts()[1])["queries"].values())
+
+
+@cache
+def _metadata_parts() -> tuple[str, str]:
+    """What is said of the site and of the database, as JSON, which is the quickest to copy."""
+    bundled = _PACKAGE / "bundled" / "metadata.yml"
+    path = bundled if bundled.exists() else _PACKAGE.parent / "metadata.yml"
+    site = yaml.safe_load(path.read_text(encoding="utf-8"))
+    database = site.pop("databases")["bugs"]
+    return json.dumps(site), json.dumps(database)

@@ -16,7 +16,7 @@ from kb.store import site as queries
 from kb.web import editing, filters
 from kb.web.site import BUG_TABLES, Datasette, Site, in_thread, sites_of
 
-View = Callable[[Site, Request], Awaitable[Response]]
+PageHandler = Callable[[Site, Request], Awaitable[Response]]
 Route = Callable[[Datasette, Request], Awaitable[Response]]
 
 _HEADERS = {
@@ -61,10 +61,10 @@ def route(
     methods: Sequence[str] = ("GET", "HEAD"),
     tables: Sequence[str] = BUG_TABLES,
     json_error: Callable[[Refusal], dict[str, Any]] | None = None,
-) -> Callable[[View], Route]:
+) -> Callable[[PageHandler], Route]:
     """Make a view into a Datasette route. Its errors are pages, unless `json_error` shapes them."""
 
-    def decorate(view: View) -> Route:
+    def decorate(view: PageHandler) -> Route:
         async def respond(datasette: Datasette, request: Request) -> Response:
             sites = sites_of(datasette)
             named = sites.get(request.args.get("db") or next(iter(sites)))

@@ -2,20 +2,8 @@
 
 from typing import Any
 
-from kb.web import static
-from kb.web.views import (
-    bug,
-    bug_list,
-    bugzilla,
-    failures,
-    home,
-    lookup,
-    lookup_json,
-    marks,
-    search,
-    signature,
-    triage,
-)
+from kb.web import urls
+from kb.web.views import bots, bug, bug_list, failures, home, lookup, marks, search, signature, triage
 
 LOOKUP_PAGE, MARK, BUGS_CSV = "/-/lookup", "/-/bugkb/mark", "/-/bugs.csv"
 LOOKUPS = LOOKUP_PAGE, "/-/lookup.json", "/-/bugkb/candidates"
@@ -26,7 +14,7 @@ def table(*, home_is_index: bool) -> list[tuple[str, Any]]:
         *([(r"^/$", home.index)] if home_is_index else []),
         (r"^/-/home$", home.page),
         (r"^/-/lookup$", lookup.page),
-        (r"^/-/lookup\.json$", lookup_json.answer),
+        (r"^/-/lookup\.json$", bots.answer),
         (r"^/-/bug/(?P<ref>.+)\.json$", bug.as_json),
         (r"^/-/bug/(?P<ref>.+)$", bug.page),
         (r"^/-/signature/(?P<id>[^/]+)$", signature.page),
@@ -37,6 +25,6 @@ def table(*, home_is_index: bool) -> list[tuple[str, Any]]:
         (r"^/-/bugs\.csv$", bug_list.as_csv),
         (r"^/-/bugkb/candidates$", search.candidates),
         (r"^/-/bugkb/mark$", marks.submit),
-        (r"^/-/bugkb/(?P<name>[\w-]+\.\w+)$", static.asset),
-        (r"^/rest/bug/possible_duplicates$", bugzilla.possible_duplicates),
+        (r"^/-/bugkb/(?P<name>[\w-]+\.\w+)$", urls.asset),
+        (r"^/rest/bug/possible_duplicates$", bots.possible_duplicates),
     ]

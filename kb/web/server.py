@@ -15,7 +15,7 @@ from datasette.plugins import pm
 
 from kb import InputError, KnowledgeBase
 from kb.store.site import Connection, connect
-from kb.web import guards, metadata, plugin
+from kb.web import guards, plugin
 
 _SETTINGS = {
     "suggest_facets": False,
@@ -39,7 +39,7 @@ class _ReadOnlyFile(Database):  # type: ignore[misc]
 
     async def execute(self, sql: str, params: Any = None, truncate: bool = False, **options: Any) -> Any:
         """Datasette would end the CSV of a canned query at 1,000 rows."""
-        is_whole = guards.wants_all_rows.get() and sql in metadata.canned_sql()
+        is_whole = guards.wants_all_rows.get() and sql in plugin.canned_sql()
         return await super().execute(sql, params, truncate and not is_whole, **options)
 
     async def attached_databases(self) -> list[Any]:
@@ -67,7 +67,7 @@ def make_datasette(path: str | os.PathLike[str], *, edit: bool = False) -> Datas
     return datasette
 
 
-def run(path: str | os.PathLike[str], host: str, port: int, edit: bool) -> None:
+def serve_until_interrupted(path: str | os.PathLike[str], host: str, port: int, edit: bool) -> None:
     datasette = make_datasette(path, edit=edit)
     config = uvicorn.Config(
         datasette.app(),

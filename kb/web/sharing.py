@@ -9,7 +9,7 @@ from kb import Answer, Draft, KnowledgeBase, Progress
 from kb.render import excerpt
 from kb.render.failures import shown_failures
 from kb.render.packed_upload import Unpacked, pack
-from kb.web.bodies import MB, Form
+from kb.web.bodies import MB, Submission
 
 LONGEST_QUERY = 4000
 """Of the address, in bytes. Proxies and chat programs pass this much whole."""
@@ -85,7 +85,7 @@ class Link:
     has_all_failures: bool = True
 
 
-def link_for(base: KnowledgeBase, asked: Asked, form: Form, answer: Answer) -> Link:
+def link_for(base: KnowledgeBase, asked: Asked, form: Submission, answer: Answer) -> Link:
     """`asked` is redacted already."""
     if asked.is_short and not form.files:
         return Link(asked, is_whole=True, is_faithful=True)
@@ -100,7 +100,7 @@ def link_for(base: KnowledgeBase, asked: Asked, form: Form, answer: Answer) -> L
     return next((link for link in links if link.is_faithful), links[-1])
 
 
-def _shortenings(asked: Asked, form: Form, answer: Answer) -> Iterator[Asked]:
+def _shortenings(asked: Asked, form: Submission, answer: Answer) -> Iterator[Asked]:
     """The errors alone; then with as many of the lines around them as fit."""
     frame = replace(asked, **{name: getattr(asked, name)[:_LONGEST_LINE] for name in _LINES})
     names = [file.name for file in form.files] or (Unpacked(asked.errors).names if asked.errors else [])

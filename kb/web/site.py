@@ -1,12 +1,13 @@
-"""One knowledge base as Datasette serves it."""
+"""One knowledge base as Datasette serves it, and the threads that do its slow work."""
 
 import asyncio
 import threading
+import time
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from datasette.database import Database
 from datasette.utils.asgi import Forbidden
@@ -25,6 +26,10 @@ _MOST_REMEMBERED = 64
 # Two pools, so that long logs never keep the pages waiting.
 _QUICK = ThreadPoolExecutor(3, "bugkb-quick")
 _SLOW = ThreadPoolExecutor(2, "bugkb-slow")
+
+
+PATIENCE_SECONDS = 0.4
+"""Of processor time. If the last result took longer, it is given again while the next is made."""
 
 
 async def in_thread(work: Callable[[], T], *, slow: bool = False) -> T:
@@ -154,3 +159,30 @@ def _is_knowledge_base(database: Database) -> bool:
             return queries.is_knowledge_base(connection)
     except queries.DatabaseError:
         return False
+
+
+class Costly(Generic[T]):
+    def __init__(self, make: Callable[[], T]) -> None:
+        self._make = make
+        self._made: tuple[object, T, float] | None = None
+        self._making: asyncio.Future[tuple[object, T, float]] | None = None
+
+    async def at(self, state: object) -> tuple[T, bool]:
+        """The result, and whether it is that of this state of the file."""
+        made = self._made
+        if made is None or made[0] != state:
+            self._making = self._making or asyncio.ensure_future(self._renew(state))
+            if made is None or made[2] < PATIENCE_SECONDS:
+                made = await asyncio.shield(self._making)
+        return made[1], made[0] == state
+
+    async def _renew(self, state: object) -> tuple[object, T, float]:
+        def timed() -> tuple[object, T, float]:
+            start = time.thread_time()
+            return state, self._make(), time.thread_time() - start
+
+        made = None
+        try:
+            return (made := await in_thread(timed, slow=True))
+        finally:
+            self._made, self._making = made, None  # After an error, the next visitor waits and is told.

@@ -1,11 +1,17 @@
-"""The addresses of one knowledge base's pages, under Datasette's base_url."""
+"""The addresses of one knowledge base's pages under Datasette's base_url, and the files that they load."""
 
+import hashlib
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
 
+from datasette.utils.asgi import NotFound, Request, Response
+
 from kb.store.site import signature_id
-from kb.web.static import fingerprint
+
+_ASSET_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 
 @dataclass(frozen=True)
@@ -49,3 +55,23 @@ def _with_query(path: str, arguments: dict[str, object]) -> str:
         {name: value for name, value in arguments.items() if value not in (None, "")}, errors="replace"
     )
     return f"{path}?{query}" if query else str(path)
+
+
+@cache
+def _assets() -> dict[str, bytes]:
+    paths = sorted((Path(__file__).parent / "assets").iterdir())
+    return {path.name: path.read_bytes() for path in paths if path.suffix in _ASSET_TYPES}
+
+
+@cache
+def fingerprint() -> str:
+    """Part of each address, so that browsers can keep the files until a release changes them."""
+    return hashlib.sha256(b"".join(_assets().values())).hexdigest()[:8]
+
+
+async def asset(request: Request) -> Response:
+    name = request.url_vars["name"]
+    if name not in _assets():
+        raise NotFound("No such file")
+    content_type = f"{_ASSET_TYPES[Path(name).suffix]}; charset=utf-8"
+    return Response(_assets()[name], headers={"cache-control": "max-age=31536000"}, content_type=content_type)

@@ -139,5 +139,5 @@ def test_a_lookup_loads_no_slow_library(filled):
     }
     assert (out[:5], early, threads) == ("KNOWN", False, "1")
     assert [
-        name for name in modules if name in {*slow, "ingest.readers", "ingest.facts", "kb.intake.run"}
+        name for name in modules if name in {*slow, "ingest.readers", "ingest.facts", "kb.intake.loading"}
     ] == []

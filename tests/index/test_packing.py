@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from kb import Bug, KnowledgeBase
 from kb.index import packing, postings
-from kb.store import stated_facts
+from kb.store import copies
 
 EDGES = st.sampled_from([0, 1, 2**15 - 1, 2**15, 2**30 - 1])
 
@@ -31,8 +31,8 @@ def test_counts_come_back(lists):
 
 def test_stated_facts_are_read_in_both_formats():
     facts = {"complete": ["status"], "links": [{"target": "local:卷"}], "changes": []}
-    assert stated_facts.unpack(stated_facts.pack(facts)) == facts
-    assert stated_facts.unpack('{"complete": []}') == {"complete": []}
+    assert copies.unpack_facts(copies.pack_facts(facts)) == facts
+    assert copies.unpack_facts('{"complete": []}') == {"complete": []}
 
 
 @pytest.mark.parametrize("first_row", [1, 2**postings.SEGMENT_BITS - 2])

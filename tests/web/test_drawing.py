@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 
 from kb import Bug
 from kb.render.thread import posts
-from kb.web.charts import timeline
-from kb.web.differences import differences
+from kb.web.drawing import differences, timeline
 from kb.web.filters import linked
 
 MONTHS = st.builds("{:04}-{:02}".format, st.integers(1, 9999) | st.integers(2015, 2025), st.integers(1, 12))

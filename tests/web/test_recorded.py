@@ -20,7 +20,7 @@ base = conftest.base
 
 @pytest.fixture
 def client(base, monkeypatch):
-    monkeypatch.setattr("kb.web.costly.PATIENCE_SECONDS", math.inf)
+    monkeypatch.setattr("kb.web.site.PATIENCE_SECONDS", math.inf)
     opened = Client(make_datasette(base.path))
     yield opened
     opened.close()
@@ -52,7 +52,7 @@ def test_a_slow_report_is_shown_as_old_while_the_next_is_made(base, client, monk
         page = client.page("/-/failures")
         return len(page.xpath("//tbody/tr")), bool(page.xpath("//*[@role='status']"))
 
-    monkeypatch.setattr("kb.web.costly.PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("kb.web.site.PATIENCE_SECONDS", 0)
     base.lookup(PANIC, record="run 1")
     assert shown() == (1, False)
     base.lookup(f"Error: {LEASE}", record="run 2")

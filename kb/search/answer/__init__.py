@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from kb.index.view import View
-from kb.results import LookupResult, Match, QueryError
+from kb.results import Answer, Match, QueryError
 from kb.search.answer.explain import explanation
 from kb.search.answer.reasons import conclude
 from kb.search.judge import evidence, judge
@@ -24,13 +24,13 @@ MOST_ERRORS = 200
 
 def answer(
     view: View, request: Request, corrections: Corrections, limit: int, explain: bool = False
-) -> LookupResult:
+) -> Answer:
     case = judged(view, request, corrections, limit, explain)
     matches = [_match(case, candidate) for candidate in case.candidates]
     verdict, reason = conclude(matches, case)
     problems = [*request.files.problems, *request.baseline.problems]
     explained = explanation(case) if explain else None
-    return LookupResult(verdict, reason, matches, _errors(case, matches), problems, explanation=explained)
+    return Answer(verdict, reason, matches, _errors(case, matches), problems, explanation=explained)
 
 
 def judged(view: View, request: Request, corrections: Corrections, limit: int, explain: bool = False) -> Case:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from kb.results.explanation import Contribution, Explanation, MatchReasons, QueryReading, Source
+from kb.results.answer import CandidateSource, Contribution, Explanation, MatchReasons, QueryReading
 from kb.search.judge.case import Candidate, Case
 from kb.search.rank.features import Comparison
 from kb.search.read.query import Query
@@ -31,7 +31,7 @@ def _reading(query: Query, comparison: Comparison | None) -> QueryReading:
         for name, (ids, scores) in comparison.shortlist.sources.items():
             best = ids[np.argsort(-scores, kind="stable")[:_SHOWN]].tolist()
             keys = search_queries.keys(comparison.view.connection, best)
-            sources.append(Source(name, len(ids), [keys[bug_id] for bug_id in best]))
+            sources.append(CandidateSource(name, len(ids), [keys[bug_id] for bug_id in best]))
     file, line = next(((line.file, line.number) for line in query.lines), (None, None))
     errors = [signature.text for signature in query.signatures[:_SHOWN]]
     return QueryReading(query.kind, query.title, file, line, words[:_SHOWN], errors, sources)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ingest.runs import Incident, failures_in
 from kb.index.view import View
-from kb.results import Failure, LookupResult, Match, Verdict
+from kb.results import Answer, Failure, Match, Verdict
 from kb.search.answer import answer
 from kb.search.answer.failures_asides import AskedAside, ask_asides
 from kb.search.read.noise import without_noise
@@ -26,7 +26,7 @@ _LIKELY_BY_NAME = 0.25
 
 def answer_run(
     view: View, request: Request, corrections: Corrections, limit: int, explain: bool = False
-) -> LookupResult:
+) -> Answer:
     """The answer to the whole request, with its failures."""
     environment = request.files.reported.environment
     hints = replace(request.hints, version=request.hints.version or environment.version)
@@ -58,7 +58,7 @@ def answer_run(
     )
 
 
-def _incidents(request: Request, whole: LookupResult) -> tuple[list[Incident], int]:
+def _incidents(request: Request, whole: Answer) -> tuple[list[Incident], int]:
     if not (request.signatures or request.files.reported.incidents):
         return [], 0
     reported = request.files.reported
@@ -89,7 +89,7 @@ def _is_report(request: Request) -> bool:
     )
 
 
-def ask_alone(view: View, incident: Incident, hints: Hints, corrections: Corrections) -> LookupResult:
+def ask_alone(view: View, incident: Incident, hints: Hints, corrections: Corrections) -> Answer:
     """By its error and, where that names no bug, by its name too: a flaky test's bug has it in its title."""
     signatures = [replace(signature, file=None) for signature in incident.signatures]
     request = read_request(incident.text, "", hints)
@@ -111,18 +111,18 @@ def ask_alone(view: View, incident: Incident, hints: Hints, corrections: Correct
     return replace(by_name, verdict="related", reason=reason, matches=[replace(lead, verdict="related")])
 
 
-def _strength(found: LookupResult) -> tuple[int, float]:
+def _strength(found: Answer) -> tuple[int, float]:
     match = lead_of(found)
     return _SURENESS[found.verdict], match.confidence if match else 0
 
 
-def lead_of(found: LookupResult) -> Match | None:
+def lead_of(found: Answer) -> Match | None:
     """The match that the verdict speaks of."""
     named = (match for match in found.matches if _SURENESS[match.verdict] >= _RELATED)
     return next((match for match in named if match.verdict == found.verdict), None)
 
 
-def failure_of(incident: Incident, found: LookupResult) -> Failure:
+def failure_of(incident: Incident, found: Answer) -> Failure:
     match = lead_of(found)
     return Failure(
         *(incident.name, incident.error, incident.file, incident.line, incident.count),
@@ -137,7 +137,7 @@ def failure_of(incident: Incident, found: LookupResult) -> Failure:
     )
 
 
-def _with_whole(incident: Incident, alone: LookupResult, whole: LookupResult) -> LookupResult:
+def _with_whole(incident: Incident, alone: Answer, whole: Answer) -> Answer:
     """Several errors together can be sure of a bug that each of them only points to."""
     if _SURENESS[alone.verdict] == _SURE:
         return alone
@@ -149,9 +149,7 @@ def _with_whole(incident: Incident, alone: LookupResult, whole: LookupResult) ->
     return alone
 
 
-def _with_aside(
-    incidents: Sequence[Incident], alone: Sequence[LookupResult], aside: AskedAside
-) -> list[LookupResult]:
+def _with_aside(incidents: Sequence[Incident], alone: Sequence[Answer], aside: AskedAside) -> list[Answer]:
     """An aside's bug goes to its failures that show it or point to it, or to its only failure."""
     within = [at for at, incident in enumerate(incidents) if aside.holds(incident)]
     found = list(alone)
@@ -180,13 +178,13 @@ def _one_for_each_bug(failures: Iterable[Failure]) -> list[Failure]:
 
 
 def _merged(
-    whole: LookupResult,
+    whole: Answer,
     weight: float,
     incidents: Sequence[Incident],
-    alone: Sequence[LookupResult],
-    asides: Sequence[LookupResult],
+    alone: Sequence[Answer],
+    asides: Sequence[Answer],
     limit: int,
-) -> LookupResult:
+) -> Answer:
     """The whole answer, with the bugs that single failures and asides found."""
     counted = [not incident.flaky or all(other.flaky for other in incidents) for incident in incidents]
     leads = [
@@ -222,7 +220,7 @@ def _merged(
     return replace(whole, verdict=first.verdict, reason=reason, matches=matches, errors=errors)
 
 
-def _leads(found: LookupResult, match: Match) -> bool:
+def _leads(found: Answer, match: Match) -> bool:
     lead = lead_of(found)
     return lead is not None and (lead.bug.key, lead.verdict) == (match.bug.key, match.verdict)
 
@@ -236,7 +234,7 @@ def _placed(match: Match, incident: Incident) -> Match:
     return replace(match, evidence=evidence)
 
 
-def _of_the_rest(whole: LookupResult, failures: Sequence[Failure]) -> str:
+def _of_the_rest(whole: Answer, failures: Sequence[Failure]) -> str:
     real = [failure for failure in failures if not failure.flaky]
     unknown = sum(not failure.known_bug for failure in real)
     if _SURENESS[whole.verdict] < _SURE or not unknown or len(real) == 1:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from ingest.runs import Incident, asides
 from kb.index.view import View
-from kb.results import LookupResult, Match
+from kb.results import Answer, Match
 from kb.search.answer import answer
 from kb.search.read.request import Request, read_request
 from kb.store.corrections import Corrections
@@ -20,7 +20,7 @@ _MOST_OF_A_LOG = 0.9
 class AskedAside:
     file: str | None
     lines: range
-    found: LookupResult
+    found: Answer
 
     def holds(self, incident: Incident) -> bool:
         return incident.file == self.file and incident.line in self.lines

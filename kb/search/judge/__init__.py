@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kb.results.explanation import FiredRule
+from kb.results.answer import FiredRule
 from kb.search.judge.case import Candidate, Case, Standing
 from kb.search.judge.rules import RULES, Rule
 from kb.search.judge.signals import signals

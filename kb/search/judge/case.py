@@ -7,7 +7,7 @@ from functools import cached_property
 from ingest.model import Bug
 from kb.index.view import View
 from kb.results import Verdict
-from kb.results.explanation import FiredRule
+from kb.results.answer import FiredRule
 from kb.search.judge.odds import Odds
 from kb.search.judge.signals import LOG_SHARE_SCALE
 from kb.search.rank.features import Comparison, Features

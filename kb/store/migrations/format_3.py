@@ -3,7 +3,7 @@
 import json
 from sqlite3 import Connection
 
-from kb.store import stated_facts
+from kb.store import copies
 from kb.store.format import Migration
 
 _SCHEMA = """
@@ -15,7 +15,7 @@ DROP TABLE IF EXISTS kb_documents
 
 def _pack_stated_facts(connection: Connection) -> None:
     plain = connection.execute("SELECT bug_id, facts FROM kb_stated WHERE typeof(facts) = 'text'")
-    packed = [(stated_facts.pack(json.loads(facts)), bug_id) for bug_id, facts in plain]
+    packed = [(copies.pack_facts(json.loads(facts)), bug_id) for bug_id, facts in plain]
     connection.executemany("UPDATE kb_stated SET facts = ? WHERE bug_id = ?", packed)
 
 

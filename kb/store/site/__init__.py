@@ -3,7 +3,15 @@
 from sqlite3 import Connection, DatabaseError, Row
 
 from ingest.state import is_closed
-from kb.store.site.bugs import OPENING_CHARS, completions, linking_to, summaries
+from kb.store.site.bugs import (
+    OPENING_CHARS,
+    bugs_showing,
+    completions,
+    linking_to,
+    releases_showing,
+    signature,
+    summaries,
+)
 from kb.store.site.changes import is_held_change
 from kb.store.site.connections import (
     connect,
@@ -14,10 +22,9 @@ from kb.store.site.connections import (
     revision,
     runs_revision,
 )
-from kb.store.site.listing import ORDERS, Filters, Listed, facets, listed, matching
+from kb.store.site.listing import ORDERS, Filters, ListedBug, facets, listed, matching
 from kb.store.site.overview import overview, sources
 from kb.store.site.pairs import Pair, queue
-from kb.store.site.signatures import bugs_showing, releases_showing, signature
 from kb.store.writing import BUG_TABLES, signature_id
 
 __all__ = [
@@ -27,7 +34,7 @@ __all__ = [
     "Connection",
     "DatabaseError",
     "Filters",
-    "Listed",
+    "ListedBug",
     "Pair",
     "Row",
     "bugs_showing",

@@ -1,4 +1,4 @@
-"""Bugs by key, by the start of a word, and by change; and the SQL that the other queries share."""
+"""Bugs by key, by the start of a word and by signature; and the SQL that the other queries share."""
 
 import re
 from collections import Counter
@@ -17,6 +17,9 @@ DUPLICATES = "SELECT master, count(*) AS duplicates FROM bugs WHERE master != ke
 
 _SAMPLED_BUGS, _SAMPLED_CHARS = 200, 4000
 _SHORTEST_STEM, _LONGEST_ENDING = 2, 5
+
+NOISE = "(SELECT signature FROM corrections WHERE kind = 'noise')"
+_SHOWING = "(SELECT bug_id FROM bug_signatures WHERE signature_id = ?)"
 
 
 def state_key(table: str) -> str:
@@ -60,3 +63,22 @@ def completions(sql: Connection, before: list[str], start: str) -> list[str]:
             if found := Counter(word.lower() for text in texts for word in shape.findall(text)):
                 return [word for word, _ in found.most_common()]
     return []
+
+
+def signature(sql: Connection, number: int) -> Row | None:
+    query = f"SELECT text, sample, text IN {NOISE} AS noise FROM signatures JOIN bug_signatures"
+    found: Row | None = sql.execute(f"{query} ON signature_id = id WHERE id = ? LIMIT 1", [number]).fetchone()
+    return found
+
+
+def bugs_showing(sql: Connection, number: int) -> list[Row]:
+    return sql.execute(f"{SUMMARY} WHERE id IN {_SHOWING} ORDER BY created DESC, key", [number]).fetchall()
+
+
+def releases_showing(sql: Connection, number: int) -> list[Row]:
+    return sql.execute(
+        "SELECT versions.version, count(DISTINCT bug_id) AS bugs, min(created) AS first, max(created) AS last"
+        f" FROM versions JOIN bugs ON id = bug_id WHERE bug_id IN {_SHOWING} AND +kind = 'affected'"
+        " GROUP BY 1 ORDER BY bugs DESC, last DESC",
+        [number],
+    ).fetchall()

@@ -52,7 +52,7 @@ class Filters:
         return {name: value for name, value in asdict(self).items() if value}
 
 
-class Listed(NamedTuple):
+class ListedBug(NamedTuple):
     bug: Bug
     fixed_in: list[str]
     duplicates: int
@@ -87,13 +87,13 @@ def matching(sql: Connection, filters: Filters, order: str, limit: int = -1, off
     return column(sql, query, *values, limit, offset)
 
 
-def listed(sql: Connection, bug_ids: list[int]) -> list[Listed]:
+def listed(sql: Connection, bug_ids: list[int]) -> list[ListedBug]:
     families, rows = load_families(sql, bug_ids), []
     for bug_id in filter(families.__contains__, bug_ids):
         family = families[bug_id]
         bug = family.members[bug_id]
         duplicates = sum(family.masters[other] == bug.key for other in family.members if other != bug_id)
-        rows.append(Listed(bug, family.fixed_in, duplicates))
+        rows.append(ListedBug(bug, family.fixed_in, duplicates))
     return rows
 
 

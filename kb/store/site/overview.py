@@ -6,8 +6,7 @@ from typing import Any
 
 from ingest.logs import informativeness
 from ingest.runs import SAYS_SOMETHING
-from kb.store.site.bugs import DUPLICATES, state_key, states
-from kb.store.site.signatures import NOISE
+from kb.store.site.bugs import DUPLICATES, NOISE, state_key, states
 from kb.store.sql import IN_LIST, column
 
 _CHART_ROWS = 10

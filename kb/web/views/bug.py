@@ -9,7 +9,7 @@ from kb import Bug, KnowledgeBase, Match, UnknownBugError
 from kb.render.excerpt import redacted
 from kb.render.thread import posts
 from kb.store import site as queries
-from kb.web.family import tree
+from kb.web.drawing import tree
 from kb.web.replies import Refusal, render, route, switch
 from kb.web.site import Site, in_thread
 from kb.web.views import marks

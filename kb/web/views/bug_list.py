@@ -75,7 +75,7 @@ def _asked(request: Request) -> tuple[queries.Filters, str]:
     return filters, order
 
 
-def _cells(row: queries.Listed) -> tuple[object, ...]:
+def _cells(row: queries.ListedBug) -> tuple[object, ...]:
     bug = row.bug
     state = "closed" if queries.is_closed(bug.status, bug.resolution) else "open"
     names = ("; ".join(values) for values in (bug.components, bug.versions, row.fixed_in))

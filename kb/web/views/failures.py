@@ -10,15 +10,14 @@ from datasette.utils.asgi import Request, Response
 
 from kb import FailureReport, RecordedRun
 from kb.store import site as queries
-from kb.web.costly import Costly
 from kb.web.replies import render, route, whole_number
-from kb.web.site import BUG_TABLES, Site
+from kb.web.site import BUG_TABLES, Costly, Site
 
 RUN_COUNTS = (50, 200, 1000)
 _MOST_COLUMNS, _FEWEST_COLUMNS = 60, 14
 
 
-class Column(NamedTuple):
+class Period(NamedTuple):
     start: date
     hit: int
     runs: int
@@ -35,13 +34,13 @@ class Plot:
         """In a column."""
         return (self.runs[0].recorded.date() - self.runs[-1].recorded.date()).days // _MOST_COLUMNS + 1
 
-    def columns(self, hit: Sequence[RecordedRun]) -> list[Column]:
+    def columns(self, hit: Sequence[RecordedRun]) -> list[Period]:
         last, days = self.runs[0].recorded.date(), self.days
         all_ages, hit_ages = (
             [(last - run.recorded.date()).days // days for run in runs] for runs in (self.runs, hit)
         )
         return [
-            Column(last - timedelta((age + 1) * days - 1), hit_ages.count(age), all_ages.count(age))
+            Period(last - timedelta((age + 1) * days - 1), hit_ages.count(age), all_ages.count(age))
             for age in reversed(range(max(all_ages[-1] + 1, _FEWEST_COLUMNS)))
         ]
 

@@ -57,7 +57,7 @@ async def page(site: Site, request: Request) -> Response:
     return await render(site, "lookup", status, most_bytes=bodies.UPLOAD_BYTES, **context)
 
 
-def _look_up(base: KnowledgeBase, asked: Asked, safe: Asked, form: bodies.Form) -> dict[str, Any]:
+def _look_up(base: KnowledgeBase, asked: Asked, safe: Asked, form: bodies.Submission) -> dict[str, Any]:
     answer = asked.answer(base, form.files, form.check_wanted)
     link = link_for(base, safe, form, answer)
     return {
@@ -70,7 +70,7 @@ def _look_up(base: KnowledgeBase, asked: Asked, safe: Asked, form: bodies.Form) 
     }
 
 
-def _draft(base: KnowledgeBase, asked: Asked, form: bodies.Form) -> dict[str, Any]:
+def _draft(base: KnowledgeBase, asked: Asked, form: bodies.Submission) -> dict[str, Any]:
     try:
         draft = asked.draft(base, form.again(), form.check_wanted) if "draft" in form.fields else None
     except InputError as error:

@@ -6,7 +6,7 @@ from typing import Any
 from datasette.utils.asgi import Request, Response
 
 from kb.store import site as queries
-from kb.web.charts import timeline
+from kb.web.drawing import timeline
 from kb.web.replies import Refusal, page_number, render, route, whole_number
 from kb.web.site import Site
 

@@ -1,20 +1,22 @@
-"""One run of ingest or sync: records in, batches committed, a report out."""
+"""One ingest or sync: records come in, batches are committed, and every row is counted."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import partial
 from types import TracebackType
+from typing import Any
 
 from ingest.errors import InputError
 from ingest.keys import LOCAL, make_key
-from ingest.model import Bug, Change, Located, Note, Problem, Reading, Skipped, Supplement
-from ingest.redact import redact_bug
+from ingest.ledger import Ledger
+from ingest.model import REPEATED_ROWS, Bug, Change, Located, Note, Problem, Reading, Skipped, Supplement
+from ingest.redact import redact, redact_bug
 from kb.index import vector_upkeep
-from kb.intake import admission, arrivals, departures
+from kb.intake import admission, aftermath
 from kb.intake.commit import brief, commit
 from kb.intake.prepare import Job, Origin, Prepared
-from kb.intake.screening import RESTRICTED, Terms
-from kb.intake.tally import Tally
+from kb.intake.screening import RESTRICTED, ScreeningTerms
 from kb.intake.workers import Workers
 from kb.results import IngestReport
 from kb.store import changes, identity
@@ -39,8 +41,10 @@ class _RowJob(Job):
     position: str = ""
 
 
-class Run:
-    def __init__(self, database: Database, terms: Terms, *, tracker: str | None = None) -> None:
+class Loader:
+    """Takes records, stores them in batches, and reports what became of each."""
+
+    def __init__(self, database: Database, terms: ScreeningTerms, *, tracker: str | None = None) -> None:
         database.require_writable()
         self._database = database
         self._terms = terms
@@ -59,7 +63,7 @@ class Run:
         self.restricted: list[str] = []
         """The keys of the held bugs that were removed, since they had become private."""
 
-    def __enter__(self) -> "Run":
+    def __enter__(self) -> "Loader":
         return self
 
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
@@ -169,7 +173,7 @@ class Run:
             with self._database.writing() as connection:
                 changes.keep_for_stubs(connection, of_stubs)
         # An addition is no whole copy: it says what is private, and never that the rest is public.
-        of_additions = Terms(include_private=self._terms.include_private)
+        of_additions = ScreeningTerms(include_private=self._terms.include_private)
         for key, copies in additions.items():
             self._queue(Job(key, copies, "supplement", terms=of_additions))
         self._flush()
@@ -240,8 +244,8 @@ class Run:
             return
         with self._database.writing() as connection:
             done = commit(connection, batch)
-            arrivals.settle(connection, done)
-            moved = departures.settle(connection, done)
+            aftermath.settle_arrivals(connection, done)
+            moved = aftermath.settle_departures(connection, done)
         self._tally.removed.update(RESTRICTED for _ in moved)
         self.restricted += [*moved, *(job.key for job, prepared in done if prepared.removed[RESTRICTED])]
         for job, prepared in done:
@@ -259,7 +263,7 @@ class Run:
         settled = {id(job) for job, _ in done}
         for job, _ in batch:
             if isinstance(job, _RowJob) and id(job) not in settled:
-                self._tally.skip("forgotten bugs")  # By another process, since the run began.
+                self._tally.skip("forgotten bugs")  # By another process, since this one began.
 
 
 def _outcome(job: Job, prepared: Prepared) -> str:
@@ -271,3 +275,61 @@ def _size(job: Job) -> int:
         sum(map(len, bug.thread())) + sum(len(attachment.text or "") for attachment in bug.attachments)
         for bug in job.copies
     )
+
+
+class Tally:
+    """`read` is counted as rows come in and the rest as they are settled, so a lost row shows in the sum."""
+
+    def __init__(self) -> None:
+        self.read = self.secrets = 0
+        self._outcomes = Ledger()
+        self._counts: Counter[str] = Counter()
+        self.problems: list[Problem] = []
+        self.notes: list[str] = []
+        self.left_out: Counter[str] = Counter()
+        """Rows and parts of rows, such as private comments, by reason."""
+        self.removed: Counter[str] = Counter()
+        self._skipped = self._refused = 0
+
+    def skip(self, reason: str, parts: int = 1) -> None:
+        self._skipped += 1
+        self.left_out[reason] += parts
+
+    def refuse(self, problem: Problem) -> None:
+        self._refused += 1
+        self.problems.append(problem)
+
+    def store(self, key: str, outcome: str, *, is_row: bool) -> None:
+        """A bug counts once. Comments or a fix for it are a row only if the bug itself was not read."""
+        before = self._outcomes.get(key)
+        if not before or before == b"unchanged" != outcome.encode():
+            self._outcomes.put(key, outcome.encode())
+            self._counts[outcome] += 1
+            self._counts["unchanged"] -= bool(before)
+        if before and is_row:
+            self.skip(REPEATED_ROWS)
+        self.read += not (before or is_row)
+
+    def has_stored(self, key: str) -> bool:
+        return self._outcomes.get(key) is not None
+
+    def report(self) -> IngestReport:
+        counts = self._counts
+        return IngestReport(
+            added=counts["added"],
+            updated=counts["updated"],
+            unchanged=counts["unchanged"],
+            problems=[Problem(*map(_harmless, astuple(problem))) for problem in self.problems],
+            redacted=self.secrets,
+            skipped=dict(self.left_out),
+            removed=dict(self.removed),
+            rows_read=self.read,
+            rows_skipped=self._skipped,
+            rows_refused=self._refused,
+            notes=[*map(_harmless, self.notes)],
+        )
+
+
+def _harmless(text: Any) -> Any:
+    """A problem may quote its record, and a file's name may be in any encoding."""
+    return text and redact(text.encode(errors="replace").decode())[0]

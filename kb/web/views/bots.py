@@ -1,21 +1,37 @@
-"""Mozilla Bugzilla's `possible_duplicates`, for the clients that already speak it."""
+"""The lookup for programs: as JSON, and in the shape of Mozilla Bugzilla's `possible_duplicates`."""
 
+import json
 from typing import Any
 
 from datasette.utils.asgi import Request, Response
 
 from kb import Bug, KnowledgeBase, Match, UnknownBugError
-from kb.render.names import bug_number
+from kb.render.facts import bug_number
 from kb.store.site import is_closed
-from kb.web.replies import Refusal, route, whole_number
+from kb.web.bodies import read_body
+from kb.web.replies import Refusal, route, switch, whole_number
 from kb.web.site import Site, in_thread
+from kb.web.views.lookup import SLOW_CHARS
+
+MOST_MATCHES = 100
+_SWITCHES = ("brief", "explain")
+"""These may stand in the address of a POST too."""
+
+# `files` and `baseline` are paths on the server, and must never be added.
+_TEXT, _NUMBER = {str: "a string"}, {int: "a whole number"}
+_ARGUMENTS: dict[str, dict[Any, str]] = {
+    **dict.fromkeys(("text", "title", "product", "component", "version", "before"), _TEXT),
+    "exclude": {**_TEXT, **_NUMBER},
+    "limit": _NUMBER,
+    **{name: {bool: "true or false"} for name in _SWITCHES},
+}
 
 _MOST_BUGS = 25
 _SPARE = 5
 """Asked for beyond the limit, since a bug's own family can drop out."""
 _SEARCHED_FOR_PRODUCT = 200
 
-_PARAMETERS = {"summary", "id", "product", "limit", "include_fields", "exclude_fields", "db"}
+_BUGZILLA_PARAMETERS = {"summary", "id", "product", "limit", "include_fields", "exclude_fields", "db"}
 _CREDENTIALS = {
     prefix + name
     for prefix in ("", "Bugzilla_")
@@ -28,16 +44,53 @@ _CODES = {403: 102, 404: 101, 405: 32614}
 _MISSING_PARAMETER, _UNCLASSIFIED = 50, 32000
 
 
-def _error(refusal: Refusal) -> dict[str, Any]:
+@route(methods=("GET", "HEAD", "POST"), json_error=Refusal.to_dict)
+async def answer(site: Site, request: Request) -> Response:
+    switches = {name: switch(request, name) for name in _SWITCHES}
+    if request.method == "POST":
+        body = await read_body(request)
+        is_slow = len(body) > SLOW_CHARS
+        return await in_thread(lambda: _respond(site.base, switches | _parsed(body)), slow=is_slow)
+    arguments = {name: request.args[name] for name in request.args if name != "db"} | switches
+    if "limit" in arguments:
+        arguments["limit"] = whole_number(request.args["limit"], "limit")
+    return await in_thread(lambda: _respond(site.base, arguments))
+
+
+def _parsed(body: bytes) -> dict[str, Any]:
+    try:
+        arguments = json.loads(body)
+    except (ValueError, RecursionError) as error:
+        raise Refusal(400, f"the body is not JSON: {error}") from None
+    if not isinstance(arguments, dict):
+        raise Refusal(400, 'the body must be a JSON object, such as {"text": "..."}')
+    return arguments
+
+
+def _respond(base: KnowledgeBase, arguments: dict[str, Any]) -> Response:
+    for name, value in arguments.items():
+        if name not in _ARGUMENTS:
+            raise Refusal(400, f"unknown key {name[:40]!r}; the keys are {', '.join(_ARGUMENTS)}")
+        if value is not None and type(value) not in _ARGUMENTS[name]:
+            raise Refusal(400, f"{name} must be {' or '.join(_ARGUMENTS[name].values())}")
+    given = {name: value for name, value in arguments.items() if value is not None}
+    if "text" not in given and "title" not in given:
+        raise Refusal(400, "give text, a title or both")
+    if given.get("limit", 1) > MOST_MATCHES:
+        raise Refusal(400, f"limit must be {MOST_MATCHES} or less")
+    return Response.json(base.lookup(**given).to_dict())
+
+
+def _bugzilla_error(refusal: Refusal) -> dict[str, Any]:
     code = _MISSING_PARAMETER if str(refusal) == _NO_SUMMARY else _CODES.get(refusal.status, _UNCLASSIFIED)
     documentation = "https://bmo.readthedocs.io/en/latest/api/"
     return {"error": True, "code": code, "message": str(refusal), "documentation": documentation}
 
 
-@route(json_error=_error)
+@route(json_error=_bugzilla_error)
 async def possible_duplicates(site: Site, request: Request) -> Response:
     arguments = request.args
-    if unknown := sorted(set(arguments) - _PARAMETERS - _CREDENTIALS):
+    if unknown := sorted(set(arguments) - _BUGZILLA_PARAMETERS - _CREDENTIALS):
         raise Refusal(400, f"unknown parameter {unknown[0][:40]!r}")
     ref, summary = arguments.get("id"), arguments.get("summary")
     if not ref and summary is None:

@@ -1,4 +1,4 @@
-"""Applies today's rules to the stored text."""
+"""Checking that the file is sound, and applying today's rules to the stored text."""
 
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -7,18 +7,39 @@ from ingest.errors import InputError
 from ingest.keys import UNNUMBERED
 from ingest.redact import redact
 from kb.index import vector_upkeep
+from kb.index.audit import index_faults
 from kb.index.writer import IndexWriter
 from kb.intake import commit, rules
 from kb.intake.admission import storage_key
 from kb.intake.marking import line_signature
 from kb.intake.prepare import Job, Prepared
 from kb.intake.workers import Workers
-from kb.results import Progress
-from kb.store import copies, reading, repair, runs
+from kb.results import CheckReport, Progress
+from kb.search.rank import model
+from kb.store import copies, reading, repair, runs, sources
 from kb.store.corrections import Corrections, rekey
-from kb.store.database import Connection
+from kb.store.database import Connection, Database
 
 _CHUNK_BUGS, _BATCH_BUGS = 128, 2048
+
+
+def check(database: Database, progress: Progress | None) -> CheckReport:
+    """Of an older file, it is the migrated copy that is checked."""
+    with database.reading() as connection:
+        outdated = rules.are_outdated(connection)
+        faults = repair.damage(connection)
+        if not faults:
+            found = [
+                *repair.table_faults(connection),
+                *index_faults(connection, progress, recompute=not outdated),
+            ]
+            faults = [f"{fault}; `bugkb reindex` mends this" for fault in found]
+        bugs = len(reading.row_ids(connection))
+        synced = sources.statuses(connection)
+        ranker = model.is_outdated(connection)
+    return CheckReport(
+        database.stored_format(), bugs, faults, outdated or database.is_older(), synced, ranker
+    )
 
 
 def reindex(connection: Connection, progress: Progress | None) -> int:
@@ -62,7 +83,7 @@ def _rename_redacted(connection: Connection) -> None:
         if (new_key := storage_key(bug)) != key:
             commit.remove(connection, [bug_id])
             rekey(connection, key, new_key)
-            commit.run_here(connection, [Job(new_key, [bug], read_tracker=bug.tracker)])
+            commit.work_here(connection, [Job(new_key, [bug], read_tracker=bug.tracker)])
 
 
 def _reworked(connection: Connection, workers: Workers, keys: list[str]) -> Iterator[tuple[Job, Prepared]]:

@@ -1,13 +1,60 @@
-"""How marks bear on each other: which one supersedes which, and which cannot both hold."""
+"""The marks that are not in force, and how marks bear on each other.
+
+A mark is superseded by a later one that answers the same question, undone, or hidden along with its bug.
+"""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from sqlite3 import Connection
 
 from ingest.references import change_id
-from kb.store import past_corrections, withheld
-from kb.store.corrections import BY_CORRECTION, OF_PAIRS, Correction, Corrections, is_change, quotes
-from kb.store.sql import IN_LIST, as_list
+from kb.store import corrections, privacy
+from kb.store.corrections import (
+    BY_CORRECTION,
+    COLUMNS,
+    OF_PAIRS,
+    Correction,
+    Corrections,
+    CorrectionState,
+    is_change,
+    quotes,
+)
+from kb.store.sql import IN_LIST, as_list, column
+
+
+def past(connection: Connection) -> list[Correction]:
+    query = f"SELECT state, superseded_by, {COLUMNS} FROM kb_past_corrections ORDER BY id"
+    return [
+        replace(corrections.from_row(row), state=state, superseded_by=superseded_by)
+        for state, superseded_by, *row in connection.execute(query)
+    ]
+
+
+def has_hidden(connection: Connection) -> bool:
+    return bool(column(connection, "SELECT 1 FROM kb_past_corrections WHERE state = 'hidden' LIMIT 1"))
+
+
+def retire(
+    connection: Connection,
+    marks: Iterable[Correction],
+    state: CorrectionState,
+    superseded_by: int | None = None,
+) -> None:
+    ids = as_list(mark.id for mark in marks)
+    connection.execute(
+        f"INSERT INTO kb_past_corrections (state, superseded_by, {COLUMNS})"
+        f" SELECT ?, ?, {COLUMNS} FROM corrections WHERE id {IN_LIST}",
+        (state, superseded_by, ids),
+    )
+    connection.execute(f"DELETE FROM corrections WHERE id {IN_LIST}", (ids,))
+
+
+def restore(connection: Connection, mark: Correction) -> None:
+    """It keeps its number, its author and its time."""
+    query = f"INSERT INTO corrections ({COLUMNS}) SELECT {COLUMNS} FROM kb_past_corrections WHERE id = ?"
+    connection.execute(query, (mark.id,))
+    connection.execute("DELETE FROM kb_past_corrections WHERE id = ?", (mark.id,))
 
 
 def are_rivals(one: Correction, other: Correction, current: Corrections) -> bool:
@@ -64,14 +111,14 @@ def contradictions(connection: Connection, current: Corrections) -> list[tuple[C
 def with_notes(connection: Connection, *, history: bool = False) -> list[Correction]:
     """The marks in force and, with `history`, the earlier ones. Never those of a bug that is withheld."""
     current = Corrections(connection)
-    past = past_corrections.load(connection)
-    absent = withheld.absent(connection, {key for mark in past for key in current.bugs_of(mark)})
-    past = [mark for mark in past if not current.bugs_of(mark) & absent]
+    earlier = past(connection)
+    absent = privacy.absent_bugs(connection, {key for mark in earlier for key in current.bugs_of(mark)})
+    earlier = [mark for mark in earlier if not current.bugs_of(mark) & absent]
     notes: dict[int | None, list[str]] = defaultdict(list)
-    for mark in past:
+    for mark in earlier:
         notes[mark.superseded_by].append(f"It supersedes {mark.citation}")
     for overruled, other in contradictions(connection, current):
         notes[overruled.id].append(f"It has no effect, since it contradicts {other.citation}")
         notes[other.id].append(f"It contradicts and overrules {overruled.citation}")
-    marks = sorted([*current.all, *past], key=lambda mark: mark.id) if history else current.all
+    marks = sorted([*current.all, *earlier], key=lambda mark: mark.id) if history else current.all
     return [replace(mark, notes=notes[mark.id]) for mark in marks]

@@ -1,0 +1,123 @@
+"""What a lookup finds, and how it came to that."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ingest.model import JsonRecord, Problem, Signature
+from kb.results.brief import BriefAnswer
+from kb.results.matches import Match, Verdict
+from kb.results.runs import Environment, Failure
+
+
+@dataclass(frozen=True)
+class CandidateSource(JsonRecord):
+    """One way into the shortlist."""
+
+    name: str
+    count: int
+    bugs: list[str]
+    """The keys of its best."""
+
+
+@dataclass(frozen=True)
+class QueryReading(JsonRecord):
+    """The request as a whole, or one passage of a long log."""
+
+    kind: str
+    title: str
+    file: str | None
+    line: int | None
+    terms: list[str]
+    """Those that weigh most."""
+    errors: list[str]
+    sources: list[CandidateSource]
+
+
+@dataclass(frozen=True)
+class Contribution(JsonRecord):
+    feature: str
+    value: float
+    contribution: float
+
+
+@dataclass(frozen=True)
+class MatchReasons(JsonRecord):
+    bug: str
+    ranking: list[Contribution]
+    """What lifts its score most above, or drops it below, the shortlist's mean."""
+    confidence: list[Contribution]
+    """The largest terms of its log-odds."""
+
+
+@dataclass(frozen=True)
+class FiredRule(JsonRecord):
+    name: str
+    reason: str
+    bug: str
+    before: float
+    after: float
+    """The confidence, as is `before`."""
+    verdict_before: str
+    verdict_after: str
+
+
+@dataclass(frozen=True)
+class Explanation(JsonRecord):
+    queries: list[QueryReading]
+    matches: list[MatchReasons]
+    rules: list[FiredRule]
+
+
+@dataclass(frozen=True)
+class QueryError(Signature):
+    """An error that stands in the query."""
+
+    bug: str | None = None
+    """The key of the match that shows it. None marks what to put in a new report."""
+    families: int = 0
+    """How many unrelated families show it."""
+
+
+@dataclass(frozen=True)
+class Answer(JsonRecord):
+    verdict: Verdict
+    reason: str
+    matches: list[Match]
+    errors: list[QueryError]
+    problems: list[Problem] = field(default_factory=list)
+    """Files of the query that could not be read."""
+    explanation: Explanation | None = None
+    """Only if it was asked for, and only then in the JSON."""
+    failures: list[Failure] = field(default_factory=list)
+    """The distinct failures of the input, the likeliest root cause first."""
+    failures_left_out: int = 0
+    environment: Environment = field(default_factory=Environment)
+    public: "Answer | None" = field(default=None, repr=False, compare=False, metadata={"internal": True})
+    """The answer without private text, where it holds any."""
+
+    def to_dict(self, *, brief: bool = False) -> dict[str, Any]:
+        if brief:
+            return self.brief().to_dict()
+        return {key: value for key, value in super().to_dict().items() if key != "explanation" or value}
+
+    def to_markdown(self) -> str:
+        """A comment ready to post, in which quoted text can neither mention people nor leave its fence."""
+        from kb.render.markdown import render  # The renderers import this module.
+
+        return render(self)
+
+    def brief(self) -> BriefAnswer:
+        """The verdict, the failures and the top matches, in at most 4 KB of JSON."""
+        from kb.render.brief import brief_answer
+
+        return brief_answer(self)
+
+    @property
+    def all_known(self) -> bool:
+        """Whether something failed, flakes aside, and every failure is a known bug and no regression."""
+        verdicts = {failure.verdict for failure in self.failures if not failure.flaky}
+        return verdicts == {"known"} and not self.failures_left_out
+
+    @property
+    def unmatched_errors(self) -> list[QueryError]:
+        return [error for error in self.errors if error.bug is None and not error.families]

@@ -1,1 +1,0 @@
-"""Keeping a database right: check and reindex."""
