@@ -10,8 +10,6 @@ from itertools import groupby, islice, takewhile
 from pathlib import PurePath
 from typing import IO, cast
 
-from ingest.runs import TELLING, Incident
-
 from ingest.errors import InputError
 from ingest.files import InputFile, walk
 from ingest.files.encoding import detect_encoding
@@ -19,6 +17,7 @@ from ingest.limits import LINE_CHARS
 from ingest.logs import informativeness, mask
 from ingest.logs.vocabulary import FRAME_SEPARATOR
 from ingest.model import Signature
+from ingest.runs import TELLING, Incident
 from kb.render.markup import cut, printable
 from kb.render.thread import Block, blocks_of, is_fence
 from kb.results import Failure, File

@@ -104,7 +104,7 @@ def test_secrets_are_never_echoed(bugkb, tmp_path, arguments):
 
 def test_progress_shows_on_a_terminal(tmp_path):
     export(tmp_path / "bugs.json", record(1))
-    script = "from kb.cli import main, progress; progress._QUIET_SECONDS = 0; main(['ingest', 'bugs.json'])"
+    script = "from kb.cli import main, terminal; terminal._QUIET_SECONDS = 0; main(['ingest', 'bugs.json'])"
     assert re.search(r"(?s)Ingesting.*1 added", on_terminal([sys.executable, "-c", script], tmp_path))
 
 

@@ -9,7 +9,7 @@ from kb import Bug, Change, InputError, KnowledgeBase, Link
 from kb.store import changes
 from tests.facts.test_explanations import ROOT, texts
 from tests.facts.test_rules import FIXED, OTHER_PR, PR
-from tests.store.test_git import git  # noqa: F401
+from tests.intake.test_git import git  # noqa: F401
 
 ERROR = "ERROR cannot renew lease for volume ledger: quorum token was revoked by the arbiter"
 REPORTS = Path(__file__).parents[3] / "shared" / "reports"

@@ -9,7 +9,7 @@ import pytest
 from kb import Bug, KnowledgeBase
 from kb.store import migrations
 from kb.store.format import Migration
-from tests.safety.test_privacy import left_in
+from tests.intake.test_privacy import left_in
 from tests.store.making import ERROR
 from tests.store.older import RELEASED, SECRET, older_file, plant_secret
 

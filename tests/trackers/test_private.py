@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.safety.test_privacy import stored_bytes
+from tests.intake.test_privacy import stored_bytes
 from tests.trackers.servers import FakeBugzilla, FakeGitLab, FakeJira
 from tests.trackers.syncing import FLAVOURS, numbers, signed_in
 

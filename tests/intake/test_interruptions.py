@@ -17,7 +17,7 @@ import pytest
 
 from kb import Bug, KnowledgeBase
 from tests.cli.running import BUGKB, environment
-from tests.safety import victim
+from tests.intake import victim
 from tests.store.making import ERROR, contents, export, invented_tracker
 from tests.trackers.conftest import waits  # noqa: F401 (no real credentials or proxies)
 from tests.trackers.servers import FakeBugzilla

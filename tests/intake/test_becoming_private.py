@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 from kb import Bug, Comment
-from tests.safety.test_privacy import attachment, stored_bytes
+from tests.intake.test_privacy import attachment, stored_bytes
 from tests.store.making import ERROR, family, record, thread
 
 LATER, LATEST = ({"last_change_time": f"2024-0{month}-01T00:00:00Z"} for month in (3, 4))
