@@ -19,7 +19,7 @@ from ingest.state import State, state_of
 
 WEIGHTS = Path(__file__).with_name("cause_weights.npz")
 
-_Floats = NDArray[np.float32]
+_Activations = NDArray[np.float32]
 _CACHED_CHUNKS = 100_000
 _LONGEST_CACHED = 40
 _END = bytes(2)
@@ -146,20 +146,20 @@ class _WordNumbers(dict[bytes, bytes]):
 
 
 @cache
-def _fitted() -> tuple[_WordNumbers, dict[str, _Floats]]:
+def _fitted() -> tuple[_WordNumbers, dict[str, _Activations]]:
     with np.load(WEIGHTS) as stored:
         layers = {name: stored[name].astype(np.float32) for name in stored if name != "words"}
         return _WordNumbers(stored["words"].tobytes().decode().split("\n")), layers
 
 
-def _layer(name: str, rows: _Floats) -> _Floats:
+def _layer(name: str, rows: _Activations) -> _Activations:
     weights = _fitted()[1]
-    found: _Floats = rows @ weights[name]
+    found: _Activations = rows @ weights[name]
     found += weights[f"{name}_bias"]
     return np.maximum(found, 0, out=found)
 
 
-def _convolved(name: str, rows: _Floats, reach: int) -> _Floats:
+def _convolved(name: str, rows: _Activations, reach: int) -> _Activations:
     """Each row, beside those `reach` before and after it."""
     width = rows.shape[1]
     windows = np.zeros((len(rows), 3 * width), np.float32)
@@ -170,7 +170,7 @@ def _convolved(name: str, rows: _Floats, reach: int) -> _Floats:
 
 
 def chances(sentences: list[RoughSentence]) -> list[float]:
-    """`sentences` begins with the title."""
+    """The probability that each sentence explains the failure. The first of them must be the title."""
     numbers, weights = _fitted()
     read = b"".join([b"".join(map(numbers.__getitem__, one.text.split())) + _END for one in sentences])
     words = np.frombuffer(read, "<u2")

@@ -160,7 +160,7 @@ def _left(thread: ThreadText, found: re.Match[str]) -> str:
 
 
 def _keys(thread: ThreadText, projects: set[str]) -> Iterator[Citation]:
-    """Jira keys. Outside Jira, only where they are unmistakable."""
+    """The Jira keys in a thread. Outside Jira, they count only where they are unmistakable."""
     text = thread.text
     if not projects and "OCPBUGS" not in text and not thread.find("duplicate of", "dupe of", "dup of"):
         return

@@ -151,7 +151,7 @@ def _fact(
 
 
 def _listed_versions(thread: ThreadText) -> Iterator[Inference]:
-    """From the report template's section, which also lists the versions of everything around the product."""
+    """The affected versions in the template's section, which also lists those of other software."""
     last = thread.span(0)[1]
     heading = next(thread.matches(_SECTION, "version"), None)
     if heading is None or heading.end() > last:
@@ -192,7 +192,7 @@ def _fits(version: str, ours: bool | None, known: list[str]) -> bool:
 
 
 def _told_versions(thread: ThreadText, known: list[str]) -> Iterator[Inference]:
-    """From sentences such as "also seen on 4.6"."""
+    """The affected versions in sentences such as "also seen on 4.6"."""
     read_to = 0
     words = ("reproduc", "seen", "seeing", "hit", "happen", "occur", "observed", "encounter", "affect")
     for position in thread.find(*words, "same ", "nightly", "ocp", "openshift 3", "openshift 4"):

@@ -101,7 +101,7 @@ def doubted(text: str) -> bool:
 
 
 def hedged(text: str) -> bool:
-    """Softer than doubt: the writer holds it to be so."""
+    """A hedge, such as "I think", is softer than doubt: the writer holds it to be so."""
     return _HEDGE.search(text) is not None
 
 

@@ -113,7 +113,8 @@ class _Prefilter:
             if not is_picked and cue not in tried:
                 tried.add(cue)
                 if isinstance(check := self._checks[cue], str):
-                    check = self._checks[cue] = re.compile(check.encode()).search
+                    check = re.compile(check.encode()).search
+                    self._checks[cue] = check
                 if check(shapes[index]):
                     picked.append(index)
                     is_picked = True

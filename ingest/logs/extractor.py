@@ -92,7 +92,7 @@ class Extractor:
         self._exception_at: int | None = None
 
     def feed(self, block: bytes, last: bool) -> None:
-        """`block` lacks the line break after its last line."""
+        """Reads the next block, which lacks the line break after its last line."""
         block = without_envelopes(b"\n".join([*self._held, block]))
         self._shapes = line_shapes(block)
         picked = self._pick(self._shapes)
@@ -129,8 +129,9 @@ class Extractor:
     def _read_at(self, index: int) -> None:
         line = self._lines[index]
         shape = self._shapes[index]
+        number = index + self._offset
         earliest = self._done + 1 - self._offset
-        self._done = number = index + self._offset
+        self._done = number
         if (records := self._recall(line, shape)) is None:
             if line == PADDING:
                 if self._traces.open:

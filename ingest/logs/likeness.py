@@ -46,11 +46,11 @@ _DIGITS = str.maketrans("", "", "0123456789")
 @dataclass(frozen=True)
 class Likeness:
     score: float
-    """From 0 to 1."""
+    """How alike their words are, from 0 to 1."""
     same: bool = False
-    """Safely the same failure."""
+    """Whether they are safely the same failure."""
     conflict: bool = False
-    """Alike, but they differ in a meaningful word, a status, an exit code or an errno."""
+    """Whether they are alike, but differ in a meaningful word, a status, an exit code or an errno."""
     shared: str = ""
     """The longest inner error that both have, when they are not the same as a whole."""
 
@@ -167,7 +167,7 @@ def _difference(
 
 
 def _differ_in_variable(one: str, other: str) -> bool:
-    """As "web-<id>" and "web-canary" do, and "web-h8ayzwie" and "web-u2ebkqxa"."""
+    """Whether two words differ as "web-<id>" and "web-canary" do, or "web-h8ayzwie" and "web-u2ebkqxa"."""
     for masked, plain in ((one, other), (other, one)):
         parts = _PLACEHOLDER.re.split(masked)
         if len(parts) == 2 and plain.startswith(parts[0]) and plain.endswith(parts[1]):

@@ -149,9 +149,9 @@ class LogLine(NamedTuple):
 
     written: str
     plain: str
-    """Without colour codes and escapes."""
+    """The line without colour codes and escapes."""
     message: str
-    """Without prefixes too."""
+    """The plain line without its prefixes."""
     content: str
     """The message of the structured record that the line holds, or else its own."""
     is_frame: bool
@@ -196,9 +196,9 @@ class Tool:
     cues: Mapping[str, str] = field(default_factory=dict)
     """A line is read only if it holds a failure word or a cue. See `cues.py` for how one is written."""
     quiet_cues: Mapping[str, str] = field(default_factory=dict)
-    """Are added to `cues`, or take their place, in a line at level info or debug."""
+    """These are added to `cues`, or take their place, in a line at level info or debug."""
     envelope: Callable[[bytes], bytes] | None = None
-    """Undoes a wrapper that spreads one stream over many records. Every line must keep its number."""
+    """This undoes a wrapper that spreads one stream over many records. Every line must keep its number."""
     prefixes: tuple[Prefix, ...] = ()
     joins: tuple[Join, ...] = ()
     openings: tuple[str, ...] = ()
@@ -206,30 +206,30 @@ class Tool:
     headings: tuple[str, ...] = ()
     """Plain texts that begin any other line which cannot be the rest of a wrapped one."""
     record_starts: tuple[str, ...] = ()
-    """Show, in the middle of a line, that a line break was lost before them."""
+    """These show, in the middle of a line, that a line break was lost before them."""
     fresh_starts: tuple[str, ...] = ()
-    """Are searched for the line at which a large log is best cut, since nothing above bears on it."""
+    """These find a line at which a large log is best cut, since nothing above bears on it."""
     payloads: Mapping[str, Callable[[str, Level], Payload | None]] = field(default_factory=dict)
-    """Take the message out of a structured record. Each has the name that `--explain` shows."""
+    """These take the message out of a structured record. Each has the name that `--explain` shows."""
     read_records: Callable[[str], tuple[LogRecord, ...]] | None = None
-    """Reads a message that none of the other declarations can express."""
+    """This reads a message that none of the other declarations can express."""
     read_frame: Callable[[str], Frame | None] | None = None
     markers: tuple[Marker, ...] = ()
     lead_ins: tuple[str, ...] = ()
-    """Announce an error, and are dropped from it. They ignore letter case."""
+    """These announce an error, and are dropped from it. They ignore letter case."""
     reword: Callable[[str], str | None] | None = None
-    """Gives one wording to an error that the tool's releases word differently."""
+    """This gives one wording to an error that the tool's releases word differently."""
     diagnostics: tuple[str, ...] = ()
-    """Begin a message that is an error even without a level or a failure word."""
+    """These begin a message that is an error even without a level or a failure word."""
     states: tuple[str, ...] = ()
-    """Are errors though they are a single word."""
+    """These are errors though they are a single word."""
     summaries: tuple[str, ...] = ()
-    """Begin a message that only counts errors which stand elsewhere."""
+    """These begin a message that only counts errors which stand elsewhere."""
     echoes: tuple[str, ...] = ()
-    """Begin a message that is no output: an echoed command, or the name of a test that passed."""
+    """These begin a message that is no output: an echoed command, or the name of a test that passed."""
     crashes: tuple[str, ...] = ()
-    """Are searched in an error. A crash heads a stack far below it, and leads a run's failures."""
+    """These find a crash in an error. A crash heads a stack far below it, and leads a run's failures."""
     failed_tests: Callable[[str], Iterable[RunnerOutput]] | None = None
-    """Finds the failed tests in a whole log."""
+    """This finds the failed tests in a whole log."""
     condense: Callable[[str], str] | None = None
-    """Puts each assertion in a failed test's details on one line."""
+    """This puts each assertion in a failed test's details on one line."""

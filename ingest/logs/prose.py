@@ -50,7 +50,7 @@ _COMMON_LINE = Lazy(
         r"[A-Z][A-Z\d]{1,2}: ++[\da-f]{4}[^{`~]*+$",  # RAX: dffffc0000000000
     )
 )
-"""Settles most lines at once."""
+"""A plain sentence, a frame or a row of registers. Trying these first settles most lines at once."""
 
 _ERROR_START = rf"(?:Error|ERROR|FATAL|fatal(?: error)?|panic|E|{EXCEPTION_TYPE}): |npm (?:ERR!|error) "
 _INTRODUCTION = Lazy(
@@ -121,7 +121,7 @@ def split_prose(text: str) -> tuple[str, str]:
 
 @lru_cache(maxsize=20_000)
 def _is_machine_line(head: str, has_fence: bool) -> bool | None:
-    """None for a line without a message."""
+    """Whether a program wrote the line. It is None for a line without a message."""
     head = plain_line(head)
     at, level = skip_prefixes(head)
     if not (message := without_closing_markup(head[at:])):

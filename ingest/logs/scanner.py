@@ -66,7 +66,7 @@ def _quietest_line(lines: list[bytes]) -> int:
 
 
 def _segments(chunks: Iterable[bytes], file: str) -> Iterator[LogSegment]:
-    """If reading fails, what came before is given first."""
+    """Cuts a stream into segments. If reading fails, what came before is given first."""
     segment = LogSegment(file, 1, [])
     size = 0
     unread = line_break = b""
@@ -104,10 +104,10 @@ class Surroundings:
         self._lines: dict[str, dict[int, bytes]] = {}
         self._room = ROOM_BYTES
         self.held: set[str] = set()
-        """Files that the caller has whole."""
+        """The files that the caller holds whole, so that nothing need be kept of them."""
 
     def keep(self, errors: Iterable[Tallied], batch: Sequence[LogSegment]) -> None:
-        """`errors` are those that first stand in the batch."""
+        """Keeps the lines round these errors, which first stand in this batch."""
         lines_of = cache(lambda at: b"\n".join(batch[at].blocks).split(b"\n"))
         for error in errors:
             is_trace = error.frames is not None

@@ -103,7 +103,7 @@ class ShapeCache:
 
     def __init__(self) -> None:
         self._readings: dict[bytes, _Readings] = {}
-        """By shape, and by outline."""
+        """The readings are filed both by shape and by outline."""
         self._met_once: dict[bytes, tuple[bytes, tuple[LogRecord, ...]]] = {}
         self._size = 0
         self._asked = 0

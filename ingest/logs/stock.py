@@ -14,7 +14,7 @@ FRAME_WEIGHT = 1.75
 CODE_WEIGHT = 0.5
 COUNTED_FRAMES = 5
 SCALE = 4.0
-"""So many plain words give 0.63."""
+"""So many plain words give an informativeness of 0.63."""
 
 _VARIABLE = Lazy(
     any_of(

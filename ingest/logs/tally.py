@@ -61,7 +61,7 @@ class SignatureTally:
         self.count_again(text)
 
     def absorb(self, later: "SignatureTally") -> list[Tallied]:
-        """Gives the entries that are new."""
+        """Adds the tally of a later part of the input, and gives the entries that are new."""
         new = []
         for text, entry in later._entries.items():
             if known := self._entries.get(text):
@@ -95,7 +95,7 @@ class SignatureTally:
             del self._entries[text]
 
     def signatures(self) -> list[Signature]:
-        """In order of first appearance."""
+        """The signatures, in order of first appearance."""
         found = [entry.signature(text) for text, entry in self._entries.items()]
         return _fold_quotations(found) if len(found) > 1 else found
 
@@ -123,7 +123,7 @@ class Sections:
             self.enter(record.text, resume=record.kind is RecordKind.SECTION_RESUMED)
 
     def enter(self, name: str, resume: bool = False) -> None:
-        """Without a name, leaves the current section."""
+        """Makes a section the current one. Without a name, it only leaves the current one."""
         if name and not (resume and name in self._open):
             self._open[name] = {}
             if len(self._open) > MAX_OPEN_SECTIONS:

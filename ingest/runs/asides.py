@@ -39,7 +39,7 @@ _LEAST_WORTH = 2.0
 class Aside(NamedTuple):
     first_line: int
     lines: list[str]
-    """Without the prefix that the journal gives every line."""
+    """Its lines, without the prefix that the journal gives every line."""
 
 
 class _LineForm(NamedTuple):

@@ -103,7 +103,7 @@ def resource_kind(head: str) -> str | None:
 
 
 def may_be_failing(pods: str) -> bool:
-    """Spares parsing the many pods that are well."""
+    """Whether any of the pods may be failing. Asking this spares parsing the many that are well."""
     return any(reason in pods for reason in _STUCK) or all(sign.re.search(pods) for sign in _SIGNS_OF_A_LOOP)
 
 

@@ -209,7 +209,8 @@ class KernelReports:
             kind is RecordKind.KERNEL_HEADLINE and self._begins_another(seen)
         ):
             self.close()
-        report = self._report = self._report or _CrashReport(seen.record.text, [seen], seen.number)
+        report = self._report or _CrashReport(seen.record.text, [seen], seen.number)
+        self._report = report
         report.last_line = seen.number
         if kind is RecordKind.KERNEL_HEADLINE:
             if function and seen.record.text == report.title:
