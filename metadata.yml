@@ -158,28 +158,13 @@ databases:
         description: Give a release. 2.4 also finds 2.4.1. Left empty, it lists the latest.
         hide_sql: true
         sql: |-
-          with states as materialized (select distinct status, resolution from bugs where resolution is not null),
-          stated as (
-            select bug_id, version, 'fixed in' as source from versions where kind = 'fixed_in'
-            union all
-            select bug_id, release, 'tag of the fix' from changes where role = 'fix' and release is not null
-            union all
-            select bug_id, version, 'target release' from versions
-            where kind = 'target' and bug_id not in (select bug_id from versions where kind = 'fixed_in')
-              and bug_id in (
-                select id from states cross join bugs
-                on bugs.resolution = states.resolution and bugs.status is states.status
-                where bug_state(states.status, states.resolution) = 'fixed'
-              )
-          ),
-          spaced as (
-            select *, replace(' ' || replace(lower(version), '-', ' ') || ' ', ' v', ' ') as words,
-                      replace(' ' || replace(lower(trim(:release)), '-', ' '), ' v', ' ') as asked
-            from stated
+          with named as materialized (select distinct release from kb_fixed_in),
+          asked as materialized (
+            select release from named where trim(:release) = '' or within_release(release, :release)
           ),
           found as (
-            select bug_id, group_concat(distinct version) as releases, min(source) as source from spaced
-            where asked = ' ' or instr(words, asked || ' ') or instr(words, asked || '.')
+            select bug_id, group_concat(release) as releases, min(source) as source from kb_fixed_in
+            where release in asked
             group by bug_id order by bug_id desc limit iif(trim(:release) = '', 100, -1)
           )
           select key as bug, title, component, resolution, releases, source

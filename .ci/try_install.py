@@ -1,6 +1,6 @@
 """Install bugkb into an empty environment and use it there, away from the checkout.
 
-python .ci/try_install.py dist/bugkb-0.1.0-py3-none-any.whl
+python .ci/try_install.py dist/bugkb-0.2.0-py3-none-any.whl
 python .ci/try_install.py git+file://$PWD
 """
 

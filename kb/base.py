@@ -177,9 +177,18 @@ class KnowledgeBase:
         offset: int = 0,
     ) -> BugPage:
         """The bugs that have all the words and pass every filter, the newest first."""
-        filters = {"words": words, "product": product, "component": component, "version": version}
-        filters |= {"state": state, "tracker": tracker, "fixed_in": fixed_in, "fixed_by": fixed_by}
-        filters |= {"since": iso_time(as_utc(since)), "before": iso_time(as_utc(before))}
+        filters = listing.Filters(
+            words=words,
+            state=state,
+            product=product,
+            component=component,
+            version=version,
+            tracker=tracker,
+            fixed_in=fixed_in,
+            fixed_by=fixed_by,
+            since=iso_time(as_utc(since)),
+            before=iso_time(as_utc(before)),
+        )
         with self._database.reading() as connection:
             return listing.search(connection, filters, None if limit is None else _checked(limit), offset)
 

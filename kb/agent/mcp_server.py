@@ -122,7 +122,7 @@ class Tools:
         product: str | None = None,
         component: str | None = None,
         version: str | None = None,
-        state: Literal["open", "fixed", "duplicate", "declined", "unknown"] | None = None,
+        state: Literal["open", "closed", "fixed", "duplicate", "declined", "unknown"] | None = None,
         tracker: str | None = None,
         since: str | None = None,
         before: str | None = None,

@@ -59,7 +59,8 @@ def compose(
         "before": before,
     }
     if not listing.search(connection, filters, 1, 0).total:
-        filters["product"] = None  # The asker may know the product by another name.
+        # The asker may know the product by another name.
+        filters = replace(filters, product=None)
     classifier = classifiers.of(connection, filters)
     guessed = classifier.likeliest(request.title or title, request.text or "\n".join(e.text for e in errors))
     components = list(dict.fromkeys(filter(None, (request.hints.component, *guessed))))[:3]
@@ -120,7 +121,7 @@ def _listed_version(connection: Connection, product: str | None, version: str) -
     """Bugzilla's form takes only a version of the product's own list, which may have 4.8 but not 4.8.12."""
     shortened = version
     while "." in shortened:
-        if listing.search(connection, {"product": product, "version": shortened}, 1, 0).total:
+        if listing.search(connection, listing.Filters(product=product, version=shortened), 1, 0).total:
             return shortened
         shortened = shortened.rpartition(".")[0]
     return version
@@ -138,7 +139,8 @@ def _given_form(address: str) -> FilingForm:
 
 def _usual_form(connection: Connection, product: str | None) -> FilingForm | None:
     """Where most of the product's recent bugs are. An address that came with a bug is never fetched."""
-    address = listing.usual_address(connection, {"product": product}) or listing.usual_address(connection, {})
+    address = listing.usual_address(connection, listing.Filters(product=product))
+    address = address or listing.usual_address(connection, listing.Filters())
     try:
         return parse_form(address, may_ask=False) if address and web_address(address) else None
     except InputError:

@@ -57,7 +57,7 @@ class Classifiers:
         count = listing.count_with_component(connection, filters)
         # Leaving out a large base's very latest bugs lets nearby values of `before` share a fit.
         skipped = count % 64 if count > _HALF_LIFE else 0
-        name = get_setting(connection, "generation"), filters["tracker"], filters["product"], count - skipped
+        name = get_setting(connection, "generation"), filters.tracker, filters.product, count - skipped
         with self._lock:
             if name not in self._fitted:
                 bugs = listing.with_component(connection, filters, _MOST_BUGS, skipped, _TEXT_CHARS)

@@ -13,19 +13,24 @@ from kb.store.reading import FAMILY_KINDS
 from kb.store.sql import IN_LIST, as_list, column
 
 
-def named(connection: Connection, typed: str) -> list[tuple[int, int]]:
-    """Bug and position of each change that `owner/repo#418`, an address, a hash or a revision names."""
-    if not (wanted := typed_change(typed.encode(errors="replace").decode())):
-        return []
-    rows = connection.execute(
-        "SELECT bug_id, position, url, revision FROM changes WHERE instr(lower(url), ?1) OR revision = ?1",
-        (wanted.needle,),
-    )
-    return [
-        (bug_id, position)
-        for bug_id, position, url, revision in rows
-        if re.search(wanted.pattern, url.lower()) or re.search(wanted.pattern, f"revision:{revision}")
-    ]
+def change_needle(typed: object) -> str | None:
+    """Stands in the address of every change that may be meant, so that SQL can pass over the others."""
+    wanted = typed_change(str(typed))
+    return wanted.needle if wanted else None
+
+
+def names_change(typed: object, url: object, revision: object) -> bool:
+    """Whether `owner/repo#418`, an address, a hash or a revision, as a person typed it, means this change."""
+    wanted = typed_change(str(typed))
+    names = (str(url).lower(), f"revision:{revision}")
+    return wanted is not None and any(re.search(wanted.pattern, name) for name in names)
+
+
+def bugs_fixed_by(connection: Connection, typed: str) -> list[int]:
+    query = "SELECT bug_id, url, revision FROM changes WHERE role = 'fix'"
+    query += " AND (instr(lower(url), ?1) OR revision = ?1)"
+    rows = connection.execute(query, (change_needle(typed),))
+    return [bug_id for bug_id, url, revision in rows if names_change(typed, url, revision)]
 
 
 def cited_fixes(connection: Connection) -> list[CitedFix]:

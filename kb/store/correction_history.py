@@ -20,7 +20,7 @@ from kb.store.corrections import (
     is_change,
     quotes,
 )
-from kb.store.sql import IN_LIST, as_list, column
+from kb.store.sql import IN_LIST, as_list, column, tables_of
 
 
 def past(connection: Connection) -> list[Correction]:
@@ -47,14 +47,14 @@ def retire(
         f" SELECT ?, ?, {COLUMNS} FROM corrections WHERE id {IN_LIST}",
         (state, superseded_by, ids),
     )
-    connection.execute(f"DELETE FROM corrections WHERE id {IN_LIST}", (ids,))
+    tables_of(connection).table("corrections").delete_where(f"id {IN_LIST}", [ids])
 
 
 def restore(connection: Connection, mark: Correction) -> None:
     """It keeps its number, its author and its time."""
     query = f"INSERT INTO corrections ({COLUMNS}) SELECT {COLUMNS} FROM kb_past_corrections WHERE id = ?"
     connection.execute(query, (mark.id,))
-    connection.execute("DELETE FROM kb_past_corrections WHERE id = ?", (mark.id,))
+    tables_of(connection).table("kb_past_corrections").delete(mark.id)
 
 
 def are_rivals(one: Correction, other: Correction, current: Corrections) -> bool:

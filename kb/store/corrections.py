@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from sqlite3 import Connection
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, cast
 
 from ingest.keys import make_key, split_key
 from ingest.model import Bug, Cause, Change, JsonRecord, Link, Role, Workaround, as_utc, iso_time
 from ingest.references import change_id
-from kb.store.sql import IN_LIST, as_list, column
+from kb.store.sql import IN_LIST, as_list, column, tables_of
 
 CorrectionKind = Literal[
     "duplicate",
@@ -119,18 +119,15 @@ def insert(
     by: str | None = None,
 ) -> Correction:
     created = datetime.now(UTC).replace(microsecond=0)
-    (correction_id,) = connection.execute(
-        "INSERT INTO corrections (kind, subject, value, signature, created, author) VALUES (?, ?, ?, ?, ?, ?)"
-        " RETURNING id",
-        (kind, subject, value, signature, iso_time(created), by),
-    ).fetchone()
-    return Correction(correction_id, kind, subject, value, signature, created, by)
+    row = {"kind": kind, "subject": subject, "value": value, "signature": signature, "author": by}
+    table = tables_of(connection).table("corrections").insert({**row, "created": iso_time(created)})
+    return Correction(cast(int, table.last_pk), kind, subject, value, signature, created, by)
 
 
 def delete(connection: Connection, dropped: list[Correction]) -> None:
     """For good, whether they are in force or not."""
     for table in _TABLES:
-        connection.execute(f"DELETE FROM {table} WHERE id {IN_LIST}", (as_list(c.id for c in dropped),))
+        tables_of(connection).table(table).delete_where(f"id {IN_LIST}", [as_list(c.id for c in dropped)])
 
 
 def rekey(connection: Connection, old: str, new: str) -> None:

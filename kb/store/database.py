@@ -16,8 +16,7 @@ from tempfile import mkdtemp
 from ingest.state import SQL_FUNCTIONS
 from kb.errors import BusyError, DatabaseError
 from kb.store import repair
-from kb.store.format import APPLICATION_ID
-from kb.store.migrations import FORMAT_VERSION, migrate, pending
+from kb.store.migrations import APPLICATION_ID, FORMAT_VERSION, migrate, pending
 from kb.store.sql import get_setting, set_setting
 
 WAIT_SECONDS = 60.0
@@ -180,7 +179,7 @@ class Database:
         """False if another process was in the way for too long. The wipe is then still owed."""
         with self.writing() as connection:
             note_deleted_text(connection)
-            repair.full_text(connection, "optimize")
+            repair.drop_deleted_words(connection)
         with self._borrowed() as connection:
             self._in_turn(connection, "VACUUM")
         if not self._empty_log():

@@ -8,12 +8,13 @@ from sqlite3 import Connection
 from typing import Any, Literal, TypeVar
 
 from ingest.model import Bug, Cause, Change, Workaround
-from ingest.state import is_closed, is_fixed, is_reopened
+from ingest.state import is_closed, is_fixed
 from ingest.versions import has_fix, parse_version, same_release
 from kb.results import FamilyCause, FamilyChange, FamilyFacts, FamilyWorkaround
 from kb.store import changes, families, privacy, reading
 from kb.store.corrections import BY_CORRECTION, Corrections, correct
 from kb.store.privacy import Private
+from kb.store.releases import fixed_in
 from kb.store.sql import IN_LIST, as_list
 
 T = TypeVar("T")
@@ -87,7 +88,7 @@ class Family:
 
     @property
     def fixed_in(self) -> list[str]:
-        return _distinct(version for bug in self._told for version in _fixed_in(bug))
+        return _distinct(version for bug in self._told for version in fixed_in(bug))
 
     def has_fix(self, version: str | None) -> bool | None:
         """A clone that is still open for the asker's release outweighs a fix in an earlier one."""
@@ -155,19 +156,11 @@ def release_label(bug: Bug, version: str | None) -> Literal["same", "other"] | N
     return "same" if True in answers else "other" if False in answers else None
 
 
-def _fixed_in(bug: Bug) -> Sequence[str]:
-    """A target release counts once the bug is resolved as fixed. A reopened bug is fixed nowhere."""
-    if is_fixed(bug.status, bug.resolution):
-        return bug.fixed_in or (bug.target_releases if bug.resolution else ())
-    tagged = [change.release for change in bug.changes if change.role == "fix" and change.release]
-    return bug.fixed_in or tagged if bug.status is None else [] if is_reopened(bug.status) else tagged
-
-
 def _product_releases(bug: Bug, family: Sequence[Bug]) -> list[str]:
     """Where the bug is fixed, without the tags of repositories that count their own way."""
     foreign = {c.release for c in bug.changes if c.release and not _is_products_tag(c, family)}
     stated = set(bug.fixed_in) - {fact.value for fact in bug.inferred if fact.comment is None}
-    releases = [name for name in _fixed_in(bug) if name in stated or name not in foreign]
+    releases = [name for name in fixed_in(bug) if name in stated or name not in foreign]
     by_target = foreign and bug.resolution and is_fixed(bug.status, bug.resolution)
     return releases or (list(bug.target_releases) if by_target else [])
 

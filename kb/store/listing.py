@@ -1,66 +1,127 @@
-"""Lists of bugs by their fields, words, releases and changes."""
+"""The one listing of bugs, which the API, the command line, MCP and the site all use."""
 
-import re
-from collections.abc import Mapping
+from dataclasses import dataclass
 from sqlite3 import Connection
+from typing import Any
 
 from ingest.errors import InputError
 from ingest.model import as_utc
-from ingest.state import State
+from ingest.state import is_closed, state_of
 from kb.results.brief import BugPage, BugSummary
 from kb.store import changes
-from kb.store.sql import as_list, column
+from kb.store.releases import is_within_release
+from kb.store.sql import IN_LIST, as_list, column
 
-_FIXES = "SELECT bug_id, release FROM changes WHERE role = 'fix' AND release IS NOT NULL"
-# A target release counts once the bug is resolved as fixed, and only if it names no other.
-_RELEASES = f"""
-SELECT bug_id, version FROM versions WHERE kind = 'fixed_in' UNION ALL {_FIXES} UNION ALL
-SELECT bug_id, versions.version FROM versions JOIN bugs ON id = bug_id
-WHERE kind = 'target' AND resolution IS NOT NULL AND bug_state(status, resolution) = 'fixed'
-AND bug_id NOT IN (SELECT bug_id FROM versions WHERE kind = 'fixed_in')
-"""
+STATES = ("open", "closed", "fixed", "duplicate", "declined", "unknown")
+"""They overlap: `closed` is any bug that its tracker is done with, however it ended."""
+
+DUPLICATES = "SELECT master, count(*) AS duplicates FROM bugs WHERE master != key GROUP BY master"
+_NEWEST = "created DESC, id DESC"
+ORDERS = {"newest": _NEWEST, "oldest": "created NULLS LAST, id", "duplicates": f"duplicates DESC, {_NEWEST}"}
+
+_SUMMARY_COLUMNS = "key, title, url, status, resolution, product, component, created, master, private"
+_AFFECTED = "versions WHERE kind = 'affected'"
+
+
+@dataclass(frozen=True)
+class Filters:
+    """A bug must pass all that are given. docs/api.md and docs/web.md say what each means."""
+
+    words: str | None = None
+    state: str | None = None
+    product: str | None = None
+    component: str | None = None
+    version: str | None = None
+    tracker: str | None = None
+    fixed_in: str | None = None
+    fixed_by: str | None = None
+    signature: str | None = None
+    family: str | None = None
+    duplicate_of: str | None = None
+    since: str | None = None
+    before: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.state and self.state not in STATES:
+            raise InputError(f"no state is named {self.state!r}; choose from {', '.join(STATES)}")
+
+
+def state_key(table: str) -> str:
+    """SQL for a bug's status and resolution as one value, to compare with `state_keys`."""
+    return f"ifnull({table}.status, '') || '/' || ifnull({table}.resolution, '')"
+
+
+# Each takes one parameter. The subqueries read only an index, where the bugs' own rows hold long text.
 _CONDITIONS = {
-    "words": "id IN (SELECT rowid FROM bugs_fts WHERE bugs_fts MATCH :words)",
-    "tracker": "tracker = :tracker COLLATE NOCASE",
-    "product": "product = :product COLLATE NOCASE",
-    "component": "id IN (SELECT bug_id FROM components WHERE component = :component COLLATE NOCASE)",
-    "state": "bug_state(status, resolution) = :state",
-    "since": "created >= :since",
-    "before": "created < :before",
-    "version": "id IN (SELECT bug_id FROM versions WHERE kind = 'affected'"
-    " AND version IN (SELECT value FROM json_each(:version)))",
-    "fixed_in": f"id IN (SELECT bug_id FROM ({_RELEASES})"
-    " WHERE version IN (SELECT value FROM json_each(:fixed_in))) AND bug_state(status, resolution) != 'open'",
-    "fixed_by": "id IN (SELECT bug_id FROM changes WHERE role = 'fix'"
-    " AND bug_id || '/' || position IN (SELECT value FROM json_each(:fixed_by)))",
+    "words": "id IN (SELECT rowid FROM bugs_fts WHERE bugs_fts MATCH ?)",
+    "state": f"{state_key('bugs')} {IN_LIST}",
+    "product": "product IN (SELECT DISTINCT product FROM bugs WHERE product = ? COLLATE NOCASE)",
+    "component": "id IN (SELECT bug_id FROM components WHERE component = ? COLLATE NOCASE)",
+    "version": f"id IN (SELECT bug_id FROM {_AFFECTED} AND version {IN_LIST})",
+    "tracker": "+id IN (SELECT id FROM bugs WHERE tracker = ? COLLATE NOCASE)",
+    "fixed_in": f"id IN (SELECT bug_id FROM kb_fixed_in WHERE release {IN_LIST})",
+    "fixed_by": f"id {IN_LIST}",
+    "signature": "id IN (SELECT bug_id FROM bug_signatures WHERE signature_id = ?)",
+    "family": "family = ?",
+    "duplicate_of": "bugs.master = ? AND bugs.master != key",
+    "since": "created >= ?",
+    "before": "created < ?",
 }
-_COLUMNS = "key, title, url, status, resolution, product, component, created, master, private"
 
-Filters = Mapping[str, str | None]
+
+def states_of(status: str | None, resolution: str | None) -> list[str]:
+    """Those of `STATES` that such a bug is in, the broadest first."""
+    state = state_of(status, resolution).value
+    return ["closed", state] if is_closed(status, resolution) else [state]
+
+
+def state_keys(connection: Connection, state: str, *, negated: bool = False) -> str:
+    """The `state_key` of the bugs that are in that state, or that are not, as a parameter for IN_LIST."""
+    rows = connection.execute(f"SELECT status, resolution, {state_key('bugs')} FROM bugs GROUP BY 1, 2")
+    return as_list(
+        key for status, resolution, key in rows if (state in states_of(status, resolution)) != negated
+    )
+
+
+def all_of(words: list[str]) -> str:
+    """A full-text query in which each word stands in quotes, and so is never an operator."""
+    escaped = (word.replace('"', '""').replace("\0", " ") for word in words)
+    return " ".join(f'"{word}"' for word in escaped)
+
+
+def count(connection: Connection, filters: Filters) -> int:
+    where, values = conditions(connection, filters)
+    return int(column(connection, f"SELECT count(*) FROM bugs WHERE {where}", *values)[0])
+
+
+def matching(
+    connection: Connection, filters: Filters, order: str, limit: int = -1, offset: int = 0
+) -> list[int]:
+    """The row ids of the bugs that pass the filters, in one of `ORDERS`."""
+    where, values = conditions(connection, filters)
+    counted = f"LEFT JOIN ({DUPLICATES}) AS counted ON counted.master = key" if order == "duplicates" else ""
+    query = f"SELECT id FROM bugs {counted} WHERE {where} ORDER BY {ORDERS[order]} LIMIT ? OFFSET ?"
+    return column(connection, query, *values, limit, offset)
 
 
 def search(connection: Connection, filters: Filters, limit: int | None, offset: int) -> BugPage:
-    """The bugs that pass every filter, the newest first."""
-    if (state := filters.get("state")) and state not in list(State):
-        raise InputError(f"no state is named {state!r}; choose from {', '.join(State)}")
+    """One page of the bugs that pass the filters, the newest first."""
     if offset < 0:
         raise InputError(f"offset must be 0 or more, not {offset}")
-    where, values = _where(connection, filters)
-    (total,) = connection.execute(f"SELECT count(*) FROM bugs WHERE {where}", values).fetchone()
-    rows = connection.execute(
-        f"SELECT {_COLUMNS} FROM bugs WHERE {where} ORDER BY created DESC, key LIMIT :limit OFFSET :offset",
-        {**values, "limit": min(limit or total, total), "offset": min(offset, total)},
-    )
-    names = _COLUMNS.split(", ")
-    found = [dict(zip(names, row, strict=True)) for row in rows]
-    for row in found:
-        row["created"] = as_utc(row["created"])
-        row["private"] = bool(row["private"])
-    return BugPage(total, [BugSummary(**row) for row in found])
+    total = count(connection, filters)
+    ids = matching(connection, filters, "newest", min(limit or total, total), min(offset, total))
+    query = f"SELECT {_SUMMARY_COLUMNS} FROM bugs WHERE id {IN_LIST} ORDER BY {_NEWEST}"
+    rows = connection.execute(query, (as_list(ids),))
+    return BugPage(total, [_summary(*row) for row in rows])
+
+
+def _summary(*row: Any) -> BugSummary:
+    values = dict(zip(_SUMMARY_COLUMNS.split(", "), row, strict=True))
+    return BugSummary(**values | {"created": as_utc(values["created"]), "private": bool(values["private"])})
 
 
 def count_with_component(connection: Connection, filters: Filters) -> int:
-    where, values = _where(connection, filters)
+    where, values = conditions(connection, filters)
     query = f"SELECT count(*) FROM bugs WHERE component IS NOT NULL AND {where}"
     return int(connection.execute(query, values).fetchone()[0])
 
@@ -69,18 +130,18 @@ def with_component(
     connection: Connection, filters: Filters, limit: int, offset: int, chars: int
 ) -> list[tuple[str, str, str | None, str]]:
     """Title, the start of the description, product and component, of the newest first."""
-    where, values = _where(connection, filters)
+    where, values = conditions(connection, filters)
     return connection.execute(
-        "SELECT coalesce(title, ''), coalesce(substr(description, 1, :chars), ''), product, component"
+        "SELECT coalesce(title, ''), coalesce(substr(description, 1, ?), ''), product, component"
         f" FROM bugs WHERE component IS NOT NULL AND {where}"
-        " ORDER BY created DESC, id LIMIT :limit OFFSET :offset",
-        {**values, "chars": chars, "limit": limit, "offset": offset},
+        " ORDER BY created DESC, id LIMIT ? OFFSET ?",
+        (chars, *values, limit, offset),
     ).fetchall()
 
 
 def usual_address(connection: Connection, filters: Filters) -> str | None:
     """The page of the latest bug of the tracker that has most of the recent ones."""
-    where, values = _where(connection, filters)
+    where, values = conditions(connection, filters)
     found = connection.execute(
         f"SELECT url, max(created) FROM (SELECT * FROM bugs WHERE url IS NOT NULL AND {where}"
         " ORDER BY created DESC LIMIT 1000) GROUP BY tracker ORDER BY count(*) DESC, tracker",
@@ -89,21 +150,30 @@ def usual_address(connection: Connection, filters: Filters) -> str | None:
     return str(found[0]) if found else None
 
 
-def _where(connection: Connection, filters: Filters) -> tuple[str, dict[str, str]]:
-    values = {name: text for name, value in filters.items() if (text := _storable(value))}
-    if "words" in values:
-        # In quotes, a word is never an operator of the full-text syntax.
-        values["words"] = " ".join('"' + word.replace('"', '""') + '"' for word in values["words"].split())
-    for name in values.keys() & {"version", "fixed_in"}:
-        held = column(connection, f"SELECT version FROM versions UNION SELECT release FROM ({_FIXES})")
-        within = re.compile(
-            rf"(?:^|[\s/_-])v?{re.escape(values[name].removeprefix('v'))}(?!\w)", re.IGNORECASE
-        )
-        values[name] = as_list(version for version in held if within.search(version))
-    if "fixed_by" in values:
-        named = changes.named(connection, values["fixed_by"])
-        values["fixed_by"] = as_list(f"{bug_id}/{position}" for bug_id, position in named)
-    return " AND ".join(_CONDITIONS[name] for name in values) or "1", values
+def conditions(connection: Connection, filters: Filters) -> tuple[str, list[str]]:
+    """What follows WHERE in a query of `bugs`, and its parameters."""
+    given = {name: text for name, value in vars(filters).items() if (text := _storable(value))}
+    where = " AND ".join(_CONDITIONS[name] for name in given) or "true"
+    return where, [_parameter(connection, name, text) for name, text in given.items()]
+
+
+def _parameter(connection: Connection, name: str, text: str) -> str:
+    match name:
+        case "words":
+            return all_of(text.split())
+        case "state":
+            return state_keys(connection, text)
+        case "version":
+            return _names_within(connection, text, f"SELECT DISTINCT version FROM {_AFFECTED}")
+        case "fixed_in":
+            return _names_within(connection, text, "SELECT DISTINCT release FROM kb_fixed_in")
+        case "fixed_by":
+            return as_list(changes.bugs_fixed_by(connection, text))
+    return text
+
+
+def _names_within(connection: Connection, release: str, query: str) -> str:
+    return as_list(name for name in column(connection, query) if is_within_release(name, release))
 
 
 def _storable(value: str | None) -> str:

@@ -12,7 +12,7 @@ from sqlite3 import Connection
 from typing import Any
 
 from ingest.model import LIST_FIELDS, Attachment, Bug, Comment, Inference, iso_time
-from kb.store.sql import IN_LIST, as_list, column
+from kb.store.sql import IN_LIST, as_list, column, tables_of
 
 WHOLE_BUG = "bug"
 
@@ -104,9 +104,8 @@ def load_withheld(connection: Connection, keys: Iterable[str]) -> dict[str, With
 
 
 def save_withheld(connection: Connection, key: str, parts: Withheld) -> None:
-    connection.execute("DELETE FROM kb_withheld WHERE key = ?", (key,))
-    rows = [(key, part, iso_time(since)) for part, since in parts.items()]
-    connection.executemany("INSERT INTO kb_withheld VALUES (?, ?, ?)", rows)
+    table = tables_of(connection).table("kb_withheld").delete_where("key = ?", [key])
+    table.insert_all({"key": key, "part": part, "since": iso_time(since)} for part, since in parts.items())
 
 
 def rekey_withheld(connection: Connection, old: str, new: str) -> None:

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from sqlite3 import Connection
 
-from kb.store.sql import IN_LIST, as_list, column
+from kb.store.migrations import FULL_TEXT
+from kb.store.sql import IN_LIST, as_list, column, tables_of
 
 _OTHER_TEXT = {
     "corrections": ("value", "signature", "author"),
@@ -27,7 +28,7 @@ def damage(connection: Connection) -> list[str]:
 def table_faults(connection: Connection) -> Iterator[str]:
     for table, count in Counter(column(connection, "PRAGMA foreign_key_check")).items():
         yield f"{count} rows of {table} refer to rows that are gone"
-    for table in ("bugs", "comments"):
+    for table in FULL_TEXT:
         rows, indexed = (
             column(connection, f"SELECT id FROM {name} ORDER BY id")
             for name in (table, f"{table}_fts_docsize")
@@ -47,13 +48,14 @@ def reset(connection: Connection) -> None:
         connection.execute(f"{mend} WHERE {name} {gone} AND {name} NOT NULL")
     connection.execute("DELETE FROM signatures WHERE id NOT IN (SELECT signature_id FROM bug_signatures)")
     connection.execute("UPDATE bugs SET family = key, master = key WHERE family != key OR master != key")
-    full_text(connection, "rebuild")
+    for table in FULL_TEXT:
+        tables_of(connection).table(table).rebuild_fts()
 
 
-def full_text(connection: Connection, command: str) -> None:
-    """Run an FTS5 command. Deleted words stay in the full-text index until `optimize` or `rebuild`."""
-    for table in ("bugs_fts", "comments_fts"):
-        connection.execute(f"INSERT INTO {table} ({table}) VALUES (?)", (command,))
+def drop_deleted_words(connection: Connection) -> None:
+    """The words of deleted text stay in the full-text index until it is optimised."""
+    for table in FULL_TEXT:
+        tables_of(connection).table(table).optimize()
 
 
 def restate(connection: Connection, line: str, signature: str) -> None:
@@ -70,8 +72,8 @@ def marked_lines(connection: Connection) -> list[str]:
 
 def drop_pairs(connection: Connection, bug_ids: list[int]) -> None:
     """The pairs of triage quote the text that their bugs had."""
-    query = f"DELETE FROM triage WHERE bug_id {IN_LIST} OR other_id {IN_LIST}"
-    connection.execute(query, (as_list(bug_ids),) * 2)
+    ids = as_list(bug_ids)
+    tables_of(connection).table("triage").delete_where(f"bug_id {IN_LIST} OR other_id {IN_LIST}", [ids, ids])
 
 
 def clean_other_text(connection: Connection, clean: Callable[[str], str]) -> None:

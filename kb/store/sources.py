@@ -8,7 +8,7 @@ from zlib import crc32
 
 from ingest.model import as_utc, iso_time
 from kb.results import SourceStatus
-from kb.store.sql import IN_LIST, as_list, column
+from kb.store.sql import IN_LIST, as_list, column, tables_of
 
 
 def _number(source: str) -> int:
@@ -25,17 +25,12 @@ def cursor(connection: Connection, source: str) -> str | None:
 
 
 def advance(connection: Connection, source: str, label: str, position: str) -> None:
-    connection.execute(
-        "INSERT INTO sources (source, label, cursor) VALUES (?, ?, ?)"
-        " ON CONFLICT DO UPDATE SET cursor = excluded.cursor",
-        (source, label, position),
-    )
+    row = {"source": source, "label": label, "cursor": position}
+    tables_of(connection).table("sources").upsert(row, pk="source")
 
 
 def finish(connection: Connection, source: str) -> None:
-    connection.execute(
-        "UPDATE sources SET synced = ? WHERE source = ?", (iso_time(datetime.now(UTC)), source)
-    )
+    tables_of(connection).table("sources").update(source, {"synced": iso_time(datetime.now(UTC))})
 
 
 def statuses(connection: Connection) -> list[SourceStatus]:
@@ -53,15 +48,15 @@ def oldest_change(connection: Connection, tracker: str) -> datetime | None:
 
 def record(connection: Connection, source: str, round_: int, bugs: Iterable[tuple[str, bool]]) -> None:
     """Note keys as the tracker gives them, each with whether the bug is private. Round 0 is none at all."""
-    connection.executemany(
-        "INSERT OR REPLACE INTO kb_source_bugs (source, key, round, private) VALUES (?, ?, ?, ?)",
-        [(_number(source), key, round_, private) for key, private in bugs],
-    )
+    rows = [
+        {"source": _number(source), "key": key, "round": round_, "private": private} for key, private in bugs
+    ]
+    tables_of(connection).table("kb_source_bugs").insert_all(rows, replace=True)
 
 
 def drop(connection: Connection, source: str, keys: Iterable[str]) -> None:
-    query = f"DELETE FROM kb_source_bugs WHERE source = ? AND key {IN_LIST}"
-    connection.execute(query, (_number(source), as_list(keys)))
+    listed = tables_of(connection).table("kb_source_bugs")
+    listed.delete_where(f"source = ? AND key {IN_LIST}", [_number(source), as_list(keys)])
 
 
 def count(connection: Connection, source: str, round_: int) -> int:
@@ -130,10 +125,9 @@ def has_downloads(connection: Connection, source: str) -> bool:
 
 def keep_downloads(connection: Connection, bug_id: int, numbers: list[str | None], text: str) -> None:
     """Of a bug's attachments, only those with these numbers and the uploads that its text links to."""
-    connection.execute(
-        f"DELETE FROM kb_downloads WHERE bug_id = ? AND number NOT {IN_LIST}"
-        " AND NOT instr(?, '/' || number || '/')",
-        (bug_id, as_list(filter(None, numbers)), text),
+    tables_of(connection).table("kb_downloads").delete_where(
+        f"bug_id = ? AND number NOT {IN_LIST} AND NOT instr(?, '/' || number || '/')",
+        [bug_id, as_list(filter(None, numbers)), text],
     )
 
 

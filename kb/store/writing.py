@@ -10,6 +10,7 @@ from ingest.keys import split_key
 from ingest.model import Bug, iso_time, to_json
 from kb.store import copies
 from kb.store.copies import kept_signatures
+from kb.store.releases import fixed_in
 from kb.store.sql import IN_LIST, as_list, column
 
 RowValues = tuple[Any, ...]
@@ -33,12 +34,18 @@ PART_COLUMNS = {
     "changes": "url, role, evidence, inferred, comment, state, release, proposed, revision",
     **dict.fromkeys(("workarounds", "causes"), "text, comment, inferred, source"),
     "fields": "name, text",
+    "kb_fixed_in": "release, source",
     "inferences": "field, value, evidence, comment",
     "bug_signatures": "signature_id, sample, kind, frames, comment, file, line, count",
 }
 """The tables that hold a bug's lists, with their columns after `bug_id` and `position`."""
 
-BUG_TABLES = ("bugs", *PART_COLUMNS, "signatures", "stub_changes")
+BUG_TABLES = (
+    "bugs",
+    *(name for name in PART_COLUMNS if not name.startswith("kb_")),
+    "signatures",
+    "stub_changes",
+)
 """A bug is put together from all of these, so whoever sees one must be allowed to see each."""
 
 _BUG_COLUMNS = (
@@ -89,6 +96,7 @@ def to_rows(bug: Bug, stated: Bug) -> BugRows:
         "workarounds": [(w.text, w.comment, w.inferred, w.source) for w in bug.workarounds],
         "causes": [(c.text, c.comment, c.inferred, c.source) for c in bug.causes],
         "fields": [(f.name, f.text) for f in bug.fields],
+        "kb_fixed_in": list(fixed_in(bug).items()),
         "inferences": [(i.field, i.value, i.evidence, i.comment) for i in bug.inferred],
         "bug_signatures": [
             (row[0], s.sample, s.kind, "\n".join(s.frames), s.comment, s.file, s.line, s.count)

@@ -8,7 +8,6 @@ import pytest
 
 from kb import Bug, KnowledgeBase
 from kb.store import migrations
-from kb.store.format import Migration
 from tests.intake.test_privacy import left_in
 from tests.store.making import ERROR
 from tests.store.older import RELEASED, SECRET, older_file, plant_secret
@@ -72,7 +71,6 @@ def test_a_reader_follows_the_file_whichever_release_writes_it(old):
 
 def test_a_step_that_is_added_reaches_a_file_of_the_same_format(tmp_path, monkeypatch):
     KnowledgeBase(tmp_path / "bugs.db").close()
-    later = Migration("later", "CREATE TABLE notes (text TEXT); INSERT INTO notes VALUES ('first')")
-    monkeypatch.setattr(migrations, "MIGRATIONS", [*migrations.MIGRATIONS, later])
+    monkeypatch.setitem(migrations.MIGRATIONS, "later", lambda db: db["notes"].insert({"text": "first"}))
     with KnowledgeBase(tmp_path / "bugs.db") as base, closing(sqlite3.connect(base.readable_file())) as sql:
         assert sql.execute("SELECT text FROM notes").fetchall() == [("first",)]

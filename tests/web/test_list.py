@@ -75,7 +75,7 @@ def test_filters_and_facets_see_every_component_and_version(serve, copy):
     site = serve(copy)
     assert numbers(site.page("/-/bugs", component="Network", version="1.0")) == ["#20", "#5", "#4"]
     page = site.page("/-/bugs", version="1.0", state="open")
-    assert texts(page, "//*[@id='by-state']//li") == ["open 2", "closed 1"]
+    assert texts(page, "//*[@id='by-state']//li") == ["open 2", "closed 1", "declined 1"]
     assert texts(page, "//*[@id='by-component']//li") == ["Network 2", "Storage 1"]
 
 

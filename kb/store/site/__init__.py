@@ -3,16 +3,20 @@
 from sqlite3 import Connection, DatabaseError, Row
 
 from ingest.state import is_closed
+from kb.store.listing import ORDERS, Filters, count, matching, states_of
 from kb.store.site.bugs import (
     OPENING_CHARS,
+    ListedBug,
     bugs_showing,
     completions,
+    facets,
+    is_held_change,
     linking_to,
+    listed,
     releases_showing,
     signature,
     summaries,
 )
-from kb.store.site.changes import is_held_change
 from kb.store.site.connections import (
     connect,
     in_one_view,
@@ -22,7 +26,6 @@ from kb.store.site.connections import (
     revision,
     runs_revision,
 )
-from kb.store.site.listing import ORDERS, Filters, ListedBug, facets, listed, matching
 from kb.store.site.overview import overview, sources
 from kb.store.site.pairs import Pair, queue
 from kb.store.writing import BUG_TABLES, signature_id
@@ -40,6 +43,7 @@ __all__ = [
     "bugs_showing",
     "completions",
     "connect",
+    "count",
     "facets",
     "in_one_view",
     "is_closed",
@@ -58,5 +62,6 @@ __all__ = [
     "signature",
     "signature_id",
     "sources",
+    "states_of",
     "summaries",
 ]

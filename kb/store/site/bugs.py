@@ -1,11 +1,17 @@
-"""Bugs by key, by the start of a word and by signature; and the SQL that the other queries share."""
+"""Bugs as the site lists them: with facets, by key, by the start of a word and by signature."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from sqlite3 import Connection, Row
+from typing import NamedTuple
 
-from ingest.state import is_closed
+from ingest.model import Bug
+from kb.store.changes import change_needle
+from kb.store.family_facts import load_families
+from kb.store.listing import Filters, all_of, conditions, states_of
+from kb.store.releases import by_release
 from kb.store.sql import IN_LIST, as_list, column
 
 OPENING_CHARS = 200
@@ -13,7 +19,7 @@ SUMMARY = (
     "SELECT id, key, title, status, resolution, created, product, component, family, master,"
     f" iif(title != '', NULL, substr(description, 1, {OPENING_CHARS})) AS opening FROM bugs"
 )
-DUPLICATES = "SELECT master, count(*) AS duplicates FROM bugs WHERE master != key GROUP BY master"
+
 
 _SAMPLED_BUGS, _SAMPLED_CHARS = 200, 4000
 _SHORTEST_STEM, _LONGEST_ENDING = 2, 5
@@ -22,20 +28,70 @@ NOISE = "(SELECT signature FROM corrections WHERE kind = 'noise')"
 _SHOWING = "(SELECT bug_id FROM bug_signatures WHERE signature_id = ?)"
 
 
-def state_key(table: str) -> str:
-    """A bug's status and resolution as one value, to compare with `states`."""
-    return f"ifnull({table}.status, '') || '/' || ifnull({table}.resolution, '')"
+class ListedBug(NamedTuple):
+    bug: Bug
+    fixed_in: list[str]
+    duplicates: int
 
 
-def states(sql: Connection, *, closed: bool) -> str:
-    """The `state_key`s of closed or of open bugs, as a parameter for IN_LIST."""
-    rows = sql.execute(f"SELECT status, resolution, {state_key('bugs')} FROM bugs GROUP BY 1, 2")
-    return as_list(key for status, resolution, key in rows if is_closed(status, resolution) == closed)
+class ReleaseBar(NamedTuple):
+    version: str
+    bugs: int
+    first: str
+    last: str
+    """When the first and the last of those bugs were filed; empty if none has a date."""
 
 
-def all_of(words: Iterable[str]) -> str:
-    """A full-text query in which no word is an operator."""
-    return " ".join('"{}"'.format(word.replace('"', '""').replace("\0", " ")) for word in words)
+def facets(sql: Connection, filters: Filters) -> dict[str, Counter[str]]:
+    """How many of the bugs each value would keep. `state` counts as if no state were chosen."""
+    found: dict[str, Counter[str]] = {"state": Counter(), "product": Counter()}
+    where, values = conditions(sql, replace(filters, state=None))
+    groups = (
+        "SELECT status, resolution, product, count(*), group_concat(id) FROM bugs"
+        f" WHERE {where} GROUP BY 1, 2, 3"
+    )
+    spellings: dict[str, str] = {}
+    chosen = []
+    for status, resolution, product, count, ids in sql.execute(groups, values):
+        states = states_of(status, resolution)
+        found["state"].update(dict.fromkeys(states, count))
+        if not filters.state or filters.state in states:
+            chosen.append(ids)
+            if product:
+                found["product"][spellings.setdefault(product.lower(), product)] += count
+    among = [f"[{','.join(chosen)}]"]
+    components = (
+        "SELECT component, count(DISTINCT bug_id) FROM components"
+        f" WHERE +bug_id {IN_LIST} GROUP BY component COLLATE NOCASE"
+    )
+    found["component"] = Counter(dict(sql.execute(components, among).fetchall()))
+    versions = (
+        "SELECT version, group_concat(bug_id) FROM versions"
+        f" WHERE kind = 'affected' AND +bug_id {IN_LIST} GROUP BY 1"
+    )
+    releases = by_release({name: set(ids.split(",")) for name, ids in sql.execute(versions, among)})
+    found["version"] = Counter({name: len(ids) for name, ids in releases.items()})
+    return found
+
+
+def listed(sql: Connection, bug_ids: list[int]) -> list[ListedBug]:
+    families = load_families(sql, bug_ids)
+    rows = []
+    for bug_id in bug_ids:
+        if family := families.get(bug_id):
+            bug = family.members[bug_id]
+            duplicates = sum(family.masters[other] == bug.key for other in family.members if other != bug_id)
+            rows.append(ListedBug(bug, family.fixed_in, duplicates))
+    return rows
+
+
+def is_held_change(sql: Connection, typed: str) -> bool:
+    query = (
+        "SELECT 1 FROM every_change WHERE (instr(lower(url), ?2) OR revision = ?2)"
+        " AND names_change(?1, url, revision)"
+    )
+    typed = typed.encode(errors="replace").decode()
+    return bool((needle := change_needle(typed)) and sql.execute(query, (typed, needle)).fetchone())
 
 
 def summaries(sql: Connection, keys: Iterable[str]) -> dict[str, Row]:
@@ -75,10 +131,17 @@ def bugs_showing(sql: Connection, number: int) -> list[Row]:
     return sql.execute(f"{SUMMARY} WHERE id IN {_SHOWING} ORDER BY created DESC, key", [number]).fetchall()
 
 
-def releases_showing(sql: Connection, number: int) -> list[Row]:
-    return sql.execute(
-        "SELECT versions.version, count(DISTINCT bug_id) AS bugs, min(created) AS first, max(created) AS last"
-        f" FROM versions JOIN bugs ON id = bug_id WHERE bug_id IN {_SHOWING} AND +kind = 'affected'"
-        " GROUP BY 1 ORDER BY bugs DESC, last DESC",
-        [number],
-    ).fetchall()
+def releases_showing(sql: Connection, number: int) -> list[ReleaseBar]:
+    """The release with the most such bugs comes first."""
+    query = (
+        "SELECT versions.version, bug_id, created FROM versions JOIN bugs ON id = bug_id"
+        f" WHERE bug_id IN {_SHOWING} AND +kind = 'affected' ORDER BY 1"
+    )
+    named = defaultdict(set)
+    for version, bug_id, created in sql.execute(query, [number]):
+        named[version].add((bug_id, created))
+    bars = []
+    for version, bugs in by_release(named).items():
+        dates = [created for _, created in bugs if created]
+        bars.append(ReleaseBar(version, len(bugs), min(dates, default=""), max(dates, default="")))
+    return sorted(bars, key=lambda bar: (bar.bugs, bar.last), reverse=True)

@@ -9,9 +9,9 @@ from sqlite3 import Connection
 from typing import Any, TypeVar
 
 from ingest.state import SQL_FUNCTIONS
-from kb.store.format import APPLICATION_ID
-from kb.store.migrations import pending
-from kb.store.site.changes import change_needle, names_change
+from kb.store.changes import change_needle, names_change
+from kb.store.migrations import APPLICATION_ID, pending
+from kb.store.releases import is_within_release
 from kb.store.sql import column, get_setting
 
 T = TypeVar("T")
@@ -47,6 +47,7 @@ def prepare(sql: Connection) -> None:
         **SQL_FUNCTIONS,
         "change_needle": change_needle,
         "names_change": names_change,
+        "within_release": is_within_release,
     }
     for name, function in functions.items():
         sql.create_function(name, -1, function, deterministic=True)

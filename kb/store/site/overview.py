@@ -6,7 +6,8 @@ from typing import Any
 
 from ingest.logs import informativeness
 from ingest.runs import SAYS_SOMETHING
-from kb.store.site.bugs import DUPLICATES, NOISE, state_key, states
+from kb.store.listing import DUPLICATES, state_key, state_keys
+from kb.store.site.bugs import NOISE
 from kb.store.sql import IN_LIST, column
 
 _CHART_ROWS = 10
@@ -49,7 +50,7 @@ ORDER BY recent - earlier DESC, recent DESC, text LIMIT {20 * _CHART_ROWS}
 
 def overview(sql: Connection) -> dict[str, Any]:
     def commonest(name: str, table: str) -> list[Row]:
-        counts = f"SELECT {name}, count(*) FROM {table} GROUP BY 1"
+        counts = f"SELECT {name}, count(*) FROM {table} GROUP BY {name} COLLATE NOCASE"
         return sql.execute(f"{counts} ORDER BY 2 DESC, 1 LIMIT {_CHART_ROWS}").fetchall()
 
     months = "SELECT substr(created, 1, 7), count(*) FROM bugs WHERE created IS NOT NULL GROUP BY 1"
@@ -59,7 +60,7 @@ def overview(sql: Connection) -> dict[str, Any]:
         "components": commonest("component", "components"),
         "months": dict(sql.execute(months).fetchall()),
         "signatures": sql.execute(_WIDESPREAD).fetchall(),
-        "duplicated": sql.execute(_MOST_DUPLICATED, [states(sql, closed=False)]).fetchall(),
+        "duplicated": sql.execute(_MOST_DUPLICATED, [state_keys(sql, "open")]).fetchall(),
         "rising": _rising(sql),
     }
 

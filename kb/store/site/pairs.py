@@ -4,7 +4,7 @@ import json
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from kb.store.site.bugs import state_key, states
+from kb.store.listing import state_key, state_keys
 from kb.store.sql import IN_LIST, column
 
 # "Not a duplicate" parts whole families. A bug that has its original needs no second one.
@@ -42,7 +42,7 @@ class Pair(NamedTuple):
 
 def queue(sql: Connection) -> list[Pair]:
     """Best first."""
-    still_open = states(sql, closed=False)
+    not_closed = state_keys(sql, "closed", negated=True)
     # As one value, since every row fetched waits for the interpreter.
-    (rows,) = column(sql, _WAITING, still_open, still_open)
+    (rows,) = column(sql, _WAITING, not_closed, not_closed)
     return sorted((Pair(*row) for row in json.loads(rows)), key=lambda pair: (-pair.confidence, pair[:2]))

@@ -25,20 +25,23 @@ _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 @route()
 async def page(site: Site, request: Request) -> Response:
-    (filters, order), number = _asked(request), page_number(request)
-    if request.args.get("q", "").strip() != filters.q:  # So that the address bar holds no secret.
-        return Response.redirect(site.urls.bugs(sort=request.args.get("sort"), **filters.given))
-    if address := await destination(site, filters.q):
+    given = _given(request)
+    filters = _filters(given)
+    order = _order(request)
+    number = page_number(request)
+    words = given.get("q", "")
+    if request.args.get("q", "").strip() != words:  # The address bar must hold no secret.
+        return Response.redirect(site.urls.bugs(sort=request.args.get("sort"), **given))
+    if address := await destination(site, words):
         return Response.redirect(address)
-    facets = await site.remembered(queries.facets, filters)
     ids = await site.remembered(queries.matching, filters, order, PAGE_SIZE, (number - 1) * PAGE_SIZE)
     return await render(
         site,
         "bugs",
-        given=filters.given,
+        given=given,
         order=order,
-        facets=facets,
-        total=facets["state"][filters.state] if filters.state else facets["state"].total(),
+        facets=await site.remembered(queries.facets, filters),
+        total=await site.remembered(queries.count, filters),
         rows=await site.read(queries.listed, ids),
         signature=filters.signature and await site.read(queries.signature, int(filters.signature)),
         number=number,
@@ -49,7 +52,7 @@ async def page(site: Site, request: Request) -> Response:
 @route()
 async def as_csv(site: Site, request: Request) -> AsgiStream:
     """Every row that matches. `guards` keeps formulas out of it."""
-    ids = await site.read(queries.matching, *_asked(request))
+    ids = await site.read(queries.matching, _filters(_given(request)), _order(request))
 
     async def write(stream: Any) -> None:
         await stream.write(_lines([_HEADINGS]))
@@ -61,23 +64,30 @@ async def as_csv(site: Site, request: Request) -> AsgiStream:
     return AsgiStream(write, headers=headers, content_type="text/csv; charset=utf-8")
 
 
-def _asked(request: Request) -> tuple[queries.Filters, str]:
-    values = {field.name: request.args.get(field.name, "") for field in fields(queries.Filters)}
-    filters = queries.Filters(**values | {"q": redacted(values["q"]).strip()})
-    order = request.args.get("sort") or "newest"
+def _given(request: Request) -> dict[str, str]:
+    """The arguments that filter. They have the names of the filters, except that the words are `q`."""
+    given = {field.name: request.args.get(field.name, "") for field in fields(queries.Filters)}
+    given |= {"words": "", "q": redacted(request.args.get("q", "")).strip()}
+    if not all(_DAY.fullmatch(day) for day in (given["since"], given["before"]) if day):
+        raise Refusal(400, "since and before must be days such as 2024-03-01")
+    whole_number(given["signature"] or "0", "signature")
+    return {name: value for name, value in given.items() if value}
+
+
+def _filters(given: dict[str, str]) -> queries.Filters:
+    return queries.Filters(**{"words" if name == "q" else name: value for name, value in given.items()})
+
+
+def _order(request: Request) -> str:
+    order: str = request.args.get("sort") or "newest"
     if order not in queries.ORDERS:
         raise Refusal(400, f"sort must be one of {', '.join(queries.ORDERS)}")
-    if filters.state not in ("", "open", "closed"):
-        raise Refusal(400, "state must be open or closed")
-    if not all(_DAY.fullmatch(day) for day in (filters.since, filters.before) if day):
-        raise Refusal(400, "since and before must be days such as 2024-03-01")
-    whole_number(filters.signature or "0", "signature")
-    return filters, order
+    return order
 
 
 def _cells(row: queries.ListedBug) -> tuple[object, ...]:
     bug = row.bug
-    state = "closed" if queries.is_closed(bug.status, bug.resolution) else "open"
+    state = queries.states_of(bug.status, bug.resolution)[0]
     names = ("; ".join(values) for values in (bug.components, bug.versions, row.fixed_in))
     day = bug.created and bug.created.date()
     return (
