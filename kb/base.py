@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +16,7 @@ from kb.results import (
     Answer,
     CheckReport,
     Evaluation,
+    Extract,
     FailureReport,
     FamilyFacts,
     File,
@@ -38,6 +40,8 @@ from kb.store.reading import BugList
 if TYPE_CHECKING:
     from kb.draft.components import Classifiers
     from kb.index.view import Index
+    from kb.search.read.query import Hints
+    from kb.search.read.request import Request
 
 Ref = str | int
 
@@ -212,7 +216,7 @@ class KnowledgeBase:
         self,
         text: str = "",
         title: str = "",
-        files: File | Iterable[File] = (),
+        files: File | Iterable[File] | Extract = (),
         product: str | None = None,
         component: str | None = None,
         version: str | None = None,
@@ -233,7 +237,7 @@ class KnowledgeBase:
         self,
         text: str = "",
         title: str = "",
-        files: File | Iterable[File] = (),
+        files: File | Iterable[File] | Extract = (),
         product: str | None = None,
         component: str | None = None,
         version: str | None = None,
@@ -257,11 +261,9 @@ class KnowledgeBase:
         from kb.intake import runs
         from kb.search.answer.failures import answer_run
         from kb.search.read.query import Hints
-        from kb.search.read.request import read_request
 
         runs.check(self._database, record, url)
-        hints = Hints(product, component, version)
-        request = read_request(text, title, hints, several(files), several(baseline), progress)
+        request = _request(text, title, Hints(product, component, version), files, baseline, progress)
         with self._database.reading() as connection:
             corrections = Corrections(connection)
             left_out = None if exclude is None else identity.find(connection, exclude, corrections)
@@ -270,13 +272,13 @@ class KnowledgeBase:
             found = public_answers.marked(connection, found, request.hints.version)
         if record:
             found = runs.record(self._database, found, record, url, request.hints)
-        return found.brief() if brief else found
+        return found.brief() if brief else replace(found, texts=request.files.texts)
 
     def draft(
         self,
         text: str = "",
         title: str = "",
-        files: File | Iterable[File] = (),
+        files: File | Iterable[File] | Extract = (),
         product: str | None = None,
         component: str | None = None,
         version: str | None = None,
@@ -290,15 +292,16 @@ class KnowledgeBase:
         """A lookup's input as a report that is ready to file. `tracker` is the address of where to file."""
         from kb.draft import compose
         from kb.search.read.query import Hints
-        from kb.search.read.request import read_request
 
-        files, until = several(files), as_utc(before)
-        request = read_request(
-            text, title, Hints(product, component, version), files, several(baseline), progress
+        until = as_utc(before)
+        given = [] if isinstance(files, Extract) else several(files)
+        hints = Hints(product, component, version)
+        request = _request(
+            text, title, hints, files if isinstance(files, Extract) else given, baseline, progress
         )
         with self._database.reading() as connection:
             view = self._index.view(connection, before=until)
-            return compose(view, self._classifiers, request, files, tracker, iso_time(until), other_trackers)
+            return compose(view, self._classifiers, request, given, tracker, iso_time(until), other_trackers)
 
     def failures(self, *, runs: int = 200, limit: int = 100) -> FailureReport:
         """The commonest failures of the last recorded `runs`, each with the verdict that it gets today."""
@@ -427,6 +430,23 @@ class KnowledgeBase:
     def readable_file(self) -> Path:
         """The file to run SQL on: `path` or, for an older format, a migrated copy until `close`."""
         return self._database.readable_file()
+
+
+def _request(
+    text: str,
+    title: str,
+    hints: "Hints",
+    files: File | Iterable[File] | Extract,
+    baseline: File | Iterable[File],
+    progress: Progress | None,
+) -> "Request":
+    from kb.search.read.request import read_request
+
+    if isinstance(files, Extract):
+        from kb.extracts import with_extract
+
+        return with_extract(read_request(text, title, hints, [], several(baseline)), files)
+    return read_request(text, title, hints, several(files), several(baseline), progress)
 
 
 def _rework(connection: Connection) -> None:

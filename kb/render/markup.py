@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from urllib.parse import quote, urlsplit
 
+from ingest.redact import redact
+
 _LINE_CHARS, _BLOCK_CHARS, _BLOCK_LINES, _ADDRESS_CHARS = 300, 800, 12, 600
 
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -19,6 +21,12 @@ def web_address(url: str | None) -> str | None:
         return url if url and _WEB_ADDRESS.fullmatch(url) and urlsplit(url).hostname else None
     except ValueError:
         return None
+
+
+def redacted(text: str) -> str:
+    """What a visitor typed, fit to repeat in a page or an address."""
+    encodable = text.encode(errors="replace").decode().replace("\0", "")
+    return redact(encodable)[0].replace("\r\n", "\n")
 
 
 def printable(text: str) -> str:

@@ -23,7 +23,16 @@ from kb.results.reports import (
     SyncReport,
     TrainReport,
 )
-from kb.results.runs import Environment, Failure, FailureReport, History, RecordedRun, RecurringFailure
+from kb.results.runs import (
+    Environment,
+    Extract,
+    Failure,
+    FailureReport,
+    History,
+    RecordedRun,
+    RecurringFailure,
+    Snippet,
+)
 
 File = str | os.PathLike[str] | BinaryIO
 

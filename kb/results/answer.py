@@ -94,6 +94,10 @@ class Answer(JsonRecord):
     environment: Environment = field(default_factory=Environment)
     public: "Answer | None" = field(default=None, repr=False, compare=False, metadata={"internal": True})
     """The answer without private text, where it holds any."""
+    texts: list[tuple[str | None, str]] = field(
+        default_factory=list, repr=False, compare=False, metadata={"internal": True}
+    )
+    """The name and redacted content of each file that was compared line by line."""
 
     def to_dict(self, *, brief: bool = False) -> dict[str, Any]:
         if brief:

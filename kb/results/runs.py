@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import get_args
 
+from ingest.errors import InputError
 from ingest.model import JsonRecord
 from ingest.runs import Environment as Environment
 from ingest.runs import FailureKind, Incident
@@ -46,6 +48,31 @@ class Failure(JsonRecord):
     @property
     def known_bug(self) -> str | None:
         return self.bug if self.verdict in ("known", "regression") else None
+
+
+@dataclass(frozen=True)
+class Snippet(JsonRecord):
+    """Some lines of a log, or the text of a failure that a report names."""
+
+    file: str | None
+    line: int | None
+    count: int
+    text: str
+    kind: FailureKind = "error"
+    name: str = ""
+    flaky: bool = False
+
+    def __post_init__(self) -> None:
+        if self.kind not in get_args(FailureKind):
+            raise InputError(f"a snippet's kind must be one of {', '.join(get_args(FailureKind))}")
+
+
+@dataclass(frozen=True)
+class Extract(JsonRecord):
+    """The telling parts of a run's files, which a lookup takes in place of those files."""
+
+    snippets: list[Snippet]
+    environment: Environment = field(default_factory=Environment)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from datasette.utils import path_with_replaced_args
 from datasette.utils.asgi import Request, Response
 from markupsafe import Markup
 
-from kb.render.excerpt import redacted
+from kb.render.markup import redacted
 from kb.store.site import Connection, prepare
 from kb.web import editing, guards, routes
 from kb.web.replies import Elsewhere, Refusal, error_page

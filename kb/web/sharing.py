@@ -1,49 +1,64 @@
-"""The address at which someone else gets the same answer. The server stores nothing for it."""
+"""The address at which someone else asks the same question. The server stores nothing for it.
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import BinaryIO, Self
+An input that is too long for an address goes in as an extract. Such a link also records what the whole
+input gave, so that the page can say when the extract, or a later state of the base, gives something else.
+"""
+
+import base64
+import json
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass, replace
+from itertools import groupby
+from typing import Any, BinaryIO, Self
 from urllib.parse import urlencode
 
-from kb import Answer, Draft, KnowledgeBase, Progress
-from kb.render import excerpt
-from kb.render.failures import shown_failures
-from kb.render.packed_upload import Unpacked, pack
-from kb.web.bodies import MB, Submission
+from kb import Answer, Environment, Extract, Failure, InputError, Snippet
+from kb.render.markup import redacted
 
 LONGEST_QUERY = 4000
-"""Of the address, in bytes. Proxies and chat programs pass this much whole."""
+"""The most bytes in an address's query. Proxies and chat programs pass this much whole."""
 
-_LINES = ("title", "product", "component", "version")
+_ONE_LINE_FIELDS = ("title", "product", "component", "version")
 _LONGEST_LINE = 250
-_REACHES = (400, 200, 120, 80, 50, 30, 20, 10, 5, 2, 0)
 _MOST_NAMES = 3
+_TELLING_MATCHES = 3
+_FAILURE_CHARS = 3000
+_REACHES = (400, 200, 120, 80, 50, 30, 20, 10, 5, 2, 0)
+"""How many lines on either side of an error go with it. The first that fits is taken."""
+
+_MOST_UNPACKED_BYTES = 2_000_000
+_DAMAGED = "the link is cut short or damaged; copy the whole of it"
 
 
 @dataclass(frozen=True)
 class Asked:
+    """What the lookup page was given, by a form or in its address."""
+
     title: str = ""
     text: str = ""
     product: str = ""
     component: str = ""
     version: str = ""
     errors: str = ""
-    """Those of an earlier upload, packed."""
+    """The extract of an earlier upload, packed."""
+    gave: str = ""
+    """The `gist` of the answer to the whole input, where this is only an extract."""
     is_squeezed: bool = False
     """Whether the address holds the text compressed, as `extract`."""
 
     @classmethod
     def of(cls, fields: Mapping[str, str]) -> Self:
-        given = {name: fields.get(name, "") for name in (*_LINES, "text", "errors")}
+        given = {name: fields.get(name, "") for name in (*_ONE_LINE_FIELDS, "text", "errors", "gave")}
         if extract := fields.get("extract"):
-            given["text"] = excerpt.unsqueezed(extract)
+            given["text"] = _unsqueezed(extract)
         return cls(**given, is_squeezed=bool(extract))
 
     @property
     def fields(self) -> dict[str, str]:
         """The arguments of its address."""
-        text = {"extract": excerpt.squeezed(self.text)} if self.is_squeezed else {"text": self.text}
-        return {name: getattr(self, name) for name in _LINES} | text | {"errors": self.errors}
+        text = {"extract": _squeezed(self.text)} if self.is_squeezed else {"text": self.text}
+        return {name: getattr(self, name) for name in (*_ONE_LINE_FIELDS, "errors", "gave")} | text
 
     @property
     def is_empty(self) -> bool:
@@ -54,80 +69,172 @@ class Asked:
         may_fit = self.is_squeezed or len(self.text) <= LONGEST_QUERY
         return may_fit and len(urlencode(self.fields, errors="replace")) <= LONGEST_QUERY
 
+    @property
+    def file_names(self) -> list[str]:
+        return _unpacked(self.errors)[0] if self.errors else []
+
     def redacted(self) -> Self:
-        return replace(self, **{name: excerpt.redacted(getattr(self, name)) for name in (*_LINES, "text")})  # type: ignore[arg-type]
+        texts: Any = {name: redacted(getattr(self, name)) for name in (*_ONE_LINE_FIELDS, "text", "gave")}
+        return replace(self, **texts)
 
-    def answer(
-        self, base: KnowledgeBase, files: Sequence[BinaryIO] = (), progress: Progress | None = None
-    ) -> Answer:
-        kept = Unpacked(self.errors) if self.errors else None
-        found = base.lookup(*self._arguments(kept, files), progress=progress)
-        return kept.in_place(found) if kept else found
-
-    def draft(self, base: KnowledgeBase, files: Sequence[BinaryIO], progress: Progress) -> Draft:
-        kept = Unpacked(self.errors) if self.errors else None
-        return base.draft(*self._arguments(kept, files), progress=progress)
-
-    def _arguments(
-        self, kept: Unpacked | None, files: Sequence[BinaryIO]
-    ) -> tuple[str, str, Sequence[BinaryIO], str, str, str | None]:
-        version = self.version or (kept.environment.version if kept else None)
-        return self.text, self.title, kept.files() if kept else files, self.product, self.component, version
+    def arguments(self, files: Sequence[BinaryIO]) -> dict[str, Any]:
+        """For `lookup` and `draft`."""
+        arguments = {name: getattr(self, name) for name in (*_ONE_LINE_FIELDS, "text")}
+        return arguments | {"files": _unpacked(self.errors)[1] if self.errors else files}
 
 
 @dataclass(frozen=True)
-class Link:
+class SharedLink:
     asked: Asked
     is_whole: bool
     """Whether it holds all that was asked, rather than an extract."""
-    is_faithful: bool
-    """Whether it gives the same verdict and the same bug."""
-    has_all_failures: bool = True
+    has_all_errors: bool = True
 
 
-def link_for(base: KnowledgeBase, asked: Asked, form: Submission, answer: Answer) -> Link:
-    """`asked` is redacted already."""
-    if asked.is_short and not form.files:
-        return Link(asked, is_whole=True, is_faithful=True)
-    links = []
-    for shorter in _shortenings(asked, form, answer):
-        again = None if shorter.is_empty else shorter.answer(base, progress=form.check_wanted)
-        is_faithful = again is not None and _gist(again) == _gist(answer)
-        has_all = again is not None and _failures(again) == _failures(answer)
-        if is_faithful and has_all:
-            return Link(shorter, False, True)
-        links.append(Link(shorter, False, is_faithful, has_all))
-    return next((link for link in links if link.is_faithful), links[-1])
+def gist(answer: Answer) -> str:
+    """The verdict with its bug, as in "known: bugs.example.com:7"."""
+    names_a_bug = answer.matches and answer.verdict not in ("new", "generic")
+    return f"{answer.verdict}: {answer.matches[0].master}" if names_a_bug else answer.verdict
 
 
-def _shortenings(asked: Asked, form: Submission, answer: Answer) -> Iterator[Asked]:
-    """The errors alone; then with as many of the lines around them as fit."""
-    frame = replace(asked, **{name: getattr(asked, name)[:_LONGEST_LINE] for name in _LINES})
-    names = [file.name for file in form.files] or (Unpacked(asked.errors).names if asked.errors else [])
+def link_for(asked: Asked, uploaded: list[str], answer: Answer) -> SharedLink:
+    """`asked` is redacted already, and `uploaded` are the names of its files."""
+    if asked.is_short and not uploaded:
+        return SharedLink(asked, is_whole=True)
+    names = [name[-_LONGEST_LINE:] for name in uploaded or asked.file_names]
+    if len(names) > _MOST_NAMES:
+        names[_MOST_NAMES:] = ["others"]
     if not names and any(failure.kind != "error" for failure in answer.failures):
-        names, asked = ["the pasted report"], replace(asked, text="")
-    names = [name[-_LONGEST_LINE:] for name in names[:_MOST_NAMES]] + ["others"] * (len(names) > _MOST_NAMES)
-    has_note = len(asked.text) <= LONGEST_QUERY // 4  # A few words beside an upload stay as they are.
+        names = ["the pasted report"]
+        asked = replace(asked, text="")
+    lines: Any = {name: getattr(asked, name)[:_LONGEST_LINE] for name in _ONE_LINE_FIELDS}
+    frame = replace(asked, **lines, gave=gist(answer))
+    keeps_text = len(asked.text) <= LONGEST_QUERY // 4  # A few words beside an upload stay as they are.
 
-    def holding(kept: Sequence[excerpt.Record], is_squeezed: bool = False) -> Asked:
-        text = asked.text if has_note else excerpt.as_text([r for r in kept if r.file is None])
-        errors = pack(names, [r for r in kept if r.file is not None], answer) if names else ""
-        return replace(frame, text=text, errors=errors, is_squeezed=is_squeezed and not has_note)
+    def holding(snippets: list[Snippet], is_squeezed: bool = False) -> Asked:
+        pasted = sorted((s for s in snippets if s.file is None), key=lambda s: s.line or 0)
+        text = asked.text if keeps_text else "\n\n".join(snippet.text for snippet in pasted)
+        errors = _packed(names, [s for s in snippets if s.file is not None], answer) if names else ""
+        return replace(frame, text=text, errors=errors, is_squeezed=is_squeezed and not keeps_text)
 
-    records = excerpt.most_that_fit(excerpt.records_of(answer), lambda kept: holding(kept).is_short)
-    yield holding(records)
-    texts = excerpt.texts_of(form.again(), form.check_wanted) if 0 < form.file_bytes <= MB else []
-    if texts := texts + [(None, asked.text)] * (not has_note):
-        wider = (holding(excerpt.surroundings(texts, records, reach), is_squeezed=True) for reach in _REACHES)
-        opening = replace(holding(records), text=asked.text[: LONGEST_QUERY // 12])  # Of one endless line.
-        yield next(
-            (shorter for shorter in wider if shorter.is_short), holding(records) if records else opening
-        )
+    telling = _telling_snippets(answer)
+    kept: list[Snippet] = []
+    for snippet in telling:
+        if holding([*kept, snippet]).is_short:
+            kept.append(snippet)
+    shorter = holding(kept)
+    if not _rests_on_an_error(answer):
+        texts = answer.texts if keeps_text else [*answer.texts, (None, asked.text)]
+        wider = (holding(_with_surroundings(kept, texts, reach), is_squeezed=True) for reach in _REACHES)
+        shorter = next((link for link in wider if link.is_short), shorter)
+    if shorter.is_empty:  # The text is one endless line.
+        shorter = replace(shorter, text=asked.text[: LONGEST_QUERY // 12])
+    return SharedLink(shorter, is_whole=False, has_all_errors=len(kept) == len(telling))
 
 
-def _gist(answer: Answer) -> tuple[str, list[str]]:
-    return answer.verdict, [match.master for match in answer.matches[:1] if answer.verdict != "new"]
+def _rests_on_an_error(answer: Answer) -> bool:
+    """Then the lines around the errors add nothing, and need not leave the asker's hands."""
+    is_sure = answer.verdict in ("known", "regression")
+    return is_sure and any(evidence.kind == "signature" for evidence in answer.matches[0].evidence)
 
 
-def _failures(answer: Answer) -> set[tuple[str, str, str | None]]:
-    return {(failure.error, failure.verdict, failure.known_bug) for failure in shown_failures(answer)}
+def _telling_snippets(answer: Answer) -> list[Snippet]:
+    """What the answer rests on, with what names a bug first."""
+    named = [failure for failure in answer.failures if failure.kind != "error"]
+    in_reports = _error_texts(named)
+    in_logs = _error_texts([failure for failure in answer.failures if failure.kind == "error"])
+    # Beside a report, the other errors are those that a healthy run logs too.
+    loose = [e for e in answer.errors if e.text in in_logs or not (named or e.text in in_reports)]
+    errors = [Snippet(error.file, error.line, error.count, error.sample or error.text) for error in loose]
+    failures = [_of_failure(failure) for failure in named]
+    lines = [
+        Snippet(evidence.file, evidence.line, 1, evidence.query)
+        for match in answer.matches[:_TELLING_MATCHES]
+        for evidence in match.evidence
+        if evidence.kind == "line" and not any(evidence.query in s.text for s in (*failures, *errors))
+    ]
+    known_failures = [_of_failure(failure) for failure in named if failure.known_bug]
+    # An answer lists first the errors that name a bug.
+    naming = sum(error.bug is not None and error.families <= 1 for error in loose)
+    return list(dict.fromkeys([*known_failures, *errors[:naming], *lines, *failures, *errors[naming:]]))
+
+
+def _error_texts(failures: list[Failure]) -> set[str]:
+    return {error.text for failure in failures if failure.incident for error in failure.incident.signatures}
+
+
+def _of_failure(failure: Failure) -> Snippet:
+    assert failure.incident
+    text = failure.incident.text
+    if len(text) > _FAILURE_CHARS:
+        text = "\n".join(error.sample for error in failure.incident.signatures) or text
+    return Snippet(
+        failure.file,
+        failure.line,
+        failure.count,
+        text[:_FAILURE_CHARS],
+        failure.kind,
+        failure.name,
+        failure.flaky,
+    )
+
+
+def _with_surroundings(
+    snippets: list[Snippet], texts: Sequence[tuple[str | None, str]], reach: int
+) -> list[Snippet]:
+    """The snippets with up to `reach` lines on either side, and as much of how each text opens."""
+    held = {name for name, _ in texts}
+    found = [snippet for snippet in snippets if snippet.file not in held or snippet.kind != "error"]
+    for name, text in texts:
+        lines = text.split("\n")
+        near = set(range(reach + 1))
+        for snippet in snippets:
+            if snippet.file == name and snippet.line:
+                first = snippet.line - 1
+                near.update(range(first - reach, first + snippet.text.count("\n") + reach + 1))
+        for is_near, stretch in groupby(range(len(lines)), key=near.__contains__):
+            if is_near:
+                numbers = list(stretch)
+                found.append(Snippet(name, numbers[0] + 1, 1, "\n".join(lines[n] for n in numbers)))
+    return found
+
+
+def _packed(names: list[str], snippets: list[Snippet], answer: Answer) -> str:
+    """The failures keep the order that they have in the answer."""
+    ranks = {failure.name: rank for rank, failure in enumerate(answer.failures)}
+    ordered = sorted(snippets, key=lambda s: (ranks.get(s.name, -1), s.file or "", s.line or 0))
+    rows = [astuple(replace(s, file=redacted(s.file or ""), name=redacted(s.name))) for s in ordered]
+    packed = [[redacted(name) for name in names], rows, astuple(answer.environment)]
+    return _squeezed(json.dumps(packed, separators=(",", ":")))
+
+
+def _unpacked(packed: str) -> tuple[list[str], Extract]:
+    """The names of the uploaded files, and their extract."""
+    try:
+        names, rows, environment = json.loads(_unsqueezed(packed))
+        snippets = [
+            Snippet(
+                str(file), max(int(line or 0), 0) or None, int(count), str(text), kind, str(name), bool(flaky)
+            )
+            for file, line, count, text, kind, name, flaky in rows
+        ]
+        found_in = Environment(*(redacted(str(value)) if value else None for value in environment))
+        return [redacted(str(name)) for name in names], Extract(snippets, found_in)
+    except (ValueError, TypeError, OverflowError, RecursionError):
+        raise InputError(_DAMAGED) from None
+
+
+def _squeezed(text: str) -> str:
+    """The text as one short word for an address."""
+    return base64.urlsafe_b64encode(zlib.compress(text.encode(errors="replace"))).decode().rstrip("=")
+
+
+def _unsqueezed(word: str) -> str:
+    stream = zlib.decompressobj()
+    try:
+        text = stream.decompress(base64.urlsafe_b64decode(word + "=="), _MOST_UNPACKED_BYTES).decode()
+    except (ValueError, zlib.error):
+        raise InputError(_DAMAGED) from None
+    if not stream.eof:
+        raise InputError(_DAMAGED)
+    return text

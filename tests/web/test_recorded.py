@@ -97,16 +97,17 @@ def test_a_link_gives_the_same_table_of_failures(client, upload):
     again = client.page(page.get_element_by_id("result").get("data-address"))
     shown = "//h1 | //section[table]/h2 | //table//td/*[not(self::details)]"
     assert len(page.xpath("//table//tr")) > 2 and texts(again, shown) == texts(page, shown)
-    assert "gives the same verdict." in page.text_content()
+    assert "another result (" not in again.text_content()
 
 
 def test_a_long_pasted_report_is_shared_as_its_failures(client):
     passed = '<testcase name="fine"/>' * 400
     response = client.post("/-/lookup", data={"text": REPORT.replace("\n", passed, 1), "share": "1"})
-    assert texts(document(client.follow(response)), "//table//b") == ["a", "b", "c"]
+    address = document(response).get_element_by_id("result").get("data-address")
+    assert texts(client.page(address), "//table//b") == ["a", "b", "c"]
 
 
 def test_a_link_without_room_for_every_failure_says_so(client, monkeypatch):
     monkeypatch.setattr("kb.web.sharing.LONGEST_QUERY", 260)
     page = document(client.post("/-/lookup", data={"share": "1"}, files={"files": ("junit.xml", REPORT)}))
-    assert len(page.xpath("//tbody/tr")) == 3 and "not the same table of failures" in page.text_content()
+    assert len(page.xpath("//tbody/tr")) == 3 and "no room for all" in page.text_content()

@@ -4,6 +4,7 @@ import gzip
 
 import pytest
 
+from kb import KnowledgeBase
 from kb.web.sharing import LONGEST_QUERY
 from tests.web.serving import FIX, OUR_LINE, TRACKER, TWIN, document, facts, texts
 
@@ -13,16 +14,18 @@ NOISE = "".join(f"2024-03-09 22:15:{n % 60:02} INFO private step {n} went well\n
 
 def shared(client, files=None, **fields):
     response = client.post("/-/lookup", data={"share": "1", **fields}, files=files)
-    page = document(client.follow(response))
-    assert len(response.headers["location"]) < LONGEST_QUERY + 100
-    return response.headers["location"], page
+    page = document(client.follow(response) if response.is_redirect else response)
+    address = page.get_element_by_id("result").get("data-address")
+    assert len(address) < LONGEST_QUERY + 100
+    return address, client.page(address)
 
 
 def test_short_text_goes_in_the_address_redacted(client):
     address, page = shared(client, text=f"password={SECRET}\r\n{OUR_LINE}", version="1.2.1")
     assert SECRET not in address and "ledger+checksum" in address
     assert facts(page.xpath("//article")[0])["Your version"] == "1.2.1 does not have the fix"
-    assert page.get_element_by_id("result").get("data-address") == address
+    sent_on = client.post("/-/lookup", data={"share": "1", "text": "disk full"})
+    assert sent_on.headers["location"] == "/-/lookup?text=disk+full"
 
 
 @pytest.mark.parametrize("field", ["text", "title", "product", "component", "version"])
@@ -70,10 +73,20 @@ def test_more_errors_than_fit_keep_the_one_that_names_the_bug(client):
 
 
 def test_a_link_that_gives_another_result_says_so(client, monkeypatch):
-    monkeypatch.setattr("kb.web.sharing.LONGEST_QUERY", 130)
-    page = document(client.post("/-/lookup", data={"share": "1"}, files={"files": ("a.log", OUR_LINE)}))
-    assert texts(page, "//h1") == ["This is a known bug"]
-    assert "gives another result" in page.text_content()
+    upload = {"files": ("a.log", OUR_LINE)}
+    assert "gave another result" not in shared(client, files=upload)[1].text_content()
+    monkeypatch.setattr("kb.web.sharing.LONGEST_QUERY", 170)
+    assert f"gave another result (known: {TRACKER}:1)" in shared(client, files=upload)[1].text_content()
+
+
+def test_making_a_link_costs_no_further_lookup(client, monkeypatch):
+    asked = []
+    lookup = KnowledgeBase.lookup
+    monkeypatch.setattr(
+        KnowledgeBase, "lookup", lambda base, **given: asked.append(1) or lookup(base, **given)
+    )
+    client.post("/-/lookup", files={"files": ("a.log", NOISE + OUR_LINE)})
+    assert asked == [1]
 
 
 @pytest.mark.parametrize("packed", ["abc", "é", "eJyLjgUAARUAuQ"])

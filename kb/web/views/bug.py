@@ -6,7 +6,7 @@ from urllib.parse import unquote
 from datasette.utils.asgi import Request, Response
 
 from kb import Bug, KnowledgeBase, Match, UnknownBugError
-from kb.render.excerpt import redacted
+from kb.render.markup import redacted
 from kb.render.thread import posts
 from kb.store import site as queries
 from kb.web.drawing import tree

@@ -8,7 +8,7 @@ from typing import Any
 
 from datasette.utils.asgi import AsgiStream, Request, Response
 
-from kb.render.excerpt import redacted
+from kb.render.markup import redacted
 from kb.store import site as queries
 from kb.web.replies import Refusal, page_number, render, route, whole_number
 from kb.web.site import Site

@@ -5,11 +5,10 @@ from typing import Any
 
 from datasette.utils.asgi import Request, Response
 
-from kb import Answer, InputError, KnowledgeBase
-from kb.render.packed_upload import Unpacked
+from kb import InputError, KnowledgeBase
 from kb.web import bodies
 from kb.web.replies import Refusal, refusal_of, render, route
-from kb.web.sharing import Asked, Link, link_for
+from kb.web.sharing import Asked, gist, link_for
 from kb.web.site import Site, in_thread
 from kb.web.views.search import destination, named
 
@@ -21,34 +20,20 @@ _ECHOED_CHARS = 1_000_000
 
 @route(methods=("GET", "HEAD", "POST"))
 async def page(site: Site, request: Request) -> Response:
-    """A form that says `share` is sent on to the result's own address, where that loses nothing.
-
-    The draft is made only for one that says `draft`, since its first guess of a component takes seconds.
-    """
+    """The draft is made only for a form that says `draft`, since the first one takes seconds."""
     context: dict[str, Any] = {"asked": Asked(), "answer": None, "link": None, "kept": [], "error": None}
     try:
         async with bodies.read_form(request) as form:
             asked = Asked.of(form.fields)
             if form.files:
                 asked = replace(asked, errors="")
-            drafting = "draft" in form.fields
-            is_slow = drafting or bool(form.files) or len(asked.text) > SLOW_CHARS
-            context["asked"] = safe = await in_thread(
-                replace(asked, text=asked.text[:_ECHOED_CHARS]).redacted, slow=is_slow
-            )
-            if not form.files and not asked.errors and not (asked.title.strip() and asked.text.strip()):
-                typed = asked.title.strip() or asked.text.strip()
-                if address := await destination(site, typed, safe.version):
-                    return Response.redirect(address, 303)
+            is_slow = "draft" in form.fields or bool(form.files) or len(asked.text) > SLOW_CHARS
+            safe = await in_thread(replace(asked, text=asked.text[:_ECHOED_CHARS]).redacted, slow=is_slow)
+            context["asked"] = safe
             if form.files or not asked.is_empty:
-                if "share" in form.fields and safe.is_short and not form.files:
-                    return Response.redirect(
-                        site.urls.page("lookup", **safe.fields, draft=1 if drafting else None), 303
-                    )
+                if address := await _elsewhere(site, asked, safe, form):
+                    return Response.redirect(address, 303)
                 context |= await in_thread(lambda: _look_up(site.base, asked, safe, form), slow=is_slow)
-                link = context["link"]
-                if "share" in form.fields and not drafting and _loses_nothing(link, context["answer"]):
-                    return Response.redirect(site.urls.page("lookup", **link.asked.fields), 303)
             elif request.method == "POST":
                 raise Refusal(400, "give a title, some text or a file to look up")
     except (Refusal, InputError) as refused:
@@ -57,13 +42,27 @@ async def page(site: Site, request: Request) -> Response:
     return await render(site, "lookup", status, most_bytes=bodies.UPLOAD_BYTES, **context)
 
 
+async def _elsewhere(site: Site, asked: Asked, safe: Asked, form: bodies.Submission) -> str | None:
+    """The page of what the text names or, for a form that says `share`, an address that holds all of it."""
+    if form.files:
+        return None
+    typed = [text for text in (asked.title.strip(), asked.text.strip()) if text]
+    may_be_a_name = len(typed) == 1 and not asked.errors
+    if may_be_a_name and (address := await destination(site, typed[0], safe.version)):
+        return address
+    if "share" in form.fields and safe.is_short:
+        return site.urls.page("lookup", **safe.fields, draft=1 if "draft" in form.fields else None)
+    return None
+
+
 def _look_up(base: KnowledgeBase, asked: Asked, safe: Asked, form: bodies.Submission) -> dict[str, Any]:
-    answer = asked.answer(base, form.files, form.check_wanted)
-    link = link_for(base, safe, form, answer)
+    answer = base.lookup(**asked.arguments(form.files), progress=form.check_wanted)
+    link = link_for(safe, [file.name for file in form.files], answer)
     return {
         "answer": answer,
         "link": link,
-        "kept": Unpacked(link.asked.errors).names if link.asked.errors else [],
+        "gave_otherwise": safe.gave if safe.gave != gist(answer) else "",
+        "kept": link.asked.file_names,
         "uploaded": bool(form.files),
         "named": named(base, asked.title or asked.text),
         **_draft(base, asked, form),
@@ -71,15 +70,10 @@ def _look_up(base: KnowledgeBase, asked: Asked, safe: Asked, form: bodies.Submis
 
 
 def _draft(base: KnowledgeBase, asked: Asked, form: bodies.Submission) -> dict[str, Any]:
+    if "draft" not in form.fields:
+        return {"draft": None, "no_draft": None}
     try:
-        draft = asked.draft(base, form.again(), form.check_wanted) if "draft" in form.fields else None
+        draft = base.draft(**asked.arguments(form.again()), progress=form.check_wanted)
     except InputError as error:
         return {"draft": None, "no_draft": str(error)}
     return {"draft": draft, "no_draft": None}
-
-
-def _loses_nothing(link: Link, answer: Answer) -> bool:
-    """With nothing known, the draft needs all that the person wrote."""
-    if answer.problems or (answer.verdict == "new" and not link.asked.errors):
-        return False
-    return link.is_faithful and link.has_all_failures

@@ -5,7 +5,7 @@ import re
 from datasette.utils.asgi import Request, Response
 
 from kb import AmbiguousBugError, Bug, KnowledgeBase
-from kb.render.excerpt import redacted
+from kb.render.markup import redacted
 from kb.store import site as queries
 from kb.web import bodies
 from kb.web.replies import render, route
