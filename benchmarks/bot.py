@@ -19,8 +19,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from kb import KnowledgeBase
 from kb.agent import DEFAULT_THRESHOLD
+from kb.agent.bot import THRESHOLDS
 from kb.agent.policy import Policy, as_filed, offers
-from kb.agent.replay import THRESHOLDS
 
 ALIKE = 0.7
 """A cosine of TF-IDF vectors."""

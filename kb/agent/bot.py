@@ -1,51 +1,59 @@
-"""Looks a new issue up, and keeps at most one comment on it."""
+"""The bot: it keeps at most one comment on a new issue, and can replay what it would have said."""
 
-import re
 from dataclasses import replace
 
-from ingest.bot_mark import BOT_MARK, is_bot_comment
-from ingest.trackers import tracker_of
-from ingest.trackers.sync import open_thread
-from kb import BotAction, BotReport, Comment, KnowledgeBase, Match
+from kb import BotReport, Bug, InputError, KnowledgeBase, Match, Progress, ReplayReport, ThresholdScore
 from kb.agent.policy import Policy, as_filed, offers
-from kb.agent.rereading import Rereader
+from kb.live_issues import LiveIssue, Rereader
 from kb.render.markdown import match_blocks
-from kb.render.markup import MARKUPS, Markup
+from kb.render.markup import Markup
 
-_WITHDRAWN = f"An earlier suggestion was withdrawn.\n\n{BOT_MARK}"
+_WITHDRAWN = "An earlier suggestion was withdrawn."
+
+THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95)
 
 
-def run(base: KnowledgeBase, url: str, policy: Policy, *, post: bool = False) -> BotReport:
-    with open_thread(url) as thread, Rereader(url) as rereader:
-        issue, posts = thread.issue(), thread.posts()
-        own = thread.own_post(posts)
+def answer_issue(base: KnowledgeBase, url: str, policy: Policy, *, post: bool = False) -> BotReport:
+    with LiveIssue(url) as issue, Rereader(url) as rereader:
         # A link that someone adds after the bot's comment agrees with it, and is no reason to withdraw.
-        others = [Comment(each.text) for each in posts if not is_bot_comment(each.text)]
-        asked = as_filed(issue) if own else replace(issue, comments=others)
+        asked = as_filed(issue.bug) if issue.has_comment else issue.bug
         reread = rereader.private_now if post and not policy.include_private else None
         matches = offers(base, asked, policy, reread)
-        markup = MARKUPS[tracker_of(thread.kind).markup]
-        text = comment(matches, markup) if matches else _WITHDRAWN if own else None
-        action: BotAction = "none"
-        if text and own is None:
-            action = "add"
-            if post:
-                thread.add(text)
-        elif text and own:
-            action = "keep" if _words(own.text) == _words(text) else "edit"
-            if post and action == "edit" and not thread.edit(own, text):
-                action = "cannot-edit"
+        if not (matches or issue.has_comment):
+            return BotReport(asked.key, "none", False, [], None)
+        action, text = issue.say(_comment(matches, issue.markup) if matches else _WITHDRAWN, post=post)
     keys = [match.bug.key for match in matches]
-    return BotReport(issue.key, action, post and action in ("add", "edit"), keys, text)
+    return BotReport(asked.key, action, post and action in ("add", "edit"), keys, text)
 
 
-def comment(matches: list[Match], markup: Markup) -> str:
+def _comment(matches: list[Match], markup: Markup) -> str:
     is_back = matches[0].verdict == "regression"
     headline = "A fixed bug may be back" if is_back else "This may be a known bug"
     blocks = [block for match in matches for block in match_blocks(match, markup)]
-    return "\n\n".join((markup.heading(headline, 3), *blocks, BOT_MARK))
+    return "\n\n".join((markup.heading(headline, 3), *blocks))
 
 
-def _words(text: str) -> list[str]:
-    """Jira Cloud stores a comment in another form, and gives it back with other spaces and escapes."""
-    return re.findall(r"[^\W_]+", text)
+def replay(base: KnowledgeBase, policy: Policy, limit: int, progress: Progress | None = None) -> ReplayReport:
+    """The latest bugs up to the last that is known as a duplicate: nobody has triaged the later ones."""
+    dated = [bug for bug in base.search(limit=None).bugs if bug.created]
+    if not dated:
+        raise InputError("nothing to replay: no bug says when it was filed")
+    last = next((place for place, bug in enumerate(dated) if bug.master != bug.key), 0)
+    keys = [bug.key for bug in dated[last : last + limit]][::-1]
+    thresholds = sorted({*THRESHOLDS, policy.threshold})
+    lowest = replace(policy, threshold=thresholds[0])
+    duplicates, comments = 0, []
+    for done, key in enumerate(keys, 1):
+        family = {bug.key: bug for bug in base.family(key)}
+        duplicates += any(_is_earlier(bug, family[key]) for bug in family.values())
+        for match in offers(base, as_filed(family[key]), lowest)[:1]:
+            comments.append((match.confidence, match.bug.key in family))
+        if progress:
+            progress(done, len(keys))
+    made = {least: [right for confidence, right in comments if confidence >= least] for least in thresholds}
+    scores = [ThresholdScore(least, len(rights), sum(rights)) for least, rights in made.items()]
+    return ReplayReport(len(keys), duplicates, policy.threshold, scores)
+
+
+def _is_earlier(bug: Bug, other: Bug) -> bool:
+    return bool(bug.created and other.created and bug.created < other.created)

@@ -5,10 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from ingest.facts import add_facts
-from ingest.keys import audience_of
 from kb import Bug, InputError, KnowledgeBase, Match, Private
 from kb.agent import DEFAULT_THRESHOLD
+from kb.live_issues import have_same_readers, linked_keys
 
 _MOST_OFFERED, _CONSIDERED = 3, 5
 _DISCOUNT = 0.85
@@ -82,7 +81,7 @@ def _is_older(bug: Bug, issue: Bug, *, by: timedelta) -> bool:
 
 
 def _may_name(bug: Bug, issue: Bug, policy: Policy) -> bool:
-    if audience_of(bug.key) != audience_of(issue.key) and not policy.other_trackers:
+    if not (have_same_readers(bug, issue) or policy.other_trackers):
         return False
     if bug.key == issue.key or (bug.url and bug.url == issue.url):
         return False
@@ -97,7 +96,7 @@ def _is_linked(issue: Bug, family: list[Bug], match: Match) -> bool:
     """Whether the issue already names any bug of the family."""
     others = [bug for bug in family if bug.key != issue.key]
     keys = {*match.family, *(bug.key for bug in others)} - {issue.key}
-    if any(link.target in keys for link in add_facts(issue).links):
+    if keys & linked_keys(issue):
         return True
     names = [re.escape(name) for bug in others for name in (bug.url, *bug.aliases) if name]
     ids = [bug.id for bug in others if bug.id and bug.tracker == issue.tracker]

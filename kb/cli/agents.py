@@ -56,7 +56,6 @@ def bot(
     --post, and an issue gets one comment at most. Try --replay first, to choose a threshold.
     """
     from kb.agent import bot, policy
-    from kb.agent import replay as history
 
     if replay == bool(issues or since) or (replay and post):
         raise click.UsageError("Give an ISSUE or --since; or else --replay, which never posts.")
@@ -64,14 +63,14 @@ def bot(
     with opened(db) as base:
         if replay:
             with progress_bar("Replaying") as progress:
-                past = history.replay(base, rules, limit, progress)
+                past = bot.replay(base, rules, limit, progress)
             say_either(as_json, past, replay_lines(past))
             return Status.DONE
         recent = base.search(state="open", since=since, limit=None).bugs if since else []
         reports, failed = [], False
         for issue in dict.fromkeys([*issues, *(bug.url for bug in reversed(recent) if bug.url)]):
             try:
-                reports.append(bot.run(base, _address(base, issue), rules, post=post))
+                reports.append(bot.answer_issue(base, _address(base, issue), rules, post=post))
             except BugkbError as error:
                 warn(error)
                 failed = True

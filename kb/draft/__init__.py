@@ -53,11 +53,11 @@ def compose(
     title = title_of(request.title, incidents, description, (version, environment.platform))
 
     form = _given_form(tracker) if tracker else None
-    filters = {
-        "tracker": form.tracker if form else None,
-        "product": product or (form.project if form else None),
-        "before": before,
-    }
+    filters = listing.Filters(
+        tracker=form.tracker if form else None,
+        product=product or (form.project if form else None),
+        before=before,
+    )
     if not listing.search(connection, filters, 1, 0).total:
         # The asker may know the product by another name.
         filters = replace(filters, product=None)

@@ -117,7 +117,9 @@ def search(connection: Connection, filters: Filters, limit: int | None, offset: 
 
 def _summary(*row: Any) -> BugSummary:
     values = dict(zip(_SUMMARY_COLUMNS.split(", "), row, strict=True))
-    return BugSummary(**values | {"created": as_utc(values["created"]), "private": bool(values["private"])})
+    values["created"] = as_utc(values["created"])
+    values["private"] = bool(values["private"])
+    return BugSummary(**values)
 
 
 def count_with_component(connection: Connection, filters: Filters) -> int:

@@ -7,13 +7,20 @@ from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from tempfile import SpooledTemporaryFile
-from typing import IO, Any, BinaryIO, cast
+from tempfile import TemporaryDirectory
+from typing import IO, BinaryIO, cast
 from urllib.parse import parse_qsl
 
 from datasette.utils.asgi import Request
 from python_multipart.exceptions import FormParserError
-from python_multipart.multipart import MultipartParser, MultipartState, parse_options_header
+from python_multipart.multipart import (
+    Field,
+    File,
+    FormParser,
+    MultipartParser,
+    MultipartState,
+    parse_options_header,
+)
 
 from kb import QUERY_CHARS
 from kb.web.replies import Refusal
@@ -39,7 +46,6 @@ _SPOOL_FROM_BYTES = 64 * 1024
 class Submission:
     fields: dict[str, str] = field(default_factory=dict)
     files: list[BinaryIO] = field(default_factory=list)
-    file_bytes: int = 0
     abandoned: threading.Event = field(default_factory=threading.Event)
 
     def again(self) -> list[BinaryIO]:
@@ -113,64 +119,49 @@ class _Upload(io.BufferedIOBase):
         return self._file.read(-1 if size is None else size)
 
 
-class _Parts:
-    """The multipart parser's callbacks. They own each file from its first byte, to close it at the end."""
-
-    def __init__(self, form: Submission, cleanup: ExitStack) -> None:
-        self._form, self._cleanup = form, cleanup
-        self._count = self._text_bytes = 0
-
-    def on_part_begin(self) -> None:
-        self._count += 1
-        if self._count > MOST_PARTS:
-            raise _too_many_parts()
-        self._header = [b"", b""]
-        self._disposition: dict[bytes, bytes] = {}
-        self._file: IO[bytes] = self._cleanup.enter_context(SpooledTemporaryFile(_SPOOL_FROM_BYTES))  # noqa: SIM115
-
-    def on_header_field(self, data: bytes, start: int, end: int) -> None:
-        self._header[0] += data[start:end]
-
-    def on_header_value(self, data: bytes, start: int, end: int) -> None:
-        self._header[1] += data[start:end]
-
-    def on_header_end(self) -> None:
-        if self._header[0].lower() == b"content-disposition":
-            self._disposition = parse_options_header(self._header[1])[1]
-        self._header = [b"", b""]
-
-    def on_part_data(self, data: bytes, start: int, end: int) -> None:
-        self._text_bytes += 0 if b"filename" in self._disposition else end - start
-        if self._text_bytes > TEXT_BYTES:
-            raise too_large(TEXT_BYTES)
-        self._file.write(data[start:end])
-
-    def on_part_end(self) -> None:
-        names = {key: value.decode(errors="replace") for key, value in self._disposition.items()}
-        if b"filename" not in names:
-            self._file.seek(0)
-            self._form.fields[names.get(b"name", "")] = self._file.read().decode(errors="replace")
-        elif names[b"filename"] or self._file.tell():  # A browser sends an empty part when no file is chosen.
-            self._form.file_bytes += self._file.tell()
-            upload = _Upload(names[b"filename"] or "upload", self._file, self._form)
-            self._form.files.append(cast(BinaryIO, upload))
-
-
 async def _read_parts(request: Request, form: Submission, cleanup: ExitStack) -> None:
-    if not (boundary := parse_options_header(request.headers["content-type"])[1].get(b"boundary")):
-        raise Refusal(400, "the form cannot be read: it names no boundary")
-    parts = _Parts(form, cleanup)
-    callbacks: Any = {name: getattr(parts, name) for name in vars(_Parts) if name.startswith("on_")}
+    fields: list[Field] = []
+    files: list[File] = []
+
+    def keep(file: File) -> None:
+        cleanup.callback(file.close)
+        files.append(file)
+
     try:
-        parser = MultipartParser(boundary, callbacks)
+        config = {
+            "UPLOAD_DIR": cleanup.enter_context(TemporaryDirectory(prefix="bugkb-")),
+            "UPLOAD_DELETE_TMP": False,  # The folder goes as a whole, with any file that was cut short.
+            "MAX_MEMORY_FILE_SIZE": _SPOOL_FROM_BYTES,
+            "MAX_FIELD_SIZE": TEXT_BYTES,
+        }
+        boundary = parse_options_header(request.headers["content-type"])[1].get(b"boundary") or None
+        parser = FormParser("multipart/form-data", fields.append, keep, boundary=boundary, config=config)
+        parts = cast(MultipartParser, parser.parser)
+        # The callbacks hold the file that is being written, which would otherwise stay open.
+        cleanup.callback(setattr, parts, "callbacks", {})
         async for chunk in _chunks(request):
             await in_thread(partial(parser.write, chunk))
+            if len(fields) + len(files) > MOST_PARTS:
+                raise _too_many_parts()
+            if sum(len(field.value or b"") for field in fields) > TEXT_BYTES:
+                raise too_large(TEXT_BYTES)
     except FormParserError as error:
-        raise Refusal(400, f"the form cannot be read: {error}") from None
+        if str(error).startswith("Field exceeded"):
+            raise too_large(TEXT_BYTES) from None
+        raise Refusal(400, f"the form cannot be read: {str(error).lower()}") from None
     except OSError as error:
         raise Refusal(507, f"the server has no room for the upload: {error.strerror}") from None
-    if parser.state != MultipartState.END:
+    if parts.state != MultipartState.END:
         raise Refusal(400, "the form is cut short")
+    form.fields |= {_decoded(field.field_name): _decoded(field.value) for field in fields}
+    for file in files:
+        if file.file_name or file.size:  # A browser sends an empty part when no file is chosen.
+            upload = _Upload(_decoded(file.file_name) or "upload", file.file_object, form)
+            form.files.append(cast(BinaryIO, upload))
+
+
+def _decoded(value: bytes | None) -> str:
+    return (value or b"").decode(errors="replace")
 
 
 def _too_many_parts() -> Refusal:

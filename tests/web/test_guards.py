@@ -1,7 +1,8 @@
 import asyncio
 import csv
 import io
-from tempfile import SpooledTemporaryFile
+import os
+from pathlib import Path
 
 import pytest
 
@@ -144,18 +145,21 @@ async def hang_up():
 
 
 @pytest.mark.parametrize(("ending", "status"), [(hang_up, 400), (asyncio.Event().wait, 408)])
-def test_an_upload_that_breaks_off_leaves_no_file(client, monkeypatch, ending, status):
-    made = []
+def test_an_upload_that_breaks_off_leaves_no_file(client, monkeypatch, tmp_path, ending, status):
+    spooled = []
 
-    class Watched(SpooledTemporaryFile):
-        def rollover(self):
-            made.append(self)
-            super().rollover()
+    def open_files():
+        links = [Path(os.path.realpath(link)) for link in Path("/dev/fd").iterdir()]
+        return [link for link in links if link.is_relative_to(tmp_path)]
+
+    async def look_then_end():
+        spooled.extend(open_files())
+        return await ending()
 
     monkeypatch.setattr(bodies, "STALL_SECONDS", 0.2)
-    monkeypatch.setattr(bodies, "SpooledTemporaryFile", Watched)
-    assert upload(client, [(FILE_PART + 3 * CHUNK, True)], ending) == status
-    assert [file.closed for file in made] == [True]
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    assert upload(client, [(FILE_PART + 3 * CHUNK, True)], look_then_end) == status
+    assert (len(spooled), open_files(), list(tmp_path.iterdir())) == (1, [], [])
 
 
 def test_a_lookup_stops_when_its_sender_has_gone(client):

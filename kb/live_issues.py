@@ -1,21 +1,74 @@
-"""Reads again, from their trackers, the bugs that the bot is about to quote. The base may be hours old."""
+"""Issues as their trackers show them now: the one that the bot comments on, and those that it quotes."""
 
 import re
 from contextlib import ExitStack
 from dataclasses import replace
 
+from ingest.bot_mark import BOT_MARK, is_bot_comment
 from ingest.errors import InputError
+from ingest.facts import add_facts
+from ingest.keys import audience_of
+from ingest.model import Bug, Comment
 from ingest.redact import redact_bug
+from ingest.trackers import tracker_of
 from ingest.trackers.addresses import parse_source
 from ingest.trackers.feed import Feed
 from ingest.trackers.paging import BEGINNING, Place
-from ingest.trackers.sync import connect
+from ingest.trackers.sync import connect, open_thread
 from ingest.trackers.tracker import SyncSource
-from kb import Bug, Private
+from kb.render.markup import MARKUPS
+from kb.results.reports import BotAction
+from kb.store.privacy import Private
+
+_WORD = re.compile(r"[^\W_]+")
+
+
+class LiveIssue(ExitStack):
+    """An issue on which the bot keeps at most one comment."""
+
+    def __init__(self, url: str) -> None:
+        super().__init__()
+        with ExitStack() as opened:
+            self._thread = opened.enter_context(open_thread(url))
+            issue = self._thread.issue()
+            posts = self._thread.posts()
+            self._own_post = self._thread.own_post(posts)
+            self.push(opened.pop_all())
+        self.has_comment = self._own_post is not None
+        self.markup = MARKUPS[tracker_of(self._thread.kind).markup]
+        self.bug = replace(
+            issue, comments=[Comment(post.text) for post in posts if not is_bot_comment(post.text)]
+        )
+
+    def say(self, words: str, *, post: bool) -> tuple[BotAction, str]:
+        """Gives what it takes for the bot's comment to say this, and the comment. Only `post` writes."""
+        text = f"{words}\n\n{BOT_MARK}"
+        if self._own_post is None:
+            if post:
+                self._thread.add(text)
+            return "add", text
+        # Jira Cloud stores a comment in another form, and gives it back with other spaces and escapes.
+        if _WORD.findall(self._own_post.text) == _WORD.findall(text):
+            return "keep", text
+        if post and not self._thread.edit(self._own_post, text):
+            return "cannot-edit", text
+        return "edit", text
+
+
+def linked_keys(issue: Bug) -> set[str]:
+    """The bugs that an issue links, in its fields or in its prose."""
+    return {link.target for link in add_facts(issue).links}
+
+
+def have_same_readers(one: Bug, other: Bug) -> bool:
+    return audience_of(one.key) == audience_of(other.key)
 
 
 class Rereader(ExitStack):
-    """`url` is the address of the issue that the bot comments on."""
+    """Reads again the bugs that the bot is about to quote, since the base may be hours old.
+
+    `url` is the address of the issue that the bot comments on.
+    """
 
     def __init__(self, url: str) -> None:
         super().__init__()
@@ -55,9 +108,11 @@ class Rereader(ExitStack):
 def _missing(held: Bug, shown: Bug) -> Private:
     """A held post may be in another markup, so it counts as shown if a public post has all its words."""
     posts = [shown.description or "", *(comment.text for comment in shown.comments if not comment.private)]
-    public_words = [_words(text) for text in posts]
+    public_words = [_word_set(text) for text in posts]
     places = [
-        place for place, text in enumerate(held.thread()) if not any(map(_words(text).issubset, public_words))
+        place
+        for place, text in enumerate(held.thread())
+        if not any(map(_word_set(text).issubset, public_words))
     ]
     listed = {file.id or file.name for file in shown.attachments if not file.private}
     text = "\n".join(posts)  # GitHub and GitLab list no attachments: the text links to them.
@@ -72,5 +127,5 @@ def _missing(held: Bug, shown: Bug) -> Private:
     )
 
 
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"[^\W_]+", text))
+def _word_set(text: str) -> set[str]:
+    return set(_WORD.findall(text))
