@@ -42,7 +42,8 @@ def replay(base: KnowledgeBase, policy: Policy, limit: int, progress: Progress |
     keys = [bug.key for bug in dated[last : last + limit]][::-1]
     thresholds = sorted({*THRESHOLDS, policy.threshold})
     lowest = replace(policy, threshold=thresholds[0])
-    duplicates, comments = 0, []
+    duplicates = 0
+    comments = []
     for done, key in enumerate(keys, 1):
         family = {bug.key: bug for bug in base.family(key)}
         duplicates += any(_is_earlier(bug, family[key]) for bug in family.values())

@@ -24,7 +24,8 @@ NOTICE = (
     " What is marked `private` must not be repeated in public."
 )
 
-_PAGE_BYTES, _PART_CHARS = 6000, 3000
+_PAGE_BYTES = 6000
+_PART_CHARS = 3000
 
 PageNumber = Annotated[int, Field(ge=1, description="From 1.")]
 Limit = Annotated[int, Field(ge=1, le=50, description="Bugs on a page.")]
@@ -103,7 +104,7 @@ class Tools:
         for place, (text, (author, created, private)) in enumerate(zip(bug.thread(), heads, strict=True)):
             for start in range(0, len(text), _PART_CHARS):
                 part = printable(text[start : start + _PART_CHARS])
-                size = len(part.encode()) + 150  # With its author and time.
+                size = len(part.encode()) + 150  # Its author and time take about 150 bytes.
                 if used and used + size > _PAGE_BYTES:
                     pages.append([])
                     used = 0
@@ -158,14 +159,16 @@ class Tools:
         if "\0" in name:
             raise InputError(f"{name!r} is not a file name")
         start = Path(os.path.realpath(self._folders[0] / name))
-        pending, seen = [start], set()
+        pending = [start]
+        seen = set()
         while pending:
             if (path := Path(os.path.realpath(pending.pop()))) in seen:
                 continue
             seen.add(path)
             if not any(map(path.is_relative_to, self._folders)):
                 raise InputError(f"{name} leads outside {', '.join(map(str, self._folders))}")
-            pending += path.iterdir() if path.is_dir() else ()
+            if path.is_dir():
+                pending += path.iterdir()
         if not (start.is_file() or start.is_dir()):
             raise InputError(f"{name}: no such file or folder")
         return start

@@ -38,7 +38,8 @@ _OPTIONAL: dict[type, set[str]] = {kb.Answer: {"explanation"}}
 
 class _AsPrinted(GenerateJsonSchema):
     def dataclass_schema(self, schema: Any) -> dict[str, Any]:
-        made, kind = super().dataclass_schema(schema), schema["cls"]
+        made = super().dataclass_schema(schema)
+        kind = schema["cls"]
         printed = {field.name for field in dataclasses.fields(kind) if not field.metadata}
         shapes = {name: shape for name, shape in made["properties"].items() if name in printed}
         made["properties"] = _ADDED.get(kind, {}) | shapes
@@ -53,7 +54,7 @@ class _AsPrinted(GenerateJsonSchema):
 
 
 def json_schema(name: str | None = None) -> dict[str, Any]:
-    """Of one result, or of any."""
+    """The schema of the named result, or one that every result fits."""
     if name is not None and name not in RESULTS:
         raise kb.InputError(f"no result is named {name!r}; choose from {', '.join(RESULTS)}")
     kinds = {name: RESULTS[name]} if name else RESULTS

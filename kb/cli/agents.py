@@ -57,7 +57,9 @@ def bot(
     """
     from kb.agent import bot, policy
 
-    if replay == bool(issues or since) or (replay and post):
+    has_issues = bool(issues or since)
+    is_usable = not (has_issues or post) if replay else has_issues
+    if not is_usable:
         raise click.UsageError("Give an ISSUE or --since; or else --replay, which never posts.")
     rules = policy.Policy(**settings)
     with opened(db) as base:
@@ -67,7 +69,8 @@ def bot(
             say_either(as_json, past, replay_lines(past))
             return Status.DONE
         recent = base.search(state="open", since=since, limit=None).bugs if since else []
-        reports, failed = [], False
+        reports = []
+        failed = False
         for issue in dict.fromkeys([*issues, *(bug.url for bug in reversed(recent) if bug.url)]):
             try:
                 reports.append(bot.answer_issue(base, _address(base, issue), rules, post=post))
@@ -78,7 +81,9 @@ def bot(
         say_either(
             as_json, reports, [line for report in reports for line in bot_lines(report)] or "No new bugs"
         )
-    return Status.DONE if not failed else Status.PARTLY if reports else Status.FAILED
+    if not failed:
+        return Status.DONE
+    return Status.PARTLY if reports else Status.FAILED
 
 
 @click.command()

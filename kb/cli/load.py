@@ -118,7 +118,7 @@ def _findings(report: SyncReport) -> list[str]:
 
 def _shortened(lines: list[str]) -> list[str]:
     more = len(lines) - _MOST_GONE
-    return lines[:_MOST_GONE] + [f"and {more:,} more; --json lists them all"] * (more > 0)
+    return [*lines[:_MOST_GONE], f"and {more:,} more; --json lists them all"] if more > 0 else lines
 
 
 @click.command()
@@ -127,7 +127,8 @@ def _shortened(lines: list[str]) -> list[str]:
 def demo(as_json: bool, db: str) -> None:
     """Load invented bugs into demo.db and look up a failed install."""
     package = Path(kb.__file__).parent
-    data = bundled if (bundled := package / "bundled" / "data").is_dir() else package.parent / "data"
+    bundled = package / "bundled" / "data"
+    data = bundled if bundled.is_dir() else package.parent / "data"
     log = data / "failed-install.log"
     with opened(db, create=True) as base:
         if db != _DEMO_DB:

@@ -15,7 +15,8 @@ from kb.render.terminal import plain
 from kb.render.terminal_answer import answer_lines
 from kb.render.terminal_reports import masking_steps, signature_lines
 
-_LISTED_ON_TERMINAL, _LISTED_AS_DATA = 5, 10
+_LISTED_ON_TERMINAL = 5
+_LISTED_AS_DATA = 10
 
 
 @click.command(cls=TextCommand)
@@ -83,17 +84,20 @@ def lookup(
     )
     if fail_on_new and not answer.all_known:
         return Status.NOT_ALL_KNOWN
-    if exit_code and not (fail_on_new and answer.problems) and answer.verdict in ("known", "regression"):
+    is_gate_in_doubt = fail_on_new and answer.problems
+    if exit_code and answer.verdict in ("known", "regression") and not is_gate_in_doubt:
         return Status.KNOWN
     return Status.PARTLY if answer.problems else Status.DONE
 
 
 def _read_query(words: Sequence[str], title: str, files: Sequence[str]) -> tuple[str, list[File]]:
-    if list(words) == ["-"] or not (words or files or (title and not terminal.stdin_is_piped())):
+    is_title_alone = bool(title) and not terminal.stdin_is_piped()
+    if list(words) == ["-"] or not (words or files or is_title_alone):
         text, streams = terminal.read_stdin()
     else:
-        text, streams = " ".join(words), []
-        # Never read unasked: a bot passes strangers' text here.
+        text = " ".join(words)
+        streams = []
+        # A file is never read unasked, since a bot passes strangers' text here.
         if os.path.exists(text):  # noqa: PTH110 (Path.exists raises for a long text)
             warn(f"looking up the words {text!r}; to read that file, use --file")
     if not (text.strip() or title.strip() or files or streams):
@@ -127,9 +131,10 @@ def draft(words: tuple[str, ...], as_json: bool, db: str, **asked: Any) -> Statu
         made = base.draft(text, **asked, progress=progress)
     link = ["---", "", "To file it, open:", made.url] if made.url else []
     say_either(as_json, made, [plain(made.markdown), *link])
-    is_known = made.verdict in ("known", "regression")
-    for message in filter(None, (*made.problems, made.note, is_known and f"before you file: {made.reason}")):
+    for message in filter(None, (*made.problems, made.note)):
         warn(message)
+    if made.verdict in ("known", "regression"):
+        warn(f"before you file: {made.reason}")
     return Status.PARTLY if made.problems else Status.DONE
 
 

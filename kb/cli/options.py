@@ -38,7 +38,7 @@ def opened(db: str, *, write: bool = False, create: bool = False) -> Iterator[Kn
         if not (write or create):
             _warn_if_outdated(base)
         yield base
-        if write or create:  # Only now, since the write brings a file of an older format up to date.
+        if write or create:  # The write may have brought an older file up to date, so the warning waits.
             _warn_if_outdated(base)
 
 

@@ -130,7 +130,8 @@ class _Rejoined(io.RawIOBase):
     name = "standard input"
 
     def __init__(self, head: bytes, rest: BinaryIO | None) -> None:
-        self._head, self._rest = io.BytesIO(head), rest
+        self._head = io.BytesIO(head)
+        self._rest = rest
 
     def readable(self) -> bool:
         return True

@@ -27,6 +27,7 @@ from kb.store import copies, reading
 from kb.store.corrections import BY_CORRECTION, Corrections
 from kb.store.database import Connection
 
+# A key that can hold no secret, such as "bugs.example.com:7" or "jira.example.com:WIDGET-12".
 _PLAIN_KEY = re.compile(r"[\w./:-]+:(?:[A-Z]{1,20}-)?\d+", re.ASCII)
 
 _ITEM_TYPES: dict[str, type] = {
@@ -60,9 +61,8 @@ def storage_key(bug: Bug) -> str:
     """The key as it will be once the bug is redacted, which matters where text stands in for an id."""
     if bug.id and _PLAIN_KEY.fullmatch(bug.key):
         return bug.key
-    return redact_bug(Bug(tracker=bug.tracker, id=bug.id, title=bug.title, description=bug.description))[
-        0
-    ].key
+    naming_parts = Bug(tracker=bug.tracker, id=bug.id, title=bug.title, description=bug.description)
+    return redact_bug(naming_parts)[0].key
 
 
 def in_whole_seconds(bug: Bug) -> Bug:
@@ -81,7 +81,7 @@ def in_whole_seconds(bug: Bug) -> Bug:
 
 
 def check_record(bug: Bug) -> None:
-    """What no reader rules out."""
+    """Refuses a bug that cannot be stored, whichever reader gave it."""
     if bug.id is None and not (bug.title or "").strip() and not (bug.description or "").strip():
         raise InputError("a bug needs an id, a title or a description")
     if bug.id and ":" in bug.id:
@@ -91,7 +91,7 @@ def check_record(bug: Bug) -> None:
 
 
 def from_caller(connection: Connection, bug: Bug) -> Bug:
-    """Checked, and without what the knowledge base works out by itself."""
+    """The bug as a reader would have given it: checked, and without what the base works out by itself."""
     if not isinstance(bug, Bug):
         raise InputError(f"expected a Bug, not {type(bug).__name__}")
     tracker = bug.tracker or LOCAL
@@ -131,7 +131,8 @@ def _check(bug: Bug) -> None:
 
 def _check_fields(record: Any) -> None:
     for spec in fields(record):
-        value, name = getattr(record, spec.name), f"{type(record).__name__}.{spec.name}"
+        value = getattr(record, spec.name)
+        name = f"{type(record).__name__}.{spec.name}"
         if not isinstance(value, _FIELD_TYPES.get(str(spec.type), object)):
             raise InputError(f"{name} must be {spec.type}, not {type(value).__name__}")
         if value not in (choices := _CHOICES.get(str(spec.type), (value,))):

@@ -29,8 +29,9 @@ def settle_arrivals(connection: Connection, done: Sequence[tuple[Job, Prepared]]
         arrived, held = (copies[bug_id] for bug_id in pair)
         stays = _join(connection, dict(zip(pair, (arrived, held), strict=True)))
         job, prepared = written[arrived.key]
-        if job.stored is None:  # For the report: no bug was added.
-            job.stored, prepared.changed = held, stays != held
+        if job.stored is None:  # The report must not count it as added.
+            job.stored = held
+            prepared.changed = stays != held
     jobs = [Job(key, [stub], "supplement") for key, stub in changes.take_from_stubs(connection)]
     commit.work_here(connection, jobs)
 

@@ -17,7 +17,7 @@ from kb.store import sources
 from kb.store.database import Database
 
 _MOST_REFUSALS = 3
-_FAILURES_ON_END = 5
+_MOST_FAILURES_IN_A_ROW = 5
 
 
 @dataclass
@@ -38,12 +38,14 @@ class Downloads:
             if file.private and not self.include_private:
                 continue
             try:
-                outcome, failures = self._take(feed, file), 0
+                outcome = self._take(feed, file)
+                failures = 0
             except (SyncError, OSError) as error:
                 feed.remarks.append(f"{file.key}: attachment {file.name} was not read: {error}")
                 is_refusal = isinstance(error, Refused)
-                outcome, failures = {"tries": is_refusal}, 0 if is_refusal else failures + 1
-                if isinstance(error, RateLimited) or failures == _FAILURES_ON_END:
+                outcome = {"tries": is_refusal}
+                failures = 0 if is_refusal else failures + 1
+                if isinstance(error, RateLimited) or failures == _MOST_FAILURES_IN_A_ROW:
                     feed.remarks.append("the other attachments wait for the next `bugkb sync --attachments`")
                     return
             with self.database.writing() as connection:
@@ -64,5 +66,6 @@ class Downloads:
         self.loader.take(
             [Supplement(Bug(tracker=tracker, id=number, attachments=[attachment]), file.key, optional=True)]
         )
-        self.read, self.secrets = self.read + 1, self.secrets + found.secrets
+        self.read = self.read + 1
+        self.secrets = self.secrets + found.secrets
         return {"rules": RULES_VERSION}

@@ -26,7 +26,8 @@ def brief(connection: Connection, jobs: Sequence[Job], corrections: Corrections)
     for job in jobs:
         job.withheld = private[job.key]
         job.bug_id, job.revision = held.get(job.key, (None, None))
-        job.stored, job.seen = stored.get(job.bug_id or 0), seen.get(job.bug_id or 0, set())
+        job.stored = stored.get(job.bug_id or 0)
+        job.seen = seen.get(job.bug_id or 0, set())
         job.corrections = corrections.of_bug(job.key)
 
 
@@ -41,7 +42,8 @@ def commit(connection: Connection, finished: Sequence[tuple[Job, Prepared]]) -> 
     merged: list[tuple[int, int, str]] = []
     written: set[str] = set()
     leaving: list[int] = []
-    done, again = [], []
+    done = []
+    again = []
     for job, prepared in finished:
         if job.key in corrections.forgotten:
             continue

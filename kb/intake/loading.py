@@ -23,8 +23,10 @@ from kb.store import changes, identity
 from kb.store.corrections import Corrections
 from kb.store.database import Connection, Database
 
-_CHUNK_BUGS, _CHUNK_CHARS = 128, 2_000_000
-_BATCH_BUGS, _BATCH_CHARS = 8192, 60_000_000
+_CHUNK_BUGS = 128
+_CHUNK_CHARS = 2_000_000
+_BATCH_BUGS = 8192
+_BATCH_CHARS = 60_000_000
 """A commit rewrites pages all over the indexes, so it waits for as much as memory allows."""
 _WAITING_SUPPLEMENTS = 50_000
 _KEY_TAKEN = (
@@ -35,7 +37,7 @@ _KEY_TAKEN = (
 
 @dataclass
 class _RowJob(Job):
-    """Of a row in a file. A tracker may send a bug twice, which is no second row."""
+    """A job that came from a row of a file. A tracker may send a bug twice, which is no second row."""
 
     file: str = ""
     position: str = ""
@@ -55,7 +57,8 @@ class Loader:
         self._workers = Workers()
         self._chunk: list[Job] = []
         self._batch: list[tuple[Job, Prepared]] = []
-        self._chunk_chars = self._batch_chars = 0
+        self._chunk_chars = 0
+        self._batch_chars = 0
         self._supplements: list[Supplement] = []
         self._withheld: set[str] = set()
         self._tally = Tally()
@@ -138,7 +141,8 @@ class Loader:
         self._queue(make_job(key, [bug], self._origin, read_tracker, read_tracker == LOCAL, self._terms))
 
     def _leave_out(self, bug: Bug, reason: str, *, is_row: bool) -> None:
-        self._tally.read += not is_row
+        if not is_row:  # A row was counted when it came in.
+            self._tally.read += 1
         self._tally.skip(reason)
         # Its file of comments may name it with or without its tracker.
         self._withheld |= {bug.key, make_key(LOCAL, bug.id or "")}
@@ -146,7 +150,8 @@ class Loader:
     def _apply_supplements(self, *, last: bool) -> None:
         """Supplements wait, since a file of comments may come before its bugs."""
         self._flush()
-        waiting, self._supplements = self._supplements, []
+        waiting = self._supplements
+        self._supplements = []
         additions: dict[str, list[Bug]] = {}
         of_stubs: list[tuple[str, Sequence[Change]]] = []
         with self._database.reading() as connection:
@@ -183,9 +188,8 @@ class Loader:
             own = [bug for bug in found if bug[1] == tracker]
             return own or [bug for bug in found if bug[1] == LOCAL and "/" not in tracker]
         # A bare number in a commit or a Bugzilla reply is not a GitHub issue's, unless read along with it.
-        return [bug for bug in found if self._tally.has_stored(bug[0])] or [
-            bug for bug in found if "/" not in bug[1]
-        ]
+        read_along = [(key, owner) for key, owner in found if self._tally.has_stored(key)]
+        return read_along or [(key, owner) for key, owner in found if "/" not in owner]
 
     def _stub(self, connection: Connection, bug: Bug, tracker: str) -> str | None:
         """The key under which a held duplicate or clone links this bug, whose fixes are its fixes too."""
@@ -217,7 +221,9 @@ class Loader:
             self._submit()
 
     def _submit(self) -> None:
-        jobs, self._chunk, self._chunk_chars = self._chunk, [], 0
+        jobs = self._chunk
+        self._chunk = []
+        self._chunk_chars = 0
         if jobs:
             with self._database.reading() as connection:
                 brief(connection, jobs, self._corrections)
@@ -234,12 +240,14 @@ class Loader:
 
     def _flush(self) -> None:
         self._submit()
-        self._commit()  # While the workers still have work.
+        self._commit()  # The workers go on while this batch is written.
         self._collect(self._workers.drain())
         self._commit()
 
     def _commit(self) -> None:
-        batch, self._batch, self._batch_chars = self._batch, [], 0
+        batch = self._batch
+        self._batch = []
+        self._batch_chars = 0
         if not batch:
             return
         with self._database.writing() as connection:
@@ -263,11 +271,13 @@ class Loader:
         settled = {id(job) for job, _ in done}
         for job, _ in batch:
             if isinstance(job, _RowJob) and id(job) not in settled:
-                self._tally.skip("forgotten bugs")  # By another process, since this one began.
+                self._tally.skip("forgotten bugs")  # Another process has forgotten it meanwhile.
 
 
 def _outcome(job: Job, prepared: Prepared) -> str:
-    return "added" if job.stored is None else "updated" if prepared.changed else "unchanged"
+    if job.stored is None:
+        return "added"
+    return "updated" if prepared.changed else "unchanged"
 
 
 def _size(job: Job) -> int:
@@ -281,7 +291,8 @@ class Tally:
     """`read` is counted as rows come in and the rest as they are settled, so a lost row shows in the sum."""
 
     def __init__(self) -> None:
-        self.read = self.secrets = 0
+        self.read = 0
+        self.secrets = 0
         self._outcomes = Ledger()
         self._counts: Counter[str] = Counter()
         self.problems: list[Problem] = []
@@ -289,7 +300,8 @@ class Tally:
         self.left_out: Counter[str] = Counter()
         """Rows and parts of rows, such as private comments, by reason."""
         self.removed: Counter[str] = Counter()
-        self._skipped = self._refused = 0
+        self._skipped = 0
+        self._refused = 0
 
     def skip(self, reason: str, parts: int = 1) -> None:
         self._skipped += 1
@@ -302,13 +314,15 @@ class Tally:
     def store(self, key: str, outcome: str, *, is_row: bool) -> None:
         """A bug counts once. Comments or a fix for it are a row only if the bug itself was not read."""
         before = self._outcomes.get(key)
-        if not before or before == b"unchanged" != outcome.encode():
+        has_changed_since = before == b"unchanged" and outcome != "unchanged"
+        if not before or has_changed_since:
             self._outcomes.put(key, outcome.encode())
             self._counts[outcome] += 1
             self._counts["unchanged"] -= bool(before)
         if before and is_row:
             self.skip(REPEATED_ROWS)
-        self.read += not (before or is_row)
+        if not (before or is_row):
+            self.read += 1
 
     def has_stored(self, key: str) -> bool:
         return self._outcomes.get(key) is not None

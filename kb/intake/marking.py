@@ -19,7 +19,8 @@ from kb.store.correction_history import are_rivals, contradictions, with_notes
 from kb.store.corrections import OF_PAIRS, Correction, CorrectionKind, Corrections, holds, is_change
 from kb.store.database import Connection, note_deleted_text
 
-_LONGEST_TEXT, _LONGEST_NAME = 10_000, 200
+_LONGEST_TEXT = 10_000
+_LONGEST_NAME = 200
 _ARGUMENTS = {
     "duplicate": "a bug and the bug that it duplicates",
     "not-duplicate": "two bugs",
@@ -61,10 +62,9 @@ def mark(
             connection, current, tracker_name(arguments[0]), tracker_name(arguments[1]), by
         )
     subject = None if kind == "noise" else _subject(connection, kind, arguments[0], current)
-    value, signature = (
-        _fit_to_store(arguments[-1], None if kind in ("noise", "means") else _LONGEST_TEXT),
-        None,
-    )
+    longest = None if kind in ("noise", "means") else _LONGEST_TEXT
+    value = _fit_to_store(arguments[-1], longest)
+    signature = None
     if subject is None or kind == "means":
         signature = line_signature(value)
     elif kind in OF_PAIRS:
@@ -149,7 +149,7 @@ def _names(ref: str | int, key: str, current: Corrections) -> bool:
 
 
 def _rivals(connection: Connection, correction: Correction) -> list[Correction]:
-    """Of a correction that is in force."""
+    """The other corrections in force that answer the same question as this one."""
     current = Corrections(connection)
     return [c for c in current.all if c.id != correction.id and are_rivals(correction, c, current)]
 
@@ -238,7 +238,7 @@ def _other_bug(connection: Connection, ref: str, subject: str, current: Correcti
 
 
 def _change_url(connection: Connection, url: str, subject: str) -> str:
-    """As the bug already spells it, where the address was copied from another tab of the same change."""
+    """The change's address as the bug already spells it. People copy it from any tab of its page."""
     usual = spelled_change(url) or url
     for change in _held(connection, subject).changes:
         if change_id(usual) in change.ids:
@@ -259,7 +259,8 @@ def _merge_trackers(
 ) -> Correction:
     if current.tracker(old) == current.tracker(new):
         raise InputError(f"{old} and {new} are one tracker already")
-    old, new = current.tracker(old), current.tracker(new)
+    old = current.tracker(old)
+    new = current.tracker(new)
     made = corrections.insert(connection, "same-tracker", old, new, by=by)
     for bug_id in identity.on_tracker(connection, old):
         _move(connection, bug_id, {new})

@@ -37,7 +37,7 @@ class ScreeningTerms:
 
 @dataclass
 class Screening:
-    """Of the copies of one bug."""
+    """Screens the copies of one bug in turn, and counts what it leaves out and removes."""
 
     terms: ScreeningTerms
     withheld: Withheld
@@ -49,7 +49,7 @@ class Screening:
     """Whether stored text has gone, if only by an edit: people edit a post to take a secret out."""
 
     def screen(self, stored: Bug | None, copy: Bug) -> tuple[Bug | None, Bug | None]:
-        """What may be kept of each. None is nothing."""
+        """What may be kept of the stored bug and of the copy. None means that nothing may."""
         self._learn_of_bug(stored, copy)
         is_withheld = WHOLE_BUG in self.withheld
         is_kept_on_purpose = bool(stored and stored.private and not self.terms.prune)
@@ -179,7 +179,7 @@ def _may_change_parts(stored: Bug | None, terms: ScreeningTerms) -> bool:
 
 
 def _thread(bug: Bug) -> list[Comment]:
-    """With the description as comment 0, which is also how a private description is stored."""
+    """The comments, after the description as comment 0. A private description is stored so too."""
     return [Comment(bug.description, number=0), *bug.comments] if bug.description else list(bug.comments)
 
 
@@ -195,7 +195,7 @@ def _is_linked(file: Attachment, thread: Sequence[Comment]) -> bool:
 
 
 def _name(part: Comment | Attachment) -> str:
-    """The same in every copy, as long as the part is not edited."""
+    """A name that is the same in every copy, as long as the part is not edited."""
     if isinstance(part, Attachment):
         return f"file:{part.id or _hash(part.name)}"
     # Many comments are empty, such as those that only go with a change of status.
@@ -203,7 +203,7 @@ def _name(part: Comment | Attachment) -> str:
 
 
 def _names(part: Comment | Attachment) -> set[str]:
-    """Also those that outlast an edit, or a format that spells the part otherwise."""
+    """The part's name, and those that outlast an edit or another format's spelling."""
     names = {_name(part)}
     if isinstance(part, Attachment):
         names.add(f"name:{_hash(part.name)}")
@@ -219,5 +219,5 @@ def _all_names(parts: Iterable[Comment | Attachment]) -> set[str]:
 
 
 def _hash(text: str) -> str:
-    """Of the text however it is wrapped. It is just long enough to tell one bug's parts apart."""
+    """The hash ignores how the text is wrapped, and is just long enough to tell one bug's parts apart."""
     return hashlib.blake2b("".join(text.split()).encode(), digest_size=4).hexdigest()

@@ -92,8 +92,12 @@ class _SourceSync:
     def __init__(
         self, database: Database, loader: Loader, source: SyncSource, options: Options, found: _Findings
     ) -> None:
-        self._database, self._loader, self._options, self._found = database, loader, options, found
-        self._source, self._name = source, source.to_json()
+        self._database = database
+        self._loader = loader
+        self._options = options
+        self._found = found
+        self._source = source
+        self._name = source.to_json()
         with database.reading() as connection:
             self._cursor = cursor = Cursor.load(sources.cursor(connection, self._name))
             self._holds_files = sources.has_downloads(connection, self._name)
@@ -105,7 +109,8 @@ class _SourceSync:
         options = self._options
         account = self._account()
         with connect(self._source) as feed:
-            feed.wants_files, feed.is_held = options.attachments, lambda key: bool(self._held([key]))
+            feed.wants_files = options.attachments
+            feed.is_held = lambda key: bool(self._held([key]))
             feed.holds_files = self._holds_files
             if self._source.unapplied:
                 feed.remarks.append(
@@ -158,7 +163,8 @@ class _SourceSync:
     def _store(self, feed: Feed, records: list[Record], round_: int) -> None:
         self._loader.take(records)
         bugs = [record for record in records if isinstance(record, Bug)]
-        files, feed.files = feed.files, []
+        files = feed.files
+        feed.files = []
         wanted = [
             file._replace(key=self._stored_key(file.key), name=redact(file.name)[0], url=redact(file.url)[0])
             for file in files

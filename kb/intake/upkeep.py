@@ -20,11 +20,12 @@ from kb.store import copies, reading, repair, runs, sources
 from kb.store.corrections import Corrections, rekey
 from kb.store.database import Connection, Database
 
-_CHUNK_BUGS, _BATCH_BUGS = 128, 2048
+_CHUNK_BUGS = 128
+_BATCH_BUGS = 2048
 
 
 def check(database: Database, progress: Progress | None) -> CheckReport:
-    """Of an older file, it is the migrated copy that is checked."""
+    """For a file of an older format, this checks the migrated copy."""
     with database.reading() as connection:
         outdated = rules.are_outdated(connection)
         faults = repair.damage(connection)
@@ -43,7 +44,7 @@ def check(database: Database, progress: Progress | None) -> CheckReport:
 
 
 def reindex(connection: Connection, progress: Progress | None) -> int:
-    """In the caller's one transaction, so that readers never see half an index."""
+    """Runs in the caller's one transaction, so that readers never see half an index."""
     repair.reset(connection)
     repair.clean_other_text(connection, _redacted)
     runs.clean(connection, _redacted)

@@ -20,8 +20,9 @@ from kb.results.brief import (
     Quote,
 )
 
-ANSWER_BYTES, BUG_BYTES = 4000, 8000
-"""Of the JSON in its longest usual form: indented, with every character past ASCII escaped."""
+ANSWER_BYTES = 4000
+BUG_BYTES = 8000
+"""The limits hold for JSON in its longest usual form: indented, with all but ASCII escaped."""
 
 Brief = TypeVar("Brief", bound=JsonRecord)
 
@@ -30,7 +31,7 @@ Brief = TypeVar("Brief", bound=JsonRecord)
 class _Room:
     matches: int
     items: int
-    """Of each list of facts."""
+    """The most items in each list of facts."""
     failures: int
     line: int
     """Bytes of a title or an error."""
@@ -127,13 +128,16 @@ def _largest(within: Callable[[_Room], Brief], most: int) -> Brief:
 
 def _chosen(failures: list[Failure], most: int) -> list[Failure]:
     """The first few, with a known and an unknown one among them if the run has both."""
-    firsts = {bool(failure.known_bug): at for at, failure in reversed(list(enumerate(failures)))}.values()
+    is_known = [bool(failure.known_bug) for failure in failures]
+    firsts = {is_known.index(kind) for kind in set(is_known)}
     places = sorted(range(len(failures)), key=lambda at: at not in firsts)
     return [failures[at] for at in sorted(places[:most])]
 
 
 def _match(match: Match, room: _Room, is_first: bool) -> BriefMatch:
-    items = 0 if match.verdict in ("new", "generic") else room.items if is_first else 1
+    items = room.items if is_first else 1
+    if match.verdict in ("new", "generic"):  # Its facts are probably another bug's.
+        items = 0
     return BriefMatch(
         bug=_name(match.bug, room),
         verdict=match.verdict,

@@ -12,7 +12,7 @@ class Size(NamedTuple):
     description: int
     errors: int
     excerpt: int
-    """Characters, as is `description`. An excerpt that is longer gives way to its error alone."""
+    """This and `description` count characters. A longer excerpt gives way to its error alone."""
     related: int
 
 

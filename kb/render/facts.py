@@ -4,10 +4,13 @@ from collections.abc import Iterator
 
 from ingest.keys import UNNUMBERED, split_key
 from ingest.model import Cause, Change, Workaround
+from ingest.references import change_name as change_name
 from ingest.state import state_of
 from kb.results import FamilyCause, FamilyChange, FamilyWorkaround, Match
 
-MOST_CAUSES, MOST_WORKAROUNDS, MOST_CHANGES = 2, 2, 3
+MOST_CAUSES = 2
+MOST_WORKAROUNDS = 2
+MOST_CHANGES = 3
 
 
 def bug_number(key: str) -> str:
@@ -16,7 +19,9 @@ def bug_number(key: str) -> str:
 
 def bug_name(key: str) -> str:
     number = bug_number(key)
-    return "Unnumbered" if number.startswith(UNNUMBERED) else f"#{number}" if number.isdigit() else number
+    if number.startswith(UNNUMBERED):
+        return "Unnumbered"
+    return f"#{number}" if number.isdigit() else number
 
 
 def state_name(status: str | None, resolution: str | None) -> str:
@@ -30,9 +35,19 @@ def state_kind(status: str | None, resolution: str | None) -> str:
 def origin(passage: Cause | Workaround, own_key: str) -> str:
     """Where a quotation stands, as "comment 3" or "bugs.example.com:7, Doc Text"."""
     holder = passage.bug if isinstance(passage, FamilyCause | FamilyWorkaround) else own_key
-    thread = {None: None, 0: "description"}.get(passage.comment, f"comment {passage.comment}")
-    places = holder if holder != own_key else None, passage.source or thread, private_note(passage)
+    places = (
+        holder if holder != own_key else None,
+        passage.source or post_name(passage.comment),
+        private_note(passage),
+    )
     return ", ".join(filter(None, places))
+
+
+def post_name(place: int | None) -> str:
+    """The name of a place in a bug's thread. It is empty for a field or the title."""
+    if place is None:
+        return ""
+    return f"comment {place}" if place else "description"
 
 
 def private_note(item: object) -> str:
@@ -40,8 +55,10 @@ def private_note(item: object) -> str:
 
 
 def change_note(change: Change) -> str:
-    held = change.in_release if isinstance(change, FamilyChange) else None
-    release = "in your release" if held else f"first in {change.release}" if change.release else ""
+    if isinstance(change, FamilyChange) and change.in_release:
+        release = "in your release"
+    else:
+        release = f"first in {change.release}" if change.release else ""
     return ", ".join(filter(None, (release, private_note(change))))
 
 

@@ -9,14 +9,17 @@ from kb.render.markup import MARKDOWN, Markup, cut
 from kb.render.terminal import VERDICT_COLOURS, counted, one_line, place, styled, width
 from kb.results import Answer, Failure, FailureReport, History
 
-_FIRST_ROWS, _MOST_ROWS = 8, 15
-_NAME_CHARS, _ERROR_CHARS = 100, 160
+_FIRST_ROWS = 8
+_MOST_ROWS = 15
+_NAME_CHARS = 100
+_ERROR_CHARS = 160
 
 
 def shown_failures(answer: Answer) -> list[Failure]:
     """The first few and the known ones. None where the verdict has said it all, as for a pasted error."""
     found = answer.failures
-    if len(found) == 1 and found[0].kind == "error" and not (found[0].history and found[0].history.last):
+    is_lone_error = len(found) == 1 and found[0].kind == "error"
+    if is_lone_error and not (found[0].history and found[0].history.last):
         return []
     if len(found) <= _MOST_ROWS:
         return found
@@ -30,15 +33,15 @@ def failures_heading(answer: Answer) -> str:
     parts = [counted(real, "failure") + (f" ({known} known)" if real > 1 else "")] if real else []
     heading = " and ".join(parts + ([counted(flakes, "flake")] if flakes else []))
     found = answer.environment
-    where = " on ".join(
-        filter(None, (" ".join(filter(None, (found.product, found.version))), found.platform))
-    )
+    release = " ".join(filter(None, (found.product, found.version)))
+    where = " on ".join(filter(None, (release, found.platform)))
     return f"{heading} in {where}" if where else heading
 
 
 def failures_rest(answer: Answer, shown: Sequence[Failure]) -> str:
     """What the table leaves out; empty if nothing."""
-    unlisted, unasked = len(answer.failures) - len(shown), answer.failures_left_out
+    unlisted = len(answer.failures) - len(shown)
+    unasked = answer.failures_left_out
     sentences = [f"{unlisted:,} more {'is' if unlisted == 1 else 'are'} in the JSON."] if unlisted else []
     if unasked:
         sentences.append(f"Up to {unasked:,} more got no verdict: there were too many.")
@@ -98,7 +101,8 @@ def report_lines(report: FailureReport) -> Iterator[str]:
 
 def _rows(failures: Sequence[Failure]) -> Iterator[str]:
     bugs = [one_line(bug_name(failure.bug), 30) if failure.bug else "-" for failure in failures]
-    verdict_width, bug_width = max(len(failure.verdict) for failure in failures), max(map(len, bugs))
+    verdict_width = max(len(failure.verdict) for failure in failures)
+    bug_width = max(map(len, bugs))
     indent = " " * (verdict_width + bug_width + 7)
     room = max((width() or 400) - len(indent), 30)
     for failure, bug in zip(failures, bugs, strict=True):
@@ -127,7 +131,7 @@ def failure_blocks(answer: Answer, markup: Markup = MARKDOWN) -> Iterator[str]:
     ]
     if markup is MARKDOWN:
         table = [["Verdict", "Bug", "Failure", "Error", "Notes"], ["---"] * 5, *rows]
-        # A bar ends a cell even inside a code span, and renderers differ on its escape. This one is no ASCII.
+        # A bar ends a cell even inside a code span, and renderers differ on its escape. A broken bar is safe.
         yield "\n".join(f"| {' | '.join(cell.replace('|', '¦') for cell in row)} |" for row in table)
     else:
         yield markup.bullets(", ".join(filter(None, row)) for row in rows)

@@ -6,11 +6,10 @@ reference, link or markup. Only words that can be none of these are left bare.
 
 from collections.abc import Iterator, Sequence
 
-from ingest.references import change_name as change_name
+from ingest.references import change_name
 from kb.render import facts
 from kb.render.failures import failure_blocks
 from kb.render.markup import MARKDOWN, Markup
-from kb.render.markup import web_address as web_address
 from kb.results import Answer, FamilyCause, FamilyChange, FamilyWorkaround, Match
 
 HEADLINES = {
@@ -22,8 +21,10 @@ HEADLINES = {
 }
 
 # Together these keep a comment under GitHub's 65,536 characters.
-_MOST_MATCHES = _MOST_FACTS = 3
-_STEPS_CHARS, _STEPS_LINES = 2400, 50
+_MOST_MATCHES = 3
+_MOST_FACTS = 3
+_STEPS_CHARS = 2400
+_STEPS_LINES = 50
 
 
 def render(answer: Answer) -> str:

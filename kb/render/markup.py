@@ -6,12 +6,42 @@ from urllib.parse import quote, urlsplit
 
 from ingest.redact import redact
 
-_LINE_CHARS, _BLOCK_CHARS, _BLOCK_LINES, _ADDRESS_CHARS = 300, 800, 12, 600
+_LINE_CHARS = 300
+_BLOCK_CHARS = 800
+_BLOCK_LINES = 12
+_ADDRESS_CHARS = 600
 
+# Control codes, the marks that reverse the direction of text, and halves of surrogate pairs.
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_PLAIN_WORD = re.compile(r"""[("']*+(?:[^\W_]++(?:[-'’][^\W\d_]++)*+|[\d.]++)[)"'.,;:…]*+""")
-_SPAN_OR_WORD = re.compile(r"(\(?`[^`]++`[).,;:!?]*+(?!\S))|(\S++)")
-_ACTIVE = re.compile(r"[@*~`\\]|<[\w/!?]|(?<![^\W_])_|\]\(|&#?\w++;|#\d")
+# A word that no tracker takes for markup, such as `(doesn't,` or `4.6.2`.
+_PLAIN_WORD = re.compile(
+    r"""
+    [("']*+                                 # Opening brackets and quotes.
+    (?: [^\W_]++ (?:[-'’][^\W\d_]++)*+      # A word, perhaps with hyphens or apostrophes,
+      | [\d.]++ )                           # or a number.
+    [)"'.,;:…]*+                            # Closing punctuation.
+    """,
+    re.VERBOSE,
+)
+_CODE_SPAN_OR_WORD = re.compile(
+    r"""
+    ( \(? `[^`]++` [).,;:!?]*+ (?!\S) )     # A code span with its punctuation: (`make test`),
+    | (\S++)
+    """,
+    re.VERBOSE,
+)
+_ACTS_IN_MARKDOWN = re.compile(
+    r"""
+    [@*~`\\]            # A mention, emphasis, code or an escape: @ana
+    | <[\w/!?]          # A tag: <img
+    | (?<![^\W_])_      # An underscore that starts a word: _init
+    | \]\(              # A link: [text](address)
+    | &\#?\w++;         # An entity: &amp;
+    | \#\d              # A reference to an issue: #12
+    """,
+    re.VERBOSE,
+)
+# An address with a host, and without spaces or control codes: https://bugs.example.com/7
 _WEB_ADDRESS = re.compile(r"https?://[^\s\x00-\x1f\x7f/\\?#][^\s\x00-\x1f\x7f]*+", re.IGNORECASE)
 
 
@@ -38,7 +68,10 @@ def cut(text: str, most: int) -> str:
 
 
 class Markup:
-    """Plain text, for Bugzilla. `code`, `prose` and `block` take any text; the rest, their results."""
+    """Plain text, for Bugzilla.
+
+    `code`, `prose` and `block` make any text safe. The other methods take only text that is safe already.
+    """
 
     def heading(self, text: str, level: int) -> str:
         return text
@@ -86,8 +119,10 @@ class Markdown(Markup):
 
     def own_words(self, line: str) -> str:
         """People edit this text, so only the words that would mention, hide or format something change."""
-        found = _SPAN_OR_WORD.findall(printable(line))
-        return " ".join(span or (self.code(word) if _ACTIVE.search(word) else word) for span, word in found)
+        found = _CODE_SPAN_OR_WORD.findall(printable(line))
+        return " ".join(
+            span or (self.code(word) if _ACTS_IN_MARKDOWN.search(word) else word) for span, word in found
+        )
 
     def _literal(self, line: str) -> str:
         line, ticks = self._with_ticks(line or " ", 1)

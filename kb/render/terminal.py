@@ -19,8 +19,9 @@ VERDICT_COLOURS = {
     "new": "blue",
 }
 
+# A terminal's command, such as the "\x1b[31m" that turns text red.
 _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]{0,40}[ -/]?[@-~]")
-# With the controls go the marks that reverse the order in which text is shown.
+# Control codes, and the marks that reverse the direction of text.
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _LABEL_WIDTH = 12
 _LONGEST_WRAPPED = 50_000  # textwrap is quadratic in the length of a word.

@@ -13,7 +13,9 @@ from kb.results.answer import Explanation
 
 _INDENT = 3
 _SIDE_BY_SIDE_COLUMNS = 100
-_MOST_FACTS, _MOST_ERRORS, _MOST_RELATIVES = 3, 8, 6
+_MOST_FACTS = 3
+_MOST_ERRORS = 8
+_MOST_RELATIVES = 6
 _WORKAROUND_LINES = 40
 
 
@@ -34,7 +36,8 @@ def answer_lines(answer: Answer) -> Iterator[str]:
         yield ""
         yield styled("Less alike:" if close else "Nearest, though not close:", bold=True)
         for match in distant:
-            title, outcome = one_line(match.bug.title or "(no title)", 120), one_line(match.outcome)
+            title = one_line(match.bug.title or "(no title)", 120)
+            outcome = one_line(match.outcome)
             chance = percent(match.confidence)
             yield f"{chance:>6}  {styled(match.bug.key)}{_tag(match)}  {title}  {styled(outcome, dim=True)}"
     yield from _unmatched_lines(answer)
@@ -99,9 +102,8 @@ def _notes(text: str) -> list[str]:
 
 
 def _pair_lines(evidence: Evidence, key: str) -> Iterator[str]:
-    thread = {None: "", 0: "description"}.get(evidence.comment, f"comment {evidence.comment}")
     holder = evidence.key if evidence.key != key else None
-    theirs = " ".join(filter(None, (holder, thread)))
+    theirs = " ".join(filter(None, (holder, facts.post_name(evidence.comment))))
     theirs = ", ".join(filter(None, (theirs, facts.private_note(evidence))))
     places = place(evidence.file, evidence.line), one_line(theirs)
     texts = one_line(evidence.query, 400), one_line(evidence.bug, 400)

@@ -89,7 +89,9 @@ def _passages(
 
 
 def _label(change: Change) -> str:
-    return "proposed" if change.proposed else "caused by" if change.role == "cause" else change.role
+    if change.proposed:
+        return "proposed"
+    return "caused by" if change.role == "cause" else change.role
 
 
 def _sentence(change: Change) -> str | None:

@@ -63,7 +63,8 @@ def _age(hours: float | None) -> str:
         return "no sync has finished yet"
     if hours < 1:
         return "synced less than an hour ago"
-    return f"synced {counted(round(hours), 'hour') if hours < 48 else counted(round(hours / 24), 'day')} ago"
+    age = counted(round(hours), "hour") if hours < 48 else counted(round(hours / 24), "day")
+    return f"synced {age} ago"
 
 
 def masking_steps(signature: Signature) -> list[dict[str, str]]:

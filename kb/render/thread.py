@@ -10,13 +10,15 @@ from ingest.logs import find_signatures, split_prose
 from ingest.model import Bug, Comment, Signature
 
 _ANALYSED_CHARS = 400_000
-"""Of one thread. The rest is shown as it stands, so that a pasted log cannot slow the page."""
+"""Past this much of a thread, text is shown as it stands, so that a pasted log cannot slow the page."""
 
 _RESCANNED_CHARS = 40_000
 """A bug records only where each error first stands. This much of it is searched for the repeats."""
 
-_FOLD_FROM, _CONTEXT = 16, 4
+_FOLD_FROM = 16
+_CONTEXT = 4
 _TIME = re.compile(r"\d\d:\d\d:\d\d(?:[.,]\d++)?")
+# A line that opens or closes a block of code, such as "```text" or "{code:java}".
 _FENCE = re.compile(r"\s*+(?:```\w*+|\{(?:code|noformat)(?::[^}]*+)?\})\s*+")
 
 
@@ -42,7 +44,8 @@ class ShownPost:
 
 def posts(bug: Bug) -> list[ShownPost]:
     held = {signature.text for signature in bug.signatures}
-    found, used = [], 0
+    found = []
+    used = 0
     for place, comment in enumerate(
         [Comment(bug.description or "", bug.reporter, bug.created), *bug.comments]
     ):
@@ -89,7 +92,7 @@ def is_fence(line: str) -> bool:
 
 
 def _error_lines(lines: list[str], signatures: list[Signature]) -> dict[int, str]:
-    """By line, from 0: the bug's signature that starts there, or that the line repeats."""
+    """The bug's signature that starts on each line, or that the line repeats. Lines count from 0."""
     timeless = [_TIME.sub("", line).strip() for line in lines] if signatures else []
     known = {timeless[s.line - 1]: s.text for s in signatures if s.line and s.line <= len(lines)}
     return {number: known[line] for number, line in enumerate(timeless) if line and line in known}

@@ -16,7 +16,7 @@ class CandidateSource(JsonRecord):
     name: str
     count: int
     bugs: list[str]
-    """The keys of its best."""
+    """The keys of its best bugs."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class QueryReading(JsonRecord):
     file: str | None
     line: int | None
     terms: list[str]
-    """Those that weigh most."""
+    """The terms that weigh most."""
     errors: list[str]
     sources: list[CandidateSource]
 
@@ -56,7 +56,7 @@ class FiredRule(JsonRecord):
     bug: str
     before: float
     after: float
-    """The confidence, as is `before`."""
+    """`before` and `after` are confidences."""
     verdict_before: str
     verdict_after: str
 
@@ -87,7 +87,7 @@ class Answer(JsonRecord):
     problems: list[Problem] = field(default_factory=list)
     """Files of the query that could not be read."""
     explanation: Explanation | None = None
-    """Only if it was asked for, and only then in the JSON."""
+    """It is given only if it was asked for, and only then stands in the JSON."""
     failures: list[Failure] = field(default_factory=list)
     """The distinct failures of the input, the likeliest root cause first."""
     failures_left_out: int = 0

@@ -21,7 +21,7 @@ class Excerpt(JsonRecord):
 @dataclass(frozen=True)
 class Draft(JsonRecord):
     verdict: Verdict
-    """Of the lookup. With `known`, there is nothing to file."""
+    """The lookup's verdict. With `known`, there is nothing to file."""
     reason: str
     title: str
     product: str | None

@@ -32,9 +32,6 @@ class Evidence(JsonRecord):
 
 @dataclass(frozen=True)
 class FamilyChange(Change):
-    # By name only, so that `bug` keeps its place among the arguments.
-    proposed: bool = field(default=False, kw_only=True)
-    revision: str | None = field(default=None, kw_only=True)
     bug: str = ""
     """The key of the member that it belongs to."""
     in_release: bool | None = None
@@ -51,7 +48,6 @@ class FamilyCause(Cause):
 
 @dataclass(frozen=True)
 class FamilyWorkaround(Workaround):
-    source: str | None = field(default=None, kw_only=True)
     bug: str = ""
     private: bool = False
 

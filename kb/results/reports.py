@@ -89,14 +89,14 @@ class TrainReport(JsonRecord):
     held_out: int = 0
     """The most recent duplicates, on which the fit is judged and not made."""
     default_score: float | None = None
-    """Mean reciprocal rank on those, as is `trained_score`."""
+    """This and `trained_score` are mean reciprocal ranks on the held-out duplicates."""
     trained_score: float | None = None
 
 
 @dataclass(frozen=True)
 class SyncReport(IngestReport):
     attachments: int = 0
-    """How many were read."""
+    """How many attachments were read."""
     gone: list[str] = field(default_factory=list)
     """The keys of the held bugs that a full sync found deleted or hidden, and of all that it pruned."""
     pruned: int = 0
@@ -109,7 +109,7 @@ class BotReport(JsonRecord):
     posted: bool
     """Whether the tracker was written to. Never in a dry run."""
     bugs: list[str]
-    """The keys of those offered."""
+    """The keys of the bugs that were offered."""
     comment: str | None
 
 
@@ -127,5 +127,5 @@ class ReplayReport(JsonRecord):
     duplicates: int
     """Those of `bugs` that have an earlier bug in their family."""
     threshold: float
-    """The one in use."""
+    """The threshold that is in use."""
     thresholds: list[ThresholdScore]

@@ -125,7 +125,7 @@ def insert(
 
 
 def delete(connection: Connection, dropped: list[Correction]) -> None:
-    """For good, whether they are in force or not."""
+    """Deletes them for good, whether they are in force or not."""
     for table in _TABLES:
         tables_of(connection).table(table).delete_where(f"id {IN_LIST}", [as_list(c.id for c in dropped)])
 
@@ -221,7 +221,7 @@ def is_change(value: str) -> bool:
 
 
 def holds(text: str, part: str) -> bool:
-    """However each is wrapped."""
+    """Whether the part stands in the text, however each is wrapped."""
     return "".join(part.split()).casefold() in "".join(text.split()).casefold()
 
 
@@ -238,7 +238,8 @@ def _sealed(text: str) -> str:
 def correct(bug: Bug, corrections: list[Correction]) -> Bug:
     """The bug as people have corrected it."""
     for correction in corrections:
-        value, name = correction.value, correction.kind.removeprefix("not-")
+        value = correction.value
+        name = correction.kind.removeprefix("not-")
         affirmed = name == correction.kind
         if name == "duplicate":
             links = [link for link in bug.links if link.kind != "duplicate_of" and link.target != value]

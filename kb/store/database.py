@@ -52,13 +52,15 @@ class Database:
             )
         if "\0" in str(path):
             raise DatabaseError(f"{str(path)!r} is not a file name")
-        self.path, self.read_only = path, read_only
+        self.path = path
+        self.read_only = read_only
         self._file = Path(os.path.realpath(path))
         self._uri = self._file.as_uri()
         self._options = "mode=ro" if read_only else "mode=rw"
         self._idle: list[Connection] = []
         self._lock = threading.Lock()
-        self._closed = self._verified = False
+        self._closed = False
+        self._verified = False
         self._rework = rework
         self._copy: _MigratedCopy | None = None
         self._copying = threading.Lock()
@@ -237,7 +239,8 @@ class Database:
 
     def _in_turn(self, connection: Connection, statement: str) -> None:
         """Run a statement that needs the write lock, once any other writer has given it up."""
-        deadline, told = time.monotonic() + WAIT_SECONDS, False
+        deadline = time.monotonic() + WAIT_SECONDS
+        told = False
         with _polling(connection):
             while True:
                 try:

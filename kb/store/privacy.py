@@ -30,7 +30,7 @@ class Private:
 
     @classmethod
     def of(cls, bug: Bug) -> "Private":
-        """Of a bug that was read with its comments."""
+        """What is private of a bug, which must have been read with its comments."""
         return cls(
             bugs=frozenset([bug.key] if bug.private else []),
             posts=frozenset((bug.key, place) for place, post in enumerate(bug.comments, 1) if post.private),

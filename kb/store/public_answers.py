@@ -43,7 +43,7 @@ def retold(connection: Connection, match: Match, version: str | None, private: P
 
 
 def _family(connection: Connection, match: Match) -> tuple[int, Family | None]:
-    """With the members that the lookup saw. None if the bug has gone since."""
+    """The bug's row id, and its family as the lookup saw it. The family is None if the bug has gone since."""
     rows = {key: bug_id for key, (bug_id, _) in sources.held(connection, match.family).items()}
     bug_id = rows.get(match.bug.key, 0)
     return bug_id, load_families(connection, [bug_id], set(rows.values()).__contains__).get(bug_id)

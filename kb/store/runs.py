@@ -21,7 +21,7 @@ _INCIDENT = "kind, name, text, signatures, file, line, count, flaky"
 def record(
     connection: Connection, run: RecordedRun, product: str | None, failures: Sequence[Failure]
 ) -> None:
-    """In place of the run of that name."""
+    """Stores the run, in place of any that has its name."""
     connection.execute("DELETE FROM runs WHERE name = ?", (run.name,))
     run_id = connection.execute(
         "INSERT INTO runs (name, url, recorded, product, version, platform) VALUES (?, ?, ?, ?, ?, ?)",
@@ -58,14 +58,15 @@ def with_history(connection: Connection, failures: Sequence[Failure]) -> list[Fa
         ).fetchall()
         history = History(sum(run_id in recent for run_id, _, _ in rows), len(recent))
         if rows:
-            first, last = datetime.fromisoformat(rows[-1][1]), datetime.fromisoformat(rows[0][1])
+            first = datetime.fromisoformat(rows[-1][1])
+            last = datetime.fromisoformat(rows[0][1])
             history = replace(history, first=first, last=last, last_version=rows[0][2])
         found.append(replace(failure, history=history))
     return found
 
 
 def latest(connection: Connection, count: int) -> dict[int, RecordedRun]:
-    """By row id, the latest first."""
+    """The latest runs by their row ids, the latest first."""
     rows = connection.execute(
         f"SELECT id, name, url, recorded, version, platform FROM runs {_LATEST_FIRST} LIMIT ?", (count,)
     )

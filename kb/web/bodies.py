@@ -108,7 +108,9 @@ class _Upload(io.BufferedIOBase):
     """A spooled file under the name that its sender gave it, which is only ever a label."""
 
     def __init__(self, name: str, file: IO[bytes], form: Submission) -> None:
-        self.name, self._file, self._form = name, file, form
+        self.name = name
+        self._file = file
+        self._form = form
         file.seek(0)
 
     def seek(self, offset: int, whence: int = 0) -> int:

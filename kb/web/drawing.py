@@ -11,7 +11,8 @@ from rapidfuzz.distance import Indel
 
 from kb import Bug
 
-_MOST_COLUMNS, _MOST_LABELS = 96, 6
+_MOST_COLUMNS = 96
+_MOST_LABELS = 6
 _FEWEST_COLUMNS = 12
 _MONTHS_IN_A_COLUMN = {
     1: "month",
@@ -22,7 +23,8 @@ _MONTHS_IN_A_COLUMN = {
     12000: "millennium",
 }
 
-_MOST_NODES, _DEEPEST_INDENT = 25, 4
+_MOST_NODES = 25
+_DEEPEST_INDENT = 4
 _RELATIONS = {
     "has_duplicate": ("duplicate", "original"),
     "duplicate_of": ("original", "duplicate"),
@@ -32,7 +34,8 @@ _RELATIONS = {
 """By kind of link: what its target is to its source, and the reverse."""
 
 _TOKEN = re.compile(r"\w+|\s+|.")
-_MOST_CHARS, _MOST_LINES = 1200, 8
+_MOST_CHARS = 1200
+_MOST_LINES = 8
 _ALIKE_TITLES = 0.5
 
 
@@ -103,7 +106,8 @@ def tree(members: Sequence[Bug], root: str, current: str) -> tuple[list[Node], i
     """The nodes, and how many are left out: a large family is cut, but never the way to `current`."""
     held = {bug.key: bug for bug in members}
     parents = _span(members, root)
-    shown, key = set[str](), current
+    shown = set[str]()
+    key = current
     while key in parents and key not in shown:
         shown.add(key)
         key = parents[key][0] or root
@@ -164,7 +168,8 @@ def _opening(text: str) -> str:
 
 
 def _marked(tokens: list[str], shared: list[tuple[int, int]]) -> Markup:
-    parts, done = [], 0
+    parts = []
+    done = 0
     for start, end in shared:
         text = "".join(tokens[start:end])
         # Spaces and dots between two differences would only break the mark into confetti.

@@ -7,7 +7,7 @@ from urllib.parse import quote, urlsplit
 
 from markupsafe import Markup, escape
 
-from kb.render.facts import bug_name, state_kind, state_name
+from kb.render.facts import bug_name, change_name, state_kind, state_name
 from kb.render.failures import (
     failure_notes,
     failure_title,
@@ -16,7 +16,8 @@ from kb.render.failures import (
     seen,
     shown_failures,
 )
-from kb.render.markdown import change_name, percent, web_address
+from kb.render.markdown import percent
+from kb.render.markup import web_address
 from kb.store.site import OPENING_CHARS, Row, signature_id
 from kb.web.drawing import differences, timeline, title_differences
 
@@ -70,22 +71,39 @@ def shortened(text: str | None, most: int) -> str:
 
 
 def title_of(bug: Any, most: int = 300) -> str:
-    """Of a bug or a summary row. One that has none goes by how its description opens."""
+    """The title of a bug or of a summary row. One that has none goes by how its description opens."""
     title, text = (bug["title"], bug["opening"]) if isinstance(bug, Row) else (bug.title, bug.description)
     opening = shortened(" ".join((text or "")[:OPENING_CHARS].split()), min(most, OPENING_CHARS // 2))
     return shortened(title, most) or opening or "(no title)"
 
 
+_UNDER_THEIR_OWN_NAMES = (
+    advisory_page,
+    ago,
+    bug_name,
+    change_name,
+    counted,
+    day,
+    differences,
+    failure_notes,
+    failure_title,
+    failures_heading,
+    failures_rest,
+    linked,
+    percent,
+    seen,
+    shortened,
+    shown_failures,
+    signature_id,
+    state_kind,
+    state_name,
+    timeline,
+    title_differences,
+    title_of,
+    web_address,
+)
 FILTERS = {
-    **{f.__name__: f for f in (advisory_page, ago, bug_name, change_name, counted, day, differences)},
-    **{f.__name__: f for f in (linked, percent, shortened, state_kind, state_name, timeline, web_address)},
-    **{
-        f.__name__: f
-        for f in (failure_notes, failure_title, failures_heading, failures_rest, seen, shown_failures)
-    },
-    "title_of": title_of,
-    "title_differences": title_differences,
-    "signature_id": signature_id,
+    **{function.__name__: function for function in _UNDER_THEIR_OWN_NAMES},
     "grouped": "{:,}".format,
     "host": lambda url: urlsplit(url).hostname,
 }

@@ -1,4 +1,7 @@
-"""Around Datasette's own views too: today's file, bounded bodies, and whole, safe CSV."""
+"""What holds for every request, also to Datasette's own views.
+
+It reads the file as it is now, its body has a limit, and its CSV is whole and holds no formula.
+"""
 
 import re
 from collections.abc import Awaitable, Callable
@@ -22,14 +25,18 @@ App = Callable[[Scope, Receive, Send], Awaitable[None]]
 wants_all_rows = ContextVar("wants_all_rows", default=False)
 """Whether the request at hand is for a CSV, which has no way to say that it is cut short."""
 
+# One cell of a CSV row, with or without quotes.
 _CELL = re.compile(rb'"(?:[^"]++|"")*+"|[^,\r\n]++')
+# The start of a cell that a spreadsheet would run, such as =SUM(A1).
 _FORMULA = re.compile(rb'"?(?:[\t\r]|\s*+[=+@-])')
+# A negative number, such as -1.5e-07, starts like a formula and is none.
 _NUMBER = re.compile(rb"-\d++(?:\.\d++)?(?:e[+-]\d++)?")
 
 
 def route_of(datasette: Datasette, scope: Scope) -> str:
     """The path as Datasette's router sees it."""
-    path, base_url = Request(scope, None).path, datasette.setting("base_url")
+    path = Request(scope, None).path
+    base_url = datasette.setting("base_url")
     return str("/" + path[len(base_url) :] if path.startswith(base_url) else path)
 
 

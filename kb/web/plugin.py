@@ -42,7 +42,7 @@ def prepare_connection(conn: Connection) -> None:
     prepare(conn)
 
 
-# First is innermost, so that no other plugin has compressed a download before it is escaped.
+# The first wrapper is the innermost, so no other plugin has compressed a download before it is escaped.
 @hookimpl(tryfirst=True)  # type: ignore[untyped-decorator]
 def asgi_wrapper(datasette: Datasette) -> Callable[[guards.App], guards.App]:
     return lambda app: guards.guarded(app, datasette) if sites_of(datasette) else app
@@ -56,7 +56,7 @@ def skip_csrf(datasette: Datasette, scope: guards.Scope) -> bool:
 
 @hookimpl(tryfirst=True)  # type: ignore[untyped-decorator]
 def permission_allowed(datasette: Datasette, actor: Actor, action: str, resource: Any) -> bool | None:
-    """First, since the last answer counts: any other plugin can overrule it."""
+    """The last plugin's answer counts, so this one answers first, and any other can overrule it."""
     site = sites_of(datasette).get(resource) if action == editing.ACTION else None
     return editing.is_editor(site, actor) if site else None
 
@@ -64,7 +64,8 @@ def permission_allowed(datasette: Datasette, actor: Actor, action: str, resource
 @hookimpl  # type: ignore[untyped-decorator]
 async def filters_from_request(datasette: Datasette, request: Request, database: str, table: str) -> None:
     """The search box of a raw table acts as every other: it goes to a named bug, and links no secret."""
-    site, typed = sites_of(datasette).get(database), request.args.get("_search")
+    site = sites_of(datasette).get(database)
+    typed = request.args.get("_search")
     if not (site and typed) or request.url_vars.get("format"):
         return
     if (safe := redacted(typed)) != typed:
@@ -77,7 +78,8 @@ async def filters_from_request(datasette: Datasette, request: Request, database:
 async def handle_exception(datasette: Datasette, request: Request, exception: Exception) -> Response | None:
     if isinstance(exception, Elsewhere):
         return Response.redirect(exception.address)
-    sites, route = sites_of(datasette), guards.route_of(datasette, request.scope)
+    sites = sites_of(datasette)
+    route = guards.route_of(datasette, request.scope)
     refusal = _visitors_mistake(exception)
     if refusal and sites and guards.is_ours(datasette, route) and not route.endswith(".json"):
         site = next(

@@ -35,7 +35,8 @@ class Refusal(Base400):  # type: ignore[misc]
 
     def __init__(self, status: int, message: str, choices: Sequence[str] = ()) -> None:
         super().__init__(message)
-        self.status, self.choices = status, choices
+        self.status = status
+        self.choices = choices
 
     def to_dict(self) -> dict[str, Any]:
         return {"ok": False, "error": str(self), "status": self.status}
@@ -133,7 +134,7 @@ def page_number(request: Request) -> int:
 
 @cache
 def _templates() -> Environment:
-    """Apart from Datasette's, which renders on the event loop and shares its names with other plugins."""
+    """Datasette's own environment renders on the event loop, and shares its names with other plugins."""
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "html"),
         autoescape=True,

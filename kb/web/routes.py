@@ -5,7 +5,9 @@ from typing import Any
 from kb.web import urls
 from kb.web.views import bots, bug, bug_list, failures, home, lookup, marks, search, signature, triage
 
-LOOKUP_PAGE, MARK, BUGS_CSV = "/-/lookup", "/-/bugkb/mark", "/-/bugs.csv"
+LOOKUP_PAGE = "/-/lookup"
+MARK = "/-/bugkb/mark"
+BUGS_CSV = "/-/bugs.csv"
 LOOKUPS = LOOKUP_PAGE, "/-/lookup.json", "/-/bugkb/candidates"
 
 

@@ -47,7 +47,7 @@ class _ReadOnlyFile(Database):  # type: ignore[misc]
         return []
 
     async def table_names(self) -> list[str]:
-        """Without the index, whose rows Datasette would count for each listing even though it hides them."""
+        """The index is left out, since Datasette would count its rows for each listing, and then hide it."""
         return [name for name in await super().table_names() if not name.startswith(_INDEX_TABLES)]
 
 

@@ -29,7 +29,7 @@ _SLOW = ThreadPoolExecutor(2, "bugkb-slow")
 
 
 PATIENCE_SECONDS = 0.4
-"""Of processor time. If the last result took longer, it is given again while the next is made."""
+"""If the last result took more processor time than this, it is given again while the next is made."""
 
 
 async def in_thread(work: Callable[[], T], *, slow: bool = False) -> T:
@@ -38,7 +38,8 @@ async def in_thread(work: Callable[[], T], *, slow: bool = False) -> T:
 
 class Site:
     def __init__(self, datasette: Datasette, database: Database) -> None:
-        self.datasette, self.database = datasette, database
+        self.datasette = datasette
+        self.database = database
         self.name: str = database.name
         self._path = Path(database.path)
         self.stamp = self._file_stamp()
@@ -63,11 +64,13 @@ class Site:
     async def follow_file(self) -> None:
         """Start afresh if the file was replaced or overwritten, which open connections would not notice."""
         async with self._following:
-            old, stamp = self.stamp, self._file_stamp()
+            old = self.stamp
+            stamp = self._file_stamp()
             if old == stamp:
                 return
             # Nothing is closed, since other requests may be using it. It goes with its last user.
-            self._opened, self._remembered = {}, {}
+            self._opened = {}
+            self._remembered = {}
             await asyncio.to_thread(self._choose_file)
             self.stamp = stamp
             self.database._all_file_connections.clear()
@@ -121,7 +124,8 @@ class Site:
 
     async def remembered(self, query: Callable[..., T], *arguments: Hashable) -> T:
         """As `read`, but run again only once bugs, corrections or pairs have changed."""
-        revision, key = await self.read(queries.revision), (query, *arguments)
+        revision = await self.read(queries.revision)
+        key = (query, *arguments)
         held = self._remembered.pop(key, None)
         if held is None or held[0] != revision or (held[1].done() and held[1].exception()):
             held = revision, asyncio.ensure_future(self.read(query, *arguments))
@@ -185,4 +189,5 @@ class Costly(Generic[T]):
         try:
             return (made := await in_thread(timed, slow=True))
         finally:
-            self._made, self._making = made, None  # After an error, the next visitor waits and is told.
+            self._made = made
+            self._making = None  # After an error, the next visitor waits and is told.

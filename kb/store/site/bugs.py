@@ -21,8 +21,10 @@ SUMMARY = (
 )
 
 
-_SAMPLED_BUGS, _SAMPLED_CHARS = 200, 4000
-_SHORTEST_STEM, _LONGEST_ENDING = 2, 5
+_SAMPLED_BUGS = 200
+_SAMPLED_CHARS = 4000
+_SHORTEST_STEM = 2
+_LONGEST_ENDING = 5
 
 NOISE = "(SELECT signature FROM corrections WHERE kind = 'noise')"
 _SHOWING = "(SELECT bug_id FROM bug_signatures WHERE signature_id = ?)"

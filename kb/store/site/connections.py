@@ -25,7 +25,7 @@ _CHANGES = (
 
 class _Connection(Connection):
     def set_progress_handler(self, progress_handler: Callable[[], int | None] | None, n: int) -> None:
-        """Each check of Datasette's time limit waits for the interpreter, which lookups hold for long."""
+        """Each check of Datasette's time limit waits for the interpreter lock, which lookups hold long."""
         super().set_progress_handler(progress_handler, max(n, _STEPS_BETWEEN_TIME_CHECKS))
 
 
@@ -42,7 +42,7 @@ def connect(path: Path) -> Connection:
 
 
 def prepare(sql: Connection) -> None:
-    """Add what the canned queries use. A function waits for the interpreter: call none for every bug."""
+    """Add what the canned queries use. Each call waits for the interpreter lock: make none for every bug."""
     functions: dict[str, Any] = {
         **SQL_FUNCTIONS,
         "change_needle": change_needle,

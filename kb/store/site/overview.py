@@ -84,7 +84,7 @@ def _rising(sql: Connection) -> dict[str, Any] | None:
 
 
 def _telling(rising: list[Row]) -> list[Row]:
-    """No stock lines; and of the errors of one log, which the same bugs show, the one that says most."""
+    """Leaves out stock lines. Of several errors that the same bugs show, it keeps the one that says most."""
     best: dict[tuple[int, ...], Row] = {}
     for row in rising:
         if (says := informativeness(row["text"])) >= SAYS_SOMETHING:

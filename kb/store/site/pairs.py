@@ -37,12 +37,12 @@ class Pair(NamedTuple):
     skipped: bool
     products: list[str | None]
     components: list[str]
-    """Of either bug, as are `products`."""
+    """These and `products` are those of both bugs."""
 
 
 def queue(sql: Connection) -> list[Pair]:
-    """Best first."""
+    """The pairs that wait for a decision, the surest first."""
     not_closed = state_keys(sql, "closed", negated=True)
-    # As one value, since every row fetched waits for the interpreter.
+    # The rows come as one value, since fetching each would wait for Python's interpreter lock.
     (rows,) = column(sql, _WAITING, not_closed, not_closed)
     return sorted((Pair(*row) for row in json.loads(rows)), key=lambda pair: (-pair.confidence, pair[:2]))

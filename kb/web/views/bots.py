@@ -18,7 +18,8 @@ _SWITCHES = ("brief", "explain")
 """These may stand in the address of a POST too."""
 
 # `files` and `baseline` are paths on the server, and must never be added.
-_TEXT, _NUMBER = {str: "a string"}, {int: "a whole number"}
+_TEXT = {str: "a string"}
+_NUMBER = {int: "a whole number"}
 _ARGUMENTS: dict[str, dict[Any, str]] = {
     **dict.fromkeys(("text", "title", "product", "component", "version", "before"), _TEXT),
     "exclude": {**_TEXT, **_NUMBER},
@@ -41,7 +42,8 @@ _CREDENTIALS = {
 
 _NO_SUMMARY = "give a summary or an id"
 _CODES = {403: 102, 404: 101, 405: 32614}
-_MISSING_PARAMETER, _UNCLASSIFIED = 50, 32000
+_MISSING_PARAMETER = 50
+_UNCLASSIFIED = 32000
 
 
 @route(methods=("GET", "HEAD", "POST"), json_error=Refusal.to_dict)
@@ -92,7 +94,8 @@ async def possible_duplicates(site: Site, request: Request) -> Response:
     arguments = request.args
     if unknown := sorted(set(arguments) - _BUGZILLA_PARAMETERS - _CREDENTIALS):
         raise Refusal(400, f"unknown parameter {unknown[0][:40]!r}")
-    ref, summary = arguments.get("id"), arguments.get("summary")
+    ref = arguments.get("id")
+    summary = arguments.get("summary")
     if not ref and summary is None:
         raise Refusal(400, _NO_SUMMARY)
     limit = min(whole_number(arguments.get("limit") or "0", "limit") or _MOST_BUGS, _MOST_BUGS)

@@ -15,7 +15,8 @@ from kb.web.site import Site, in_thread
 from kb.web.views import marks
 
 _SIMILAR = 5
-_COMPARED_CHARS, _COMPARED_LINES = 8000, 300
+_COMPARED_CHARS = 8000
+_COMPARED_LINES = 300
 """A longer description is mostly log, and comparing all of it would hold up the page."""
 
 
@@ -35,14 +36,16 @@ async def page(site: Site, request: Request) -> Response:
 
 @route(json_error=Refusal.to_dict)
 async def as_json(site: Site, request: Request) -> Response:
-    ref, brief = unquote(request.url_vars["ref"]), switch(request, "brief")
+    ref = unquote(request.url_vars["ref"])
+    brief = switch(request, "brief")
     if bug := await in_thread(lambda: site.base.get(ref, brief=True) if brief else site.base.get(ref)):
         return await in_thread(lambda: Response.json(bug.to_dict()))
     raise UnknownBugError(ref)
 
 
 def _gather(base: KnowledgeBase, bug: Bug, root: str, version: str) -> dict[str, Any]:
-    members, facts = base.family(bug.key), base.family_facts(bug.key, version=version or None)
+    members = base.family(bug.key)
+    facts = base.family_facts(bug.key, version=version or None)
     return {
         "facts": facts,
         "master": next((member for member in members if member.key == facts.master), None),
@@ -54,7 +57,8 @@ def _gather(base: KnowledgeBase, bug: Bug, root: str, version: str) -> dict[str,
 
 def _similar(base: KnowledgeBase, bug: Bug) -> list[Match]:
     """One more than is shown, since the bug's own family is usually among them."""
-    text, limit = bug.description or "", _SIMILAR + 1
+    text = bug.description or ""
+    limit = _SIMILAR + 1
     opening = "\n".join(text[:_COMPARED_CHARS].split("\n")[:_COMPARED_LINES])
     if opening == text:
         return base.similar(bug.key, limit=limit).matches

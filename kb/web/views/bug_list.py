@@ -88,7 +88,7 @@ def _order(request: Request) -> str:
 def _cells(row: queries.ListedBug) -> tuple[object, ...]:
     bug = row.bug
     state = queries.states_of(bug.status, bug.resolution)[0]
-    names = ("; ".join(values) for values in (bug.components, bug.versions, row.fixed_in))
+    names = ["; ".join(values) for values in (bug.components, bug.versions, row.fixed_in)]
     day = bug.created and bug.created.date()
     return (
         bug.key,

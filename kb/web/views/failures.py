@@ -14,7 +14,8 @@ from kb.web.replies import render, route, whole_number
 from kb.web.site import BUG_TABLES, Costly, Site
 
 RUN_COUNTS = (50, 200, 1000)
-_MOST_COLUMNS, _FEWEST_COLUMNS = 60, 14
+_MOST_COLUMNS = 60
+_FEWEST_COLUMNS = 14
 
 
 class Period(NamedTuple):
@@ -31,11 +32,12 @@ class Plot:
 
     @property
     def days(self) -> int:
-        """In a column."""
+        """How many days one column stands for."""
         return (self.runs[0].recorded.date() - self.runs[-1].recorded.date()).days // _MOST_COLUMNS + 1
 
     def columns(self, hit: Sequence[RecordedRun]) -> list[Period]:
-        last, days = self.runs[0].recorded.date(), self.days
+        last = self.runs[0].recorded.date()
+        days = self.days
         all_ages, hit_ages = (
             [(last - run.recorded.date()).days // days for run in runs] for runs in (self.runs, hit)
         )

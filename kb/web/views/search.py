@@ -16,7 +16,8 @@ _LONGEST_REF = 300
 _LONGEST_TYPED = 2000
 _WORD = re.compile(r"[^\W_]+")
 _LAST_WORD = re.compile(r"(?<![^\W_])[^\W_]{2,40}\Z")
-_WORDS_OF_CONTEXT, _GUESSES_ALONE = 3, 3
+_WORDS_OF_CONTEXT = 3
+_GUESSES_ALONE = 3
 
 
 @route(methods=("GET", "HEAD", "POST"))
@@ -53,7 +54,7 @@ def named(base: KnowledgeBase, typed: str) -> list[Bug]:
 
 
 async def _completed(site: Site, typed: str) -> str:
-    """With the word that is still being typed spelled out, as the bugs spell it."""
+    """The text, with the word that is still being typed spelled out as the bugs spell it."""
     if not (last := _LAST_WORD.search(typed)):
         return typed
     before = _WORD.findall(typed[: last.start()])[-_WORDS_OF_CONTEXT:]

@@ -15,7 +15,8 @@ PAGE_SIZE = 50
 
 @route()
 async def page(site: Site, request: Request) -> Response:
-    signature_id, number = whole_number(request.url_vars["id"], "a signature's id"), page_number(request)
+    signature_id = whole_number(request.url_vars["id"], "a signature's id")
+    number = page_number(request)
     if not (signature := await site.read(queries.signature, signature_id)):
         raise Refusal(404, "no bug in this knowledge base shows that signature")
     bugs = await site.read(queries.bugs_showing, signature_id)

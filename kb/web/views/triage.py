@@ -18,7 +18,9 @@ _TABLES = (*BUG_TABLES, "triage")
 @route(tables=_TABLES)
 async def page(site: Site, request: Request) -> Response:
     marking = await marks.context(site, request)
-    number, filters, queue = page_number(request), _filters(request), await site.remembered(queries.queue)
+    number = page_number(request)
+    filters = _filters(request)
+    queue = await site.remembered(queries.queue)
     pairs = _chosen(queue, filters)
     number = min(number, (len(pairs) - 1) // PAGE_SIZE + 1) or 1  # The last page shrinks as it is decided.
     shown = pairs[(number - 1) * PAGE_SIZE : number * PAGE_SIZE]
@@ -45,7 +47,8 @@ async def page(site: Site, request: Request) -> Response:
 @route(tables=_TABLES)
 async def pair_page(site: Site, request: Request) -> Response:
     """Any two bugs `a` and `b`. `at` leads to that place in the queue or, past its end, to the list."""
-    filters, arguments = _filters(request), request.args
+    filters = _filters(request)
+    arguments = request.args
     pairs = _chosen(await site.remembered(queries.queue), filters)
     if "at" in arguments:
         at = whole_number(arguments["at"], "at")
@@ -70,7 +73,9 @@ def _filters(request: Request) -> dict[str, str]:
 
 
 def _chosen(queue: list[queries.Pair], filters: dict[str, str]) -> list[queries.Pair]:
-    product, component, skipped = filters["product"], filters["component"], bool(filters["skipped"])
+    product = filters["product"]
+    component = filters["component"]
+    skipped = bool(filters["skipped"])
     return [
         pair
         for pair in queue
