@@ -35,7 +35,7 @@ class Body:
         ("/-/lookup.json", MULTIPART, FILE_PART, 4),
         ("/-/lookup", FORM_WITH_COOKIE, b"text=", 4),
         ("/acme/bugs", FORM_WITH_COOKIE, b"text=", 4),
-        ("/-/lookup", MULTIPART, TEXT_PART, 5),
+        ("/-/lookup", MULTIPART, TEXT_PART, 4),
         ("/-/lookup", MULTIPART, FILE_PART, 16),
     ],
 )

@@ -142,3 +142,8 @@ def test_your_release_stands_only_on_a_fix_in_that_release(client, version, tagg
         client.page("/-/bug/1", version=version),
     ):
         assert texts(page, "//*[span='your release']/a[1]") == (["acme/store#12"] if tagged else [])
+
+
+def test_a_link_of_the_first_release_opens(client):
+    packed = "eJyLjlbKKs3LLNGryM1RitWJRubqGOkY6ii5FhXlF1kplGSkKhQXFOUnZ6eWKJTnJyXlpBYr6SiVpBaXAKnigsw8IDctMac4NRZoTF5pTo4OnIiNBQAcMyPB"
+    assert texts(client.page("/-/lookup", errors=packed), "//table//b") == ["spins"]
