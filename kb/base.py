@@ -28,7 +28,7 @@ from kb.results import (
     several,
 )
 from kb.results.brief import BriefAnswer, BriefBug, BugPage
-from kb.results.draft import Draft
+from kb.results.reports import Draft
 from kb.store import changes, identity, listing, privacy, public_answers, reading
 from kb.store.correction_history import with_notes
 from kb.store.corrections import Correction, Corrections
@@ -40,7 +40,6 @@ from kb.store.reading import BugList
 if TYPE_CHECKING:
     from kb.draft.components import Classifiers
     from kb.index.view import Index
-    from kb.search.read.query import Hints
     from kb.search.read.request import Request
 
 Ref = str | int
@@ -260,10 +259,9 @@ class KnowledgeBase:
         """
         from kb.intake import runs
         from kb.search.answer.failures import answer_run
-        from kb.search.read.query import Hints
 
         runs.check(self._database, record, url)
-        request = _request(text, title, Hints(product, component, version), files, baseline, progress)
+        request = _request(text, title, (product, component, version), files, baseline, progress)
         with self._database.reading() as connection:
             corrections = Corrections(connection)
             left_out = None if exclude is None else identity.find(connection, exclude, corrections)
@@ -291,13 +289,16 @@ class KnowledgeBase:
     ) -> Draft:
         """A lookup's input as a report that is ready to file. `tracker` is the address of where to file."""
         from kb.draft import compose
-        from kb.search.read.query import Hints
 
         until = as_utc(before)
         given = [] if isinstance(files, Extract) else several(files)
-        hints = Hints(product, component, version)
         request = _request(
-            text, title, hints, files if isinstance(files, Extract) else given, baseline, progress
+            text,
+            title,
+            (product, component, version),
+            files if isinstance(files, Extract) else given,
+            baseline,
+            progress,
         )
         with self._database.reading() as connection:
             view = self._index.view(connection, before=until)
@@ -435,18 +436,20 @@ class KnowledgeBase:
 def _request(
     text: str,
     title: str,
-    hints: "Hints",
+    hinted: tuple[str | None, str | None, str | None],
     files: File | Iterable[File] | Extract,
     baseline: File | Iterable[File],
     progress: Progress | None,
 ) -> "Request":
+    """`hinted` are the product, the component and the version."""
+    from kb.search.read.query import Hints
     from kb.search.read.request import read_request
 
     if isinstance(files, Extract):
         from kb.extracts import with_extract
 
-        return with_extract(read_request(text, title, hints, [], several(baseline)), files)
-    return read_request(text, title, hints, several(files), several(baseline), progress)
+        return with_extract(read_request(text, title, Hints(*hinted), [], several(baseline)), files)
+    return read_request(text, title, Hints(*hinted), several(files), several(baseline), progress)
 
 
 def _rework(connection: Connection) -> None:

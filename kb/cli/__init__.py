@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import click
 
 from kb import BugkbError
-from kb.cli import agents, browse, load, lookup, terminal, upkeep
+from kb.cli import agents, load, lookup, terminal, upkeep
 from kb.cli.terminal import Status
 
 
@@ -31,8 +31,8 @@ _COMMANDS = (
     lookup.draft,
     lookup.signatures,
     lookup.failures,
-    browse.show,
-    browse.serve,
+    lookup.show,
+    lookup.serve,
     upkeep.mark,
     upkeep.forget,
     upkeep.reindex,

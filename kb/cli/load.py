@@ -11,7 +11,8 @@ from kb import IngestReport, InputError, KnowledgeBase, SyncReport
 from kb.cli import terminal
 from kb.cli.options import db_option, json_option, opened
 from kb.cli.terminal import Status, progress_bar, say, say_either, say_json, warn
-from kb.render.terminal import counted, plain, styled
+from kb.render.facts import counted
+from kb.render.terminal import plain, styled
 from kb.render.terminal_answer import answer_lines
 
 _MOST_PROBLEMS = 50

@@ -1,4 +1,4 @@
-"""The commands that read a failure: `lookup`, `draft`, `signatures` and `failures`."""
+"""The commands that ask: `lookup`, `draft`, `signatures`, `failures`, `show` and `serve`."""
 
 import os
 from collections.abc import Sequence
@@ -6,14 +6,14 @@ from typing import Any
 
 import click
 
-from kb import File, read_signatures
+from kb import File, UnknownBugError, read_signatures, web
 from kb.cli import terminal
 from kb.cli.options import TextCommand, db_option, file_option, json_option, opened, shared_options
 from kb.cli.terminal import Status, progress_bar, say, say_either, say_json, warn
 from kb.render.failures import report_lines
 from kb.render.terminal import plain
 from kb.render.terminal_answer import answer_lines
-from kb.render.terminal_reports import masking_steps, signature_lines
+from kb.render.terminal_reports import bug_lines, masking_steps, signature_lines
 
 _LISTED_ON_TERMINAL = 5
 _LISTED_AS_DATA = 10
@@ -208,3 +208,37 @@ def failures(runs: int, limit: int, as_json: bool, db: str) -> None:
     with opened(db) as base:
         report = base.failures(runs=runs, limit=limit)
     say_either(as_json, report, report_lines(report))
+
+
+@click.command()
+@click.argument("ref")
+@click.option("--brief", is_flag=True, help="Print JSON of at most 8 KB, without the thread.")
+@shared_options
+def show(ref: str, brief: bool, as_json: bool, db: str) -> None:
+    """Print one bug, by its id, key or address."""
+    with opened(db) as base:
+        if (bug := base.get(ref)) is None:
+            raise UnknownBugError(ref)
+        if brief:
+            say_json(base.get(bug.key, brief=True))
+        else:
+            say_either(as_json, bug, bug_lines(bug, base.family(ref)))
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option(
+    "--port",
+    default=8001,
+    show_default=True,
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    help="The port; 0 takes a free one.",
+)
+@click.option("--edit", is_flag=True, help="Print a link that signs you in to triage and correct bugs.")
+@db_option
+def serve(host: str, port: int, edit: bool, db: str) -> None:
+    """Browse and search in a web browser. It writes only with --edit."""
+    with opened(db):  # Refuses a missing or foreign file with its cause, before a server starts.
+        pass
+    web.serve(db, host, port, edit=edit)

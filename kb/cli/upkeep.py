@@ -7,7 +7,8 @@ import click
 from kb import Correction, KnowledgeBase
 from kb.cli.options import TextCommand, opened, shared_options
 from kb.cli.terminal import Status, progress_bar, say_either
-from kb.render.terminal import counted, one_line
+from kb.render.facts import counted
+from kb.render.terminal import one_line
 from kb.render.terminal_reports import check_lines, evaluation_lines, training_lines
 
 

@@ -21,7 +21,7 @@ from ingest.runs import TELLING, Incident
 from kb.render.markup import cut, printable
 from kb.render.thread import Block, blocks_of, is_fence
 from kb.results import Failure, File
-from kb.results.draft import Excerpt
+from kb.results.reports import Excerpt
 from kb.search.read.logs import cleaned
 from kb.search.read.query import written_chars
 from kb.search.read.request import Request

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, dataclass, replace
 from functools import partial
-from types import TracebackType
 from typing import Any
 
 from ingest.errors import InputError
@@ -69,7 +68,7 @@ class Loader:
     def __enter__(self) -> "Loader":
         return self
 
-    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+    def __exit__(self, kind: object, *_: object) -> None:
         self._workers.close()
         if kind is None:
             with self._database.reading() as connection:

@@ -1,23 +1,26 @@
 """Live sync: each batch is stored before its cursor, so that an interruption loses nothing."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import Any
 
-from ingest.errors import InputError, SyncError
+from ingest.errors import InputError, LimitError, SyncError
+from ingest.keys import split_key
 from ingest.limits import MB
-from ingest.model import Bug, Note, Problem, Record
+from ingest.logs import RULES_VERSION
+from ingest.model import Attachment, Bug, Note, Problem, Record, Skipped, Supplement
 from ingest.redact import redact
 from ingest.trackers import tracker_of
-from ingest.trackers.attachments import may_be_log
+from ingest.trackers.attachments import may_be_log, scan
+from ingest.trackers.client import RateLimited, Refused
 from ingest.trackers.credentials import credentials_for, token_variable
 from ingest.trackers.cursor import Cursor
-from ingest.trackers.feed import Feed
+from ingest.trackers.feed import Feed, RemoteFile
 from ingest.trackers.sync import changes, connect
 from ingest.trackers.tracker import SyncSource
 from kb.intake import aftermath
-from kb.intake.attachments import Downloads
 from kb.intake.loading import Loader
 from kb.intake.screening import ScreeningTerms
 from kb.results import Progress, SyncReport
@@ -25,7 +28,63 @@ from kb.store import sources
 from kb.store.corrections import Corrections
 from kb.store.database import Database
 
+_MOST_REFUSALS = 3
+_MOST_FAILURES_IN_A_ROW = 5
+
 _PRUNED_ASKED_AGAIN = 10
+
+
+@dataclass
+class Downloads:
+    """Reads the attachments that a sync has queued. One that fails is named, and a later sync tries again."""
+
+    database: Database
+    loader: Loader
+    most_bytes: int
+    include_private: bool
+    read: int = 0
+    secrets: int = 0
+
+    def take(self, feed: Feed, source: str) -> Iterator[None]:
+        """Yields after each file."""
+        with self.database.reading() as connection:
+            due = sources.due_downloads(connection, source, RULES_VERSION, self.most_bytes, _MOST_REFUSALS)
+        failures = 0
+        for file in map(RemoteFile._make, due):
+            if file.private and not self.include_private:
+                continue
+            try:
+                outcome = self._take(feed, file)
+                failures = 0
+            except (SyncError, OSError) as error:
+                feed.remarks.append(f"{file.key}: attachment {file.name} was not read: {error}")
+                is_refusal = isinstance(error, Refused)
+                outcome = {"tries": is_refusal}
+                failures = 0 if is_refusal else failures + 1
+                if isinstance(error, RateLimited) or failures == _MOST_FAILURES_IN_A_ROW:
+                    feed.remarks.append("the other attachments wait for the next `bugkb sync --attachments`")
+                    return
+            with self.database.writing() as connection:
+                sources.settle_download(connection, file.key, file.id, **outcome)
+            yield
+
+    def _take(self, feed: Feed, file: RemoteFile) -> dict[str, Any]:
+        try:
+            found = scan(feed, file, self.most_bytes)
+        except LimitError:
+            self.loader.take([Skipped(f"attachments over {round(self.most_bytes / MB, 3):g} MB")])
+            return {"over_bytes": self.most_bytes}
+        feed.remarks += [f"{file.key}: attachment {trouble}" for trouble in found.troubles[:3]]
+        tracker, number = split_key(file.key)
+        attachment = Attachment(
+            file.name, file.id, private=bool(file.private), signatures=tuple(found.signatures)
+        )
+        self.loader.take(
+            [Supplement(Bug(tracker=tracker, id=number, attachments=[attachment]), file.key, optional=True)]
+        )
+        self.read = self.read + 1
+        self.secrets = self.secrets + found.secrets
+        return {"rules": RULES_VERSION}
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from kb.render.markup import MARKDOWN, Markup, cut
 from kb.render.thread import blocks_of
-from kb.results.draft import Draft, Excerpt
+from kb.results.reports import Draft, Excerpt
 
 
 class Size(NamedTuple):

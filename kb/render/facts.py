@@ -5,12 +5,20 @@ from collections.abc import Iterator
 from ingest.keys import UNNUMBERED, split_key
 from ingest.model import Cause, Change, Workaround
 from ingest.references import change_name as change_name
-from ingest.state import state_of
+from ingest.state import state_of as state_of
 from kb.results import FamilyCause, FamilyChange, FamilyWorkaround, Match
 
 MOST_CAUSES = 2
 MOST_WORKAROUNDS = 2
 MOST_CHANGES = 3
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def private_tag(is_private: bool) -> str:
+    return " [private]" if is_private else ""
 
 
 def bug_number(key: str) -> str:
@@ -26,10 +34,6 @@ def bug_name(key: str) -> str:
 
 def state_name(status: str | None, resolution: str | None) -> str:
     return " ".join(dict.fromkeys(part.upper() for part in (status, resolution) if part))
-
-
-def state_kind(status: str | None, resolution: str | None) -> str:
-    return state_of(status, resolution).value
 
 
 def origin(passage: Cause | Workaround, own_key: str) -> str:

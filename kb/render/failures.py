@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from ingest.runs import without_middle
-from kb.render.facts import bug_name
+from kb.render.facts import bug_name, counted
 from kb.render.markup import MARKDOWN, Markup, cut
-from kb.render.terminal import VERDICT_COLOURS, counted, one_line, place, styled, width
+from kb.render.terminal import VERDICT_COLOURS, one_line, place, styled, width
 from kb.results import Answer, Failure, FailureReport, History
 
 _FIRST_ROWS = 8

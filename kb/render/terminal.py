@@ -65,10 +65,6 @@ def labelled(label: str, text: object, indent: int = 0, **style: Any) -> Iterato
         label = ""
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def place(file: str | None, line: int | None) -> str:
     return one_line(f"{file}:{line}" if file and line else file or (f"line {line}" if line else ""))
 

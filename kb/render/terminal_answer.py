@@ -39,7 +39,8 @@ def answer_lines(answer: Answer) -> Iterator[str]:
             title = one_line(match.bug.title or "(no title)", 120)
             outcome = one_line(match.outcome)
             chance = percent(match.confidence)
-            yield f"{chance:>6}  {styled(match.bug.key)}{_tag(match)}  {title}  {styled(outcome, dim=True)}"
+            name = styled(match.bug.key) + facts.private_tag(match.bug.private)
+            yield f"{chance:>6}  {name}  {title}  {styled(outcome, dim=True)}"
     yield from _unmatched_lines(answer)
     if answer.explanation:
         yield from _explanation_lines(answer.explanation)
@@ -48,7 +49,7 @@ def answer_lines(answer: Answer) -> Iterator[str]:
 def _match_lines(rank: int, match: Match) -> Iterator[str]:
     bug = match.bug
     grade = styled(f"{match.verdict}, {percent(match.confidence)}", fg=VERDICT_COLOURS[match.verdict])
-    yield f"{rank}. {styled(one_line(bug.key), bold=True)}{_tag(match)}  {grade}"
+    yield f"{rank}. {styled(one_line(bug.key), bold=True)}{facts.private_tag(match.bug.private)}  {grade}"
     columns = width()
     for line in wrapped(one_line(bug.title or "(no title)"), columns and columns - _INDENT):
         yield " " * _INDENT + styled(line, bold=True)
@@ -56,10 +57,6 @@ def _match_lines(rank: int, match: Match) -> Iterator[str]:
         yield from labelled(label, text, _INDENT)
     for evidence in [e for e in match.evidence if e.kind in ("signature", "line")][:_MOST_FACTS]:
         yield from _pair_lines(evidence, bug.key)
-
-
-def _tag(match: Match) -> str:
-    return " [private]" if match.bug.private else ""
 
 
 def _facts(match: Match) -> Iterator[tuple[str, str]]:

@@ -122,7 +122,7 @@ class Database:
 
     def stored_format(self) -> int:
         with self._borrowed() as connection:
-            return repair.format_of(connection)
+            return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
     def readable_file(self) -> Path:
         """The file that `reading` reads."""

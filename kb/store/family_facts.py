@@ -148,7 +148,7 @@ def load_families(
 
 
 def facts_of(connection: Connection, bug_id: int, version: str | None) -> FamilyFacts:
-    return load_families(connection, [bug_id], lambda _: True)[bug_id].facts(bug_id, version)
+    return load_families(connection, [bug_id])[bug_id].facts(bug_id, version)
 
 
 def release_label(bug: Bug, version: str | None) -> Literal["same", "other"] | None:

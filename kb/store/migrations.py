@@ -172,8 +172,9 @@ def _first_format(db: Database) -> None:
         "bug_id",
         references=[("bug_id", "bugs", "CASCADE")],
     )
-    _create(db, "kb_arrays", {"name": str, "chunk": int, "generation": int, "data": bytes}, ("name", "chunk"))
-    db.table("kb_arrays").create_index(["name", "generation"], "kb_arrays_by_generation")
+    _create(
+        db, "kb_arrays", {"name": str, "chunk": int, "generation": int, "data": bytes}, ("name", "chunk")
+    ).create_index(["name", "generation"], "kb_arrays_by_generation")
     indexed = {
         "bugs": ("number", "family", "created", "tracker", "product", "component", "status", "resolution"),
         "aliases": ("alias",),

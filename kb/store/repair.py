@@ -17,10 +17,6 @@ _OTHER_TEXT = {
 }
 
 
-def format_of(connection: Connection) -> int:
-    return int(column(connection, "PRAGMA user_version")[0])
-
-
 def damage(connection: Connection) -> list[str]:
     return [f"SQLite: {line}" for line in column(connection, "PRAGMA integrity_check(10)") if line != "ok"]
 

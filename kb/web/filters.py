@@ -7,7 +7,7 @@ from urllib.parse import quote, urlsplit
 
 from markupsafe import Markup, escape
 
-from kb.render.facts import bug_name, change_name, state_kind, state_name
+from kb.render.facts import bug_name, change_name, counted, state_name, state_of
 from kb.render.failures import (
     failure_notes,
     failure_title,
@@ -62,10 +62,6 @@ def ago(moment: str) -> str:
     return next(spans, "just now")
 
 
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
 def shortened(text: str | None, most: int) -> str:
     return text[: most - 1].rstrip() + "…" if text and len(text) > most else text or ""
 
@@ -95,7 +91,6 @@ _UNDER_THEIR_OWN_NAMES = (
     shortened,
     shown_failures,
     signature_id,
-    state_kind,
     state_name,
     timeline,
     title_differences,
@@ -104,6 +99,7 @@ _UNDER_THEIR_OWN_NAMES = (
 )
 FILTERS = {
     **{function.__name__: function for function in _UNDER_THEIR_OWN_NAMES},
+    "state_kind": state_of,
     "grouped": "{:,}".format,
     "host": lambda url: urlsplit(url).hostname,
 }

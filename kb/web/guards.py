@@ -12,7 +12,7 @@ from datasette.utils import tilde_decode
 from datasette.utils.asgi import Request, Response
 from httpx import Headers
 
-from kb.web import bodies, editing, routes
+from kb.web import bodies, routes
 from kb.web.replies import Refusal
 from kb.web.site import Datasette, serves_one_base, sites_of
 
@@ -55,7 +55,7 @@ def guarded(app: App, datasette: Datasette) -> App:
         is_upload = route == routes.LOOKUP_PAGE and bodies.is_multipart(request)
         bounded = _bounded(request, bodies.UPLOAD_BYTES if is_upload else bodies.TEXT_BYTES)
         try:
-            if route == routes.MARK and (editing.is_cross_site(request) or bodies.is_multipart(request)):
+            if route == routes.MARK and (_is_cross_site(request) or bodies.is_multipart(request)):
                 raise Refusal(403, "a mark must come from a form of this site")
             await app(scope, bounded, _without_formulas(send) if route.endswith(".csv") else send)
         except Refusal as refusal:  # Also from the CSRF layer, which reads forms outside of any view.
@@ -72,6 +72,14 @@ def is_ours(datasette: Datasette, route: str) -> bool:
         or (datasette.crossdb and database == "_memory")  # Its queries read every database.
         or any(site.database.route == database for site in sites_of(datasette).values())
     )
+
+
+def _is_cross_site(request: Request) -> bool:
+    """Datasette checks its token only where there are cookies, and a proxy can sign people in without."""
+    if sender := request.headers.get("sec-fetch-site"):
+        return sender not in ("same-origin", "none")
+    origin = request.headers.get("origin")
+    return origin is not None and origin.partition("://")[2] != request.host
 
 
 def _with_all_rows(scope: Scope, route: str) -> Scope:

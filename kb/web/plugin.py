@@ -14,9 +14,9 @@ from markupsafe import Markup
 
 from kb.render.markup import redacted
 from kb.store.site import Connection, prepare
-from kb.web import editing, guards, routes
+from kb.web import guards, routes
 from kb.web.replies import Elsewhere, Refusal, error_page
-from kb.web.site import Actor, Datasette, serves_one_base, sites_of
+from kb.web.site import EDIT_ACTION, Actor, Datasette, serves_one_base, sites_of
 from kb.web.views.search import destination
 
 _KEY_COLUMNS = {"key", "family", "master", "target", "bug"}
@@ -57,8 +57,8 @@ def skip_csrf(datasette: Datasette, scope: guards.Scope) -> bool:
 @hookimpl(tryfirst=True)  # type: ignore[untyped-decorator]
 def permission_allowed(datasette: Datasette, actor: Actor, action: str, resource: Any) -> bool | None:
     """The last plugin's answer counts, so this one answers first, and any other can overrule it."""
-    site = sites_of(datasette).get(resource) if action == editing.ACTION else None
-    return editing.is_editor(site, actor) if site else None
+    site = sites_of(datasette).get(resource) if action == EDIT_ACTION else None
+    return site.lists_as_editor(actor) if site else None
 
 
 @hookimpl  # type: ignore[untyped-decorator]

@@ -13,7 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from kb import AmbiguousBugError, BugkbError, ConflictError, InputError, LimitError, UnknownBugError
 from kb.render.markdown import HEADLINES
 from kb.store import site as queries
-from kb.web import editing, filters
+from kb.web import filters
 from kb.web.site import BUG_TABLES, Datasette, Site, in_thread, sites_of
 
 PageHandler = Callable[[Site, Request], Awaitable[Response]]
@@ -91,7 +91,7 @@ def route(
                 if refusal.status == 405:
                     response.headers["allow"] = ", ".join(methods)
             response.headers.update(_HEADERS)
-            if editing.is_on(site):  # In another site's frame, a click could be steered onto a mark.
+            if site.is_editable:  # In another site's frame, a click could be steered onto a mark.
                 response.headers["x-frame-options"] = "SAMEORIGIN"
             if json_error and datasette.cors:
                 add_cors_headers(response.headers)

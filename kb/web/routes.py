@@ -3,7 +3,7 @@
 from typing import Any
 
 from kb.web import urls
-from kb.web.views import bots, bug, bug_list, failures, home, lookup, marks, search, signature, triage
+from kb.web.views import bots, bug, bug_list, failures, lookup, marks, overview, search, triage
 
 LOOKUP_PAGE = "/-/lookup"
 MARK = "/-/bugkb/mark"
@@ -13,13 +13,13 @@ LOOKUPS = LOOKUP_PAGE, "/-/lookup.json", "/-/bugkb/candidates"
 
 def table(*, home_is_index: bool) -> list[tuple[str, Any]]:
     return [
-        *([(r"^/$", home.index)] if home_is_index else []),
-        (r"^/-/home$", home.page),
+        *([(r"^/$", overview.index)] if home_is_index else []),
+        (r"^/-/home$", overview.home_page),
         (r"^/-/lookup$", lookup.page),
         (r"^/-/lookup\.json$", bots.answer),
         (r"^/-/bug/(?P<ref>.+)\.json$", bug.as_json),
         (r"^/-/bug/(?P<ref>.+)$", bug.page),
-        (r"^/-/signature/(?P<id>[^/]+)$", signature.page),
+        (r"^/-/signature/(?P<id>[^/]+)$", overview.signature_page),
         (r"^/-/triage$", triage.page),
         (r"^/-/triage/pair$", triage.pair_page),
         (r"^/-/failures$", failures.page),

@@ -7,10 +7,11 @@ from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from datasette.database import Database
-from datasette.utils.asgi import Forbidden
+from datasette.utils import actor_matches_allow
+from datasette.utils.asgi import Forbidden, Request
 
 from kb import KnowledgeBase
 from kb.store import site as queries
@@ -20,6 +21,12 @@ from kb.web.urls import Urls
 T = TypeVar("T")
 Datasette = Any  # It has no types, and loads its plugins while `datasette.app` is still being imported.
 Actor = dict[str, Any] | None
+
+EDIT_ACTION = "bugkb-edit"
+"""The Datasette permission to mark bugs. Its resource is the database's name."""
+
+_NAME_KEYS = ("username", "gh_login", "email", "name", "id")
+"""Where Datasette's authentication plugins keep a name that people can read."""
 
 _MOST_REMEMBERED = 64
 
@@ -34,6 +41,11 @@ PATIENCE_SECONDS = 0.4
 
 async def in_thread(work: Callable[[], T], *, slow: bool = False) -> T:
     return await asyncio.get_running_loop().run_in_executor(_SLOW if slow else _QUICK, work)
+
+
+class Editor(NamedTuple):
+    name: str
+    csrftoken: str
 
 
 class Site:
@@ -116,6 +128,31 @@ class Site:
         except Forbidden:
             return False
         return True
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.datasette.plugin_config("bugkb", database=self.name) or {}
+
+    @property
+    def is_editable(self) -> bool:
+        """Nobody may mark bugs from the site unless the plugin's `edit` setting is on."""
+        return self.settings.get("edit") is True and bool(self.database.is_mutable)
+
+    def lists_as_editor(self, actor: Actor) -> bool:
+        return bool(actor) and actor_matches_allow(actor, self.settings.get("editors"))
+
+    async def editor_of(self, request: Request) -> Editor | None:
+        actor = request.actor
+        if not (
+            actor
+            and self.is_editable
+            and await self.datasette.permission_allowed(actor, EDIT_ACTION, self.name)
+        ):
+            return None
+        name = next((str(actor[key]) for key in _NAME_KEYS if actor.get(key)), "unnamed")
+        return Editor(
+            self.settings.get("root_name", name) if name == "root" else name, request.scope["csrftoken"]()
+        )
 
     async def read(self, query: Callable[..., T], *arguments: Any) -> T:
         """Run a read query in one of Datasette's threads."""

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from kb import Comment, KnowledgeBase, Link
-from kb.web.views import signature, triage
+from kb.web.views import overview, triage
 from tests.web.serving import (
     CAUSE,
     FIX,
@@ -196,7 +196,7 @@ def test_a_bug_that_is_missing_or_ambiguous_offers_a_way_on(client):
 
 
 def test_signature_page_shows_bugs_and_releases_in_pages(client, monkeypatch):
-    monkeypatch.setattr(signature, "PAGE_SIZE", 2)
+    monkeypatch.setattr(overview, "PAGE_SIZE", 2)
     page = client.page(client.page("/-/bug/4").xpath("//a[mark]/@href")[0])
     assert texts(page, "//p[@class='lead']")[0].startswith(
         "3 bugs in 3 families show it, filed from 2024-05-03 to 2024-07-03."

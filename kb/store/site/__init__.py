@@ -26,8 +26,7 @@ from kb.store.site.connections import (
     revision,
     runs_revision,
 )
-from kb.store.site.overview import overview, sources
-from kb.store.site.pairs import Pair, queue
+from kb.store.site.overview import Pair, overview, queue, sources
 from kb.store.writing import BUG_TABLES, signature_id
 
 __all__ = [

@@ -88,8 +88,6 @@ def _order(request: Request) -> str:
 def _cells(row: queries.ListedBug) -> tuple[object, ...]:
     bug = row.bug
     state = queries.states_of(bug.status, bug.resolution)[0]
-    names = ["; ".join(values) for values in (bug.components, bug.versions, row.fixed_in)]
-    day = bug.created and bug.created.date()
     return (
         bug.key,
         bug.id,
@@ -98,9 +96,11 @@ def _cells(row: queries.ListedBug) -> tuple[object, ...]:
         bug.status,
         bug.resolution,
         bug.product,
-        *names,
+        "; ".join(bug.components),
+        "; ".join(bug.versions),
+        "; ".join(row.fixed_in),
         row.duplicates,
-        day,
+        bug.created and bug.created.date(),
         bug.url,
     )
 

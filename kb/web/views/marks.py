@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from datasette.utils.asgi import Request, Response
 
 from kb import InputError
-from kb.web import bodies, editing
+from kb.web import bodies
 from kb.web.replies import Refusal, error_page, refusal_of, route, whole_number
 from kb.web.site import Site, in_thread
 
@@ -25,9 +25,9 @@ _KINDS = (
 
 @route(methods=("POST",))
 async def submit(site: Site, request: Request) -> Response:
-    if not editing.is_on(site):
+    if not site.is_editable:
         raise Refusal(403, "this site is read-only; `bugkb serve --edit` lets people mark bugs")
-    if not (editor := await editing.editor_of(site, request)):
+    if not (editor := await site.editor_of(request)):
         raise Refusal(403, "sign in as an editor to mark bugs")
     async with bodies.read_form(request) as form:
         fields = form.fields
@@ -57,13 +57,13 @@ async def context(site: Site, request: Request) -> dict[str, Any]:
 
     Call it before reading what the page shows: its forms then never claim to have seen a later mark.
     """
-    editor = await editing.editor_of(site, request)
+    editor = await site.editor_of(request)
     may_see = editor or await site.admits(request.actor, ["corrections"])
     marks = await in_thread(lambda: site.base.corrections()) if may_see else []
     seen = max((mark.id for mark in marks), default=0)
     marks = [mark for mark in marks if mark.kind in _KINDS]
     return {
-        "editable": editing.is_on(site),
+        "editable": site.is_editable,
         "editor": editor,
         "marks": marks,
         "seen": seen,
