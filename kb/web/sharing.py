@@ -21,6 +21,7 @@ LONGEST_QUERY = 4000
 
 _ONE_LINE_FIELDS = ("title", "product", "component", "version")
 _LONGEST_LINE = 250
+_LONGEST_REPORT = 20_000
 _MOST_NAMES = 3
 _TELLING_MATCHES = 3
 _FAILURE_CHARS = 3000
@@ -102,13 +103,15 @@ def link_for(asked: Asked, uploaded: list[str], answer: Answer) -> SharedLink:
     if asked.is_short and not uploaded:
         return SharedLink(asked, is_whole=True)
     names = [name[-_LONGEST_LINE:] for name in uploaded or asked.file_names]
-    if len(names) > _MOST_NAMES:
-        names[_MOST_NAMES:] = ["others"]
+    names[_MOST_NAMES:] = ["others"] if names[_MOST_NAMES:] else []
     if not names and any(failure.kind != "error" for failure in answer.failures):
         names = ["the pasted report"]
         asked = replace(asked, text="")
     lines: Any = {name: getattr(asked, name)[:_LONGEST_LINE] for name in _ONE_LINE_FIELDS}
     frame = replace(asked, **lines, gave=gist(answer))
+    whole = replace(frame, is_squeezed=True)
+    if not names and len(asked.text) <= _LONGEST_REPORT and whole.is_short:
+        return SharedLink(whole, is_whole=True)  # In a report that a person wrote, every word counts.
     keeps_text = len(asked.text) <= LONGEST_QUERY // 4  # A few words beside an upload stay as they are.
 
     def holding(snippets: list[Snippet], is_squeezed: bool = False) -> Asked:

@@ -55,6 +55,11 @@ def test_a_long_report_without_errors_keeps_its_own_words(client):
     assert TWIN in texts(shared(client, text=report)[1], "//article//h2")[0]
 
 
+def test_a_report_that_fits_compressed_is_shared_whole(client):
+    report = "The volumes went missing after the power cut.\n" * 150 + OUR_LINE
+    assert shared(client, text=report)[1].get_element_by_id("text").text.strip() == report
+
+
 def test_an_upload_is_shared_as_its_errors_in_their_places(client):
     log = gzip.compress(f"{NOISE}{OUR_LINE}\n{OUR_LINE}\n".encode())
     _, page = shared(client, files={"files": ("node.log.gz", log)})
@@ -67,7 +72,7 @@ def test_an_upload_is_shared_as_its_errors_in_their_places(client):
 def test_more_errors_than_fit_keep_the_one_that_names_the_bug(client):
     words = [a + b + c for a in "bcdfg" for b in ("alo", "eri", "umo", "ixa") for c in "klmnprst"]
     others = "".join(f"ERROR: cannot load {word} because {word[::-1]} refused {word * 3}\n" for word in words)
-    page = document(client.post("/-/lookup", data={"text": others + OUR_LINE}))
+    page = document(client.post("/-/lookup", data={"text": NOISE[:20_000] + "\n" + others + OUR_LINE}))
     address = page.get_element_by_id("result").get("data-address")
     assert "ledger+checksum" in address and 0 < address.count("cannot+load") < len(words)
 
