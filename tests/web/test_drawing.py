@@ -52,7 +52,7 @@ def test_only_web_addresses_become_links(text, addresses):
 
 def test_a_post_is_cut_into_quotes_prose_and_logs():
     (post,) = posts(Bug(description="> Does it start?\r\nNo, it stops.\n```\nmake all\n```\nAny idea?"))
-    found = [(block.kind, block.runs[0].text) for block in post.blocks]
+    found = [(block.kind, block.stretches[0].text) for block in post.blocks]
     assert found == [
         ("quote", "> Does it start?"),
         ("prose", "No, it stops."),
