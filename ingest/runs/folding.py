@@ -48,7 +48,8 @@ def failures_in(
     needed = sorted(found, key=lambda incident: not incident.has_any(apart))
     kept = set(needed[:MOST_LOGGED])
     logged = [_named(incident) for incident in found if incident in kept]
-    named.sort(key=lambda failure: (failure.flaky, failure.kind == "test", not failure.is_telling))
+    # A cluster's failures come in their order already.
+    named.sort(key=lambda one: (one.flaky, one.kind == "test", one.kind == "test" and not one.is_telling))
     left_out = sum(not failure.flaky for failure in named[MOST_REPORTED:]) + reported.left_out
     left_out += len(found) - len(kept) + len(loose) - len(chosen)
     listed = sorted([*named[:MOST_REPORTED], *logged], key=lambda failure: failure.flaky)
@@ -87,7 +88,7 @@ def _folded(incidents: Iterable[Incident]) -> list[Incident]:
             if incident.name != first.name and incident.name not in first.also[:_MOST_NAMED]:
                 first.also.append(incident.name)
         else:
-            kept[key] = replace(incident, also=[])
+            kept[key] = replace(incident, also=list(incident.also))
     return list(kept.values())
 
 

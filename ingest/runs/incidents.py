@@ -13,7 +13,9 @@ from ingest.logs.vocabulary import NO_HEADER, exception_in
 from ingest.model import JsonRecord, Signature
 from ingest.redact import redact
 
-FailureKind = Literal["test", "operator", "container", "unit", "error"]
+FailureKind = Literal[
+    "test", "operator", "node", "pool", "pod", "container", "unit", "alert", "event", "error"
+]
 """What failed. `error` is one in a log, which no report names."""
 
 TELLING = 0.5
@@ -61,6 +63,20 @@ class Environment(JsonRecord):
     product: str | None = None
     version: str | None = None
     platform: str | None = None
+
+
+@dataclass(frozen=True)
+class ClusterHealth(JsonRecord):
+    """What a must-gather says of its cluster as a whole."""
+
+    healthy: bool | None
+    """None if nothing was found wrong, but some file could not be read."""
+    warnings: int
+    """Alerts that only warn. A cluster that has them is still healthy."""
+    checked: list[str]
+    """What the bundle showed, as in "31 operators"."""
+    all_logs: bool
+    """Whether every log was scanned."""
 
 
 @dataclass(eq=False)
@@ -137,6 +153,7 @@ class Reported:
     left_out: int = 0
     """Failures past the number that is read."""
     environment: Environment = Environment()
+    cluster: ClusterHealth | None = None
     bundles: set[str] = field(default_factory=set)
     """The names of the files in a cluster's bundle begin with one of these."""
     test_output: str = ""

@@ -37,8 +37,8 @@ def junit(**failures):
     return named("junit.xml", f"<testsuite>\n{cases}</testsuite>")
 
 
-def read(*files):
-    request = read_request("", "", Hints(), files)
+def read(*files, all_logs=False):
+    request = read_request("", "", Hints(), files, all_logs=all_logs)
     return request.files, failures_in(request.files.reported, request.signatures, dict(request.files.texts))[
         0
     ]

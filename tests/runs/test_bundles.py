@@ -97,15 +97,11 @@ def test_a_must_gather_gives_its_containers_then_its_operators_in_any_order_of_f
     assert not any("lease keeper" in signature.text for signature in logs.signatures)
 
 
-def test_of_a_clusters_other_errors_only_crashes_and_known_ones_are_failures(base):
+def test_with_all_logs_a_crash_in_a_pod_that_is_well_is_a_failure_too():
     logged = f"E0102 10:00:00.1 1 a.go:1] {LEASE}\npanic: shard map has a hole at its seam\n"
-    answer = base.lookup(
-        files=archive({**MUST_GATHER, f"{NAMESPACE}/pods/db-0/db/db/logs/current.log": logged})
-    )
-    assert [(f.error, f.known_bug) for f in answer.failures if f.kind == "error"] == [
-        (LEASE, "bugs.example.com:2"),
-        ("panic: shard map has a hole at its seam", None),
-    ]
+    bundle = archive({**MUST_GATHER, f"{NAMESPACE}/pods/db-0/db/db/logs/current.log": logged})
+    found = read(bundle, all_logs=True)[1]
+    assert [f.error for f in found if f.kind == "error"] == ["panic: shard map has a hole at its seam"]
 
 
 @pytest.mark.parametrize(("asked", "verdict"), [(None, "regression"), ("4.14.12", "known")])

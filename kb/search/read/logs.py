@@ -1,6 +1,6 @@
 """The files of a request, streamed and redacted."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from ingest import limits
@@ -27,37 +27,50 @@ class Logs:
     """What test reports and a cluster's resources say."""
 
 
-def read_logs(files: Sequence[File], progress: Progress | None) -> Logs:
+def read_logs(files: Sequence[File], progress: Progress | None, all_logs: bool = False) -> Logs:
     """Stream files, folders and archives. Raises InputError if none of them can be read."""
     logs = Logs()
     if not files:
         return logs
-    from ingest.files import walk
     from ingest.files.encoding import decode
 
-    scanner, reports, room, read = Scanner(), Reports(), HELD_BYTES, 0
-    for item in walk(files, progress):
-        if isinstance(item, Problem):
-            logs.problems.append(item)
-            continue
-        if not (rest := reports.take(item.name, item.stream)):  # type: ignore[arg-type]
-            continue
+    scanner, reports, room, read = Scanner(), Reports(all_logs), HELD_BYTES, 0
+    for name, rest in _to_scan(files, progress, reports):
         copy = _Copying(rest, room)
         try:
-            scanner.feed(copy, item.name)  # type: ignore[arg-type]
+            scanner.feed(copy, name)  # type: ignore[arg-type]
             read += scanner.encoding is not None
         except InputError as error:
-            logs.problems.append(Problem(item.name, None, str(error)))
+            reports.problems.append(Problem(name, None, str(error)))
         if copy.kept and scanner.encoding:
             room -= len(copy.kept)
-            scanner.surroundings.held.add(item.name)
-            logs.texts.append((item.name, cleaned(decode(bytes(copy.kept), scanner.encoding))))
-    logs.reported, logs.problems = reports.result(), [*logs.problems, *reports.problems]
-    logs.signatures = merge_signatures([*logs.reported.signatures, *map(redacted, scanner.signatures())])
-    logs.excerpts = [(name, cleaned(decode(kept, "utf-8"))) for name, kept in scanner.surroundings.texts()]
+            scanner.surroundings.held.add(name)
+            logs.texts.append((name, cleaned(decode(bytes(copy.kept), scanner.encoding))))
+    logs.reported, logs.problems = reports.result(), reports.problems
+    # A file can be scanned before the rest of its bundle shows that it was not to be.
+    skips = reports.bundles.skips
+    scanned = [redacted(signature) for signature in scanner.signatures() if not skips(signature.file)]
+    logs.signatures = merge_signatures([*logs.reported.signatures, *scanned])
+    logs.texts = [(name, text) for name, text in logs.texts if not skips(name)]
+    excerpts = [(name, kept) for name, kept in scanner.surroundings.texts() if not skips(name)]
+    logs.excerpts = [(name, cleaned(decode(kept, "utf-8"))) for name, kept in excerpts]
     if not (read or reports.taken or logs.signatures or logs.texts):
         raise InputError("; ".join(map(str, logs.problems[:3])) or "the files hold no text to look up")
     return logs
+
+
+def _to_scan(
+    files: Sequence[File], progress: Progress | None, reports: Reports
+) -> Iterator[tuple[str, Readable]]:
+    """The name and the content of each file that is to be read as a log."""
+    from ingest.files import walk
+
+    for item in walk(files, progress):
+        if isinstance(item, Problem):
+            reports.problems.append(item)
+        elif rest := reports.take(item.name, item.stream):  # type: ignore[arg-type]
+            yield item.name, rest
+    yield from reports.bundles.put_off()
 
 
 class _Copying:

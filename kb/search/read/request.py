@@ -34,6 +34,7 @@ def read_request(
     files: Sequence[File] = (),
     baseline: Sequence[File] = (),
     progress: Progress | None = None,
+    all_logs: bool = False,
 ) -> Request:
     for name, value in {"text": text, "title": title, **vars(hints)}.items():
         if not isinstance(value, str | None):
@@ -44,7 +45,7 @@ def read_request(
     text, title = text or "", cleaned((title or "")[:_TITLE_CHARS]).strip()
     hints = Hints(*(cleaned(value[:_TITLE_CHARS]) if value else None for value in vars(hints).values()))
     text, files = as_files(text, files)
-    logs = read_logs(files, progress)
+    logs = read_logs(files, progress, all_logs)
     if len(text) > HELD_BYTES:
         scanner = Scanner()
         scanner.feed(io.BytesIO(text.replace("\0", " ").encode(errors="replace")), "")
@@ -55,7 +56,7 @@ def read_request(
         # An error is the same whichever box it was pasted into.
         found = find_signatures(text if text.strip() else title)
     signatures = merge_signatures([*found, *logs.signatures])
-    return Request(title, text, hints, signatures, logs, read_logs(baseline, None))
+    return Request(title, text, hints, signatures, logs, read_logs(baseline, None, all_logs=True))
 
 
 def identity(signature_text: str) -> str:
