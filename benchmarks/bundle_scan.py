@@ -1,13 +1,15 @@
 """Time the lookup of large logs, as a whole process, beside a peer in the same run.
 
     python benchmarks/bundle_scan.py repetitive LOG_FOLDER --db bugs.db --megabytes 1000
-    python benchmarks/bundle_scan.py varied LOG_FILE --db bugs.db --earlier CHECKOUT --earlier-db old.db
+    python benchmarks/bundle_scan.py varied LOG_FILE --db bugs.db --drain-megabytes 1
 
 repetitive: a .tar.gz repeats the folder's *.log files until it has the size asked for. Each copy gets other
-times, process ids, addresses, hex ids and host names, but the same messages. The peer is Drain3, with its
-default settings, on lines already in memory.
+times, process ids, addresses, hex ids and host names, but the same messages.
 
-varied: one log whose lines differ in their words. The peer is an earlier version of bugkb, from a checkout.
+varied: one log whose lines differ in their words. varied_log.py writes one.
+
+The peer is Drain3, with its default settings, on lines already in memory. With --earlier it is that revision
+of bugkb.
 
 Speeds are unpacked megabytes for each second. Memory is that of the process and its workers together.
 The two take turns, and the fastest round of each counts, since other work on the machine only ever adds time.
@@ -22,10 +24,12 @@ import tarfile
 import tempfile
 import time
 from collections.abc import Iterator
+from functools import partial
 from itertools import count, cycle
 from pathlib import Path
+from typing import NamedTuple
 
-from measuring import BUGKB, show, watched
+from measuring import COMMAND, ROOT, python_in, release, show, watched
 
 MB = 1_000_000
 VARIABLE = re.compile(
@@ -34,6 +38,21 @@ VARIABLE = re.compile(
     r"|(?P<number>\b\d{1,3}(?:\.\d{1,3}){3}\b|(?<=\[)\d+(?=\]:))"
     r"|(?P<host>(?<=:\d\d )[a-z][\w.-]+(?= \S+\[\d+\]: )|(?<=://)[a-z][\w.-]+)"
 )
+
+
+class Workload(NamedTuple):
+    path: Path
+    megabytes: float
+    opening: bytes
+    """The part that Drain3 reads."""
+
+
+class Speed(NamedTuple):
+    """In megabytes a second."""
+
+    by_wall_time: float
+    by_cpu_time: float
+    peak_megabytes: float = 0
 
 
 class Template:
@@ -85,65 +104,57 @@ def build_bundle(templates: list[Template], size: int, path: Path) -> None:
             bundle.addfile(member, io.BytesIO(content))
 
 
-def time_lookup(path: Path, db: Path, checkout: Path | None = None) -> tuple[float, float, float]:
-    """Wall seconds, CPU seconds and peak megabytes."""
-    version = ["env", f"PYTHONPATH={checkout}"] if checkout else []
-    return watched([*version, *BUGKB, "lookup", "--db", str(db), "--file", str(path)], every=0.1)
-
-
-def time_drain3(templates: list[Template], size: int) -> tuple[float, float]:
-    """Megabytes for each wall second, and for each CPU second."""
-    from drain3 import TemplateMiner
-    from drain3.template_miner_config import TemplateMinerConfig
-
-    content = b"\n".join(content for _, content in copies(templates, size))
-    lines = content.decode().splitlines()
-    miner = TemplateMiner(config=TemplateMinerConfig())
-    wall, cpu = time.perf_counter(), time.process_time()
-    for line in lines:
-        miner.add_log_message(line)
-    return len(content) / MB / (time.perf_counter() - wall), len(content) / MB / (time.process_time() - cpu)
-
-
-def report(megabytes: float, rounds: list[tuple[tuple[float, float, float], tuple[float, float]]]) -> None:
-    wall, cpu, _ = min(ours for ours, _ in rounds)
-    peak, peer = max(ours[2] for ours, _ in rounds), max(peer for _, peer in rounds)
-    show(
-        megabytes=megabytes,
-        mb_per_s=megabytes / wall,
-        peer_mb_per_s=peer[0],
-        ratio=megabytes / wall / peer[0],
-        ratio_by_cpu_time=megabytes / cpu / peer[1],
-        cores_used=cpu / wall,
-        peak_megabytes=peak,
-    )
-
-
-def repetitive(args: argparse.Namespace) -> None:
+def repetitive(args: argparse.Namespace, scratch: Path) -> Workload:
     templates = [Template(path) for path in sorted(args.logs.glob("*.log")) if path.stat().st_size]
     if not templates:
         sys.exit(f"{args.logs} holds no *.log files")
-    with tempfile.TemporaryDirectory() as scratch:
-        bundle = args.bundle or Path(scratch, "bundle.tar.gz")
-        if not bundle.exists():
-            build_bundle(templates, args.megabytes * MB, bundle)
-        with tarfile.open(bundle) as members:
-            megabytes = sum(member.size for member in members) / MB
-        size = min(args.drain_megabytes, args.megabytes) * MB
-        rounds = [(time_lookup(bundle, args.db), time_drain3(templates, size)) for _ in range(args.rounds)]
-    report(megabytes, rounds)
+    bundle = args.bundle or scratch / "bundle.tar.gz"
+    if not bundle.exists():
+        build_bundle(templates, args.megabytes * MB, bundle)
+    with tarfile.open(bundle) as members:
+        size = sum(member.size for member in members)
+    opening = copies(templates, min(args.drain_megabytes * MB, size))
+    return Workload(bundle, size / MB, b"\n".join(content for _, content in opening))
 
 
-def varied(args: argparse.Namespace) -> None:
-    if not args.earlier or not (args.earlier / "kb").is_dir():
-        sys.exit("--earlier must name a checkout of bugkb")
-    megabytes = args.logs.stat().st_size / MB
-    rounds = []
-    for _ in range(args.rounds):
-        ours = time_lookup(args.logs, args.db)
-        wall, cpu, _ = time_lookup(args.logs, args.earlier_db or args.db, args.earlier.resolve())
-        rounds.append((ours, (megabytes / wall, megabytes / cpu)))
-    report(megabytes, rounds)
+def varied(args: argparse.Namespace) -> Workload:
+    with args.logs.open("rb") as log:
+        opening = log.read(args.drain_megabytes * MB)
+    return Workload(args.logs, args.logs.stat().st_size / MB, opening)
+
+
+def time_lookup(workload: Workload, code: Path, db: Path) -> Speed:
+    command = [*python_in(code, COMMAND), "lookup", "--db", db, "--file", workload.path]
+    seconds, cpu_seconds, peak = watched(command, every=0.1)
+    return Speed(workload.megabytes / seconds, workload.megabytes / cpu_seconds, peak)
+
+
+def time_drain3(workload: Workload) -> Speed:
+    from drain3 import TemplateMiner
+    from drain3.template_miner_config import TemplateMinerConfig
+
+    megabytes = len(workload.opening) / MB
+    lines = workload.opening.decode(errors="replace").splitlines()
+    miner = TemplateMiner(config=TemplateMinerConfig())
+    start = time.perf_counter()
+    cpu_start = time.process_time()
+    for line in lines:
+        miner.add_log_message(line)
+    return Speed(megabytes / (time.perf_counter() - start), megabytes / (time.process_time() - cpu_start))
+
+
+def report(workload: Workload, own_rounds: list[Speed], peer_rounds: list[Speed]) -> None:
+    own = max(own_rounds)
+    peer = max(peer_rounds)
+    show(
+        megabytes=workload.megabytes,
+        mb_per_s=own.by_wall_time,
+        peer_mb_per_s=peer.by_wall_time,
+        ratio=own.by_wall_time / peer.by_wall_time,
+        ratio_by_cpu_time=own.by_cpu_time / peer.by_cpu_time,
+        cores_used=own.by_wall_time / own.by_cpu_time,
+        peak_megabytes=max(one.peak_megabytes for one in own_rounds),
+    )
 
 
 def main() -> None:
@@ -154,11 +165,24 @@ def main() -> None:
     parser.add_argument("--megabytes", type=int, default=1000, help="the bundle's unpacked size")
     parser.add_argument("--bundle", type=Path, help="keep the bundle here, and use it again if it exists")
     parser.add_argument("--drain-megabytes", type=int, default=20, help="how much of it Drain3 reads")
-    parser.add_argument("--earlier", type=Path, help="a checkout of the version to compare with")
-    parser.add_argument("--earlier-db", type=Path, help="the same bugs, as that version wrote them")
+    parser.add_argument("--earlier", help="a git revision, or a folder, of the release to compare with")
+    parser.add_argument("--earlier-db", type=Path, help="the same bugs, if that release cannot read --db")
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
-    (varied if args.kind == "varied" else repetitive)(args)
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        workload = varied(args) if args.kind == "varied" else repetitive(args, scratch)
+        time_peer = time_drain3
+        if args.earlier:
+            time_peer = partial(
+                time_lookup, code=release(args.earlier, scratch), db=args.earlier_db or args.db
+            )
+        own_rounds = []
+        peer_rounds = []
+        for _ in range(args.rounds):
+            own_rounds.append(time_lookup(workload, ROOT, args.db))
+            peer_rounds.append(time_peer(workload))
+    report(workload, own_rounds, peer_rounds)
 
 
 if __name__ == "__main__":

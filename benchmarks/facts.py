@@ -1,6 +1,6 @@
 """Precision and recall of the facts found in threads, against the model-labelled samples in labels/.
 
-    python benchmarks/facts.py ../shared/corpora [--half develop] [--misses KIND]
+    python benchmarks/facts.py corpora [--half develop] [--misses KIND]
 
 Causes also have a `fresh` sample, which `--half fresh` scores. A cause that was labelled as borderline is
 counted apart: `strict` is the precision where it is wrong.

@@ -1,6 +1,6 @@
-"""Refits the cause classifier to the `train` bugs of labels/causes.tsv.gz. It needs PyTorch, for the CPU.
+"""Refits the cause classifier to the `train` bugs of labels/causes.tsv.gz. It needs the extra `fit`.
 
-    python benchmarks/fit_causes.py ../shared/corpora
+    python benchmarks/fit_causes.py
 
 The words start from what their neighbours in the corpora say of them. `--without` leaves a corpus out,
 so that `facts.py --only` shows how an unseen tracker fares.
@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from corpus import CORPORA, read_corpus
 from facts import RAW, load, rows, spans
-from measuring import read_corpus
 from scipy import sparse
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
@@ -181,7 +181,7 @@ def save(network, words, path):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("corpora", type=Path)
+    parser.add_argument("corpora", type=Path, nargs="?", default=CORPORA)
     parser.add_argument("--without", metavar="CORPUS")
     args = parser.parse_args()
     random.seed(0)

@@ -1,6 +1,5 @@
 """What the speed and scale benchmarks share. Memory is read from /proc, so they need Linux."""
 
-import gzip
 import io
 import json
 import resource
@@ -12,7 +11,8 @@ import time
 from contextlib import closing, suppress
 from pathlib import Path
 
-BUGKB = [str(Path(sys.executable).with_name("bugkb"))]
+from corpus import description
+
 COMMAND = "from kb.cli import main; sys.exit(main())"
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -32,13 +32,8 @@ def python_in(folder, code):
     return [sys.executable, "-c", f"import sys; sys.path.insert(0, {str(folder)!r})\n{code}"]
 
 
-def read_corpus(folder):
-    with gzip.open(folder / "bugs.jsonl.gz") as lines:
-        yield from map(json.loads, lines)
-
-
 def report_of(bug):
-    return {"title": bug["summary"], "text": bug["comments"][0]["text"]}
+    return {"title": bug["summary"], "text": description(bug)}
 
 
 def timed(function, *arguments, **options):

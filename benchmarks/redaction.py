@@ -1,6 +1,6 @@
 """How many secrets reach the file, how many innocent lines change, and what redaction costs an ingest.
 
-    python benchmarks/redaction.py ../shared/corpora/xamarin
+    python benchmarks/redaction.py corpora/xamarin
 
 The forms are those of tests/redact, filled with new values for each seed.
 """
@@ -15,7 +15,8 @@ from itertools import islice
 from pathlib import Path
 from unittest.mock import patch
 
-from measuring import ROOT, read_corpus, show
+from corpus import read_corpus
+from measuring import ROOT, show
 
 from ingest.redact import redact, redact_bug
 from kb import KnowledgeBase

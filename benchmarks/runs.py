@@ -1,6 +1,6 @@
 """Does each failure of a run get its own verdict?
 
-    python benchmarks/runs.py ../shared/corpora/{hadoop,syzbot,titanium,xamarin}
+    python benchmarks/runs.py corpora/{hadoop,syzbot,titanium,xamarin}
 
 A failure is a bug's log and trace lines. A run has up to three that are `known` when asked alone, from held
 bugs and their later duplicates, and one from a later bug that nobody linked. It comes as a JUnit report

@@ -1,6 +1,6 @@
 """Ingest, lookups and additions as one base grows.
 
-    python benchmarks/scale.py ../shared/corpora/{hadoop,titanium,xamarin} --light
+    python benchmarks/scale.py corpora/{hadoop,titanium,xamarin} --light
 
 The corpora are repeated, threads and links included, with their rare words changed in each copy. Every size
 answers each query in turn, timed in CPU seconds. Without --light, a million bugs need about 12 GB of disk.

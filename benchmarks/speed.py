@@ -1,6 +1,6 @@
-"""Ingest, size and lookups, beside an earlier release, bm25s, tantivy and scikit-learn in the same run.
+"""Ingest, size and lookups, beside bm25s, tantivy, scikit-learn or an earlier revision in the same run.
 
-    python benchmarks/speed.py ../shared/corpora/{hadoop,titanium,xamarin} --bugs 120000 --earlier f20b0eb
+    python benchmarks/speed.py corpora/{hadoop,titanium,xamarin} --bugs 120000 [--earlier REVISION]
 
 Without --bugs the base holds the corpora once. Every engine answers each query in turn, and lookups are
 timed in CPU seconds, so that other work on the machine weighs on all alike.
@@ -18,7 +18,8 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-from measuring import COMMAND, ROOT, ingested, python_in, read_corpus, release, report_of, run, show, timed
+from corpus import read_corpus
+from measuring import COMMAND, ROOT, ingested, python_in, release, report_of, run, show, timed
 from synthetic import QUERIES, write_exports
 
 PROCESSES = 15

@@ -5,7 +5,8 @@ import re
 from collections import Counter
 from itertools import count, islice
 
-from measuring import read_corpus, report_of
+from corpus import read_corpus
+from measuring import report_of
 
 QUERIES = 200
 RARE = 5

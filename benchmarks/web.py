@@ -1,6 +1,6 @@
 """Time each page beside a warm lookup, then load the server while bugs are ingested.
 
-    python benchmarks/web.py xamarin.db --ingest ../shared/corpora/titanium/bugs.jsonl.gz
+    python benchmarks/web.py xamarin.db --ingest corpora/titanium/bugs.jsonl.gz
 
 It works on a copy of the database, in which it records CI runs made of the bugs' errors. If `bugkb triage`
 has not run, random pairs of open bugs fill its queue. With --as-is it adds neither. The peer is
