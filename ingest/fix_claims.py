@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ingest.keys import split_key
-from ingest.references import bugs_at
+from ingest.references import JIRA_KEY, bugs_at
 
 _SENTENCE_CHARS = 300
 _BRANCH_TAG = re.compile(r"\[[^\[\]]{1,60}\]:? ?|\((?:release|backport)[^()]{0,40}\):? ?", re.IGNORECASE)
@@ -31,6 +31,23 @@ _HEDGE = re.compile(
 _DOUBT = re.compile(r" ?(?:\?|\(?(?:partial|partly|in part|only in part))", re.IGNORECASE)
 _REVERT = re.compile(r"(?:revert(?:s|ed|ing)?|back(?:ed|ing)? ?out|roll(?:ed)? ?back)\b", re.IGNORECASE)
 _RESTORE = re.compile(r'(?:revert:? "revert:?|reapply|reland|unrevert):? "?', re.IGNORECASE)
+_REVERT_OF = re.compile(  # Revert "GEAR-12: …", or Reverting the patch for bug 12
+    rf"""{_REVERT.pattern.replace(" ", "[ ]")} :?
+        (?:\ (?:the | of | for | from | patch | fix | commit | changes?))* \ ["']?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_OWN_REVERT = re.compile(
+    r"revert(?:ed|ing)?(?: (?:the |this )?(?:patch|fix|commit|change))?(?: (?:due to|because|since) .*)?\W*",
+    re.IGNORECASE,
+)
+_PORT_OF = re.compile(  # Backport GEAR-12 to 3.4, or Addendum to GEAR-12
+    r"(?:back-?port(?:ed|ing)?|port(?:ed|ing)?|cherry[ -]?pick(?:ed)?"
+    r"|addendum(?: patch)?|re-?commit(?:ting)?)"
+    r":?(?: (?:of|to|for))? ",
+    re.IGNORECASE,
+)
+_LOOSE_KEY = re.compile(r"^([A-Za-z]{3,20})(?:-| (?<=[A-Z]{5} ))(\d{1,7})(?=[:.](?!\d))")  # Gear-12: …
+_KEY_AT_END = re.compile(rf"[(\[](?={JIRA_KEY.pattern}[)\]]\.?(?: \(#\d+\))?$)")  # Stop the hang (GEAR-12)
 _MERGE = re.compile(r"Merge (?:pull request #\d+|branch ')")
 
 
@@ -50,14 +67,37 @@ def claimed_bugs(text: str, repository: str | None) -> list[tuple[str, str]]:
         title = _without_tags(title[restored.end() :][:_SENTENCE_CHARS])
 
     claims: dict[str, str] = {}
+    title = _LOOSE_KEY.sub(lambda key: f"{key[1].upper()}-{key[2]}", title)
     keys, rest = _title_claims(title, repository)
+    if not keys and not _REVERT.match(title):
+        keys = _claims_within(title[:_SENTENCE_CHARS], repository)
     undone = _ids_in(rest) if _REVERT.match(rest) else set()
-    for key in keys:
+    for key in () if _OWN_REVERT.fullmatch(rest) else keys:
         claims.setdefault(key, lines[0][:_SENTENCE_CHARS])
     for line in lines:
         for key, sentence in _verb_claims(line, repository):
             claims.setdefault(key, sentence)
     return [(key, sentence) for key, sentence in claims.items() if split_key(key)[1] not in undone]
+
+
+def reverted_bugs(title: str, repository: str | None) -> list[str]:
+    """The bugs whose fix a commit's title says it takes back."""
+    title = _without_tags(title[:_SENTENCE_CHARS])
+    if revert := _REVERT_OF.match(title):
+        return bugs_at(_without_tags(title[revert.end() :]), 0, repository)[0]
+    # "GEAR-12. Revert GEAR-7" mends one bug by undoing another's fix, and "GEAR-12. Revert" undoes its own.
+    keys, rest = _title_claims(title, repository)
+    if keys and _OWN_REVERT.fullmatch(rest):
+        return keys
+    return reverted_bugs(rest, repository) if keys and _REVERT_OF.match(rest) else []
+
+
+def _claims_within(title: str, repository: str | None) -> list[str]:
+    """The bugs that a title names after a word such as "Backport", or in brackets at its end."""
+    if port := _PORT_OF.match(title):
+        return bugs_at(title, port.end(), repository)[0]
+    bracket = _KEY_AT_END.search(title)
+    return bugs_at(title, bracket.end(), repository)[0] if bracket else []
 
 
 def _own_lines(text: str) -> Iterator[str]:

@@ -1,8 +1,7 @@
 """The fixes that a clone's history names.
 
 Each branch and tag gets one bit, and each commit the bits of those that hold it. A revert clears its
-own bits in the commit that it undoes. What is left tells where a change is still in force, and its
-lowest tag bit is the first release with the change.
+own bits in the commit that it undoes. What is left tells in which releases a change is in force.
 """
 
 import os
@@ -15,10 +14,12 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from ingest.errors import InputError
-from ingest.fix_claims import claimed_bugs
+from ingest.fix_claims import claimed_bugs, reverted_bugs
 from ingest.keys import host_of, split_key
-from ingest.model import Bug, Change, CitedFix, Record, Supplement
+from ingest.model import Bug, Change, CitedFix, Supplement, Tags
 from ingest.references import change_id, commit_hash
+from ingest.tags import SpanWriter, release_names
+from ingest.versions import Stage, parse_version
 
 _TRUNK = re.compile(r"main|master|trunk|develop|devel|HEAD")
 # As in `release-4.7`, `2.x`, `v1.2-stable`, `maint` and `stable/queens`.
@@ -35,8 +36,14 @@ _SQUASHED_PULL = re.compile(r" \(#(\d+)\)$")
 _REVERTED_COMMIT = re.compile(
     r"\b(?:This\s+reverts|^Reverts?)\s+(?:commit\s+)?([0-9a-f]{7,64})\b", re.MULTILINE
 )
+_REVERTED_REVISION = re.compile(  # Revert r1301079, or svn merge -c -1301079
+    r"(?:\brevert(?:s|ed|ing)?\ (?:of\ )?(?:r|rev(?:ision)?\ r?)? | \bmerge\ (?:-c|--change)\ -) (\d{3,9})\b",
+    re.VERBOSE | re.IGNORECASE,
+)
+_PICKED_FROM = re.compile(r"\bcherry[ -]picked from commit ([0-9a-f]{7,64})\b")
 _SVN_REVISION = re.compile(r"^git-svn-id: \S+@(\d+)", re.MULTILINE)
 _DAY = 86400
+_MOST_TWINS = 20
 _REVERTED_TITLE = re.compile(r'Revert "(.+)"')
 
 
@@ -48,9 +55,14 @@ class _Commit:
     pull: str | None
     claims: list[tuple[str, str]]
     reverts: list[str]
+    """The hashes that it says it reverts, and the svn revisions as `r1301079`."""
+    unfixes: list[str]
+    """The bugs whose fix it says it reverts."""
+    picked_from: list[str]
     revision: str | None
     """Its number in the svn repository that git-svn copied it from."""
     time: int
+    authored: int
     held: int = 0
     undone: int = 0
     merge: "_Commit | None" = None
@@ -67,8 +79,10 @@ class _Tip(NamedTuple):
     sha: str
 
 
-def read_history(repository: str | os.PathLike[str], cited: Sequence[CitedFix] = ()) -> Iterator[Record]:
-    """One optional Supplement for each bug that a merged commit or pull request claims to fix.
+def read_history(
+    repository: str | os.PathLike[str], cited: Sequence[CitedFix] = ()
+) -> Iterator[Tags | Supplement]:
+    """The clone's tags, then one optional Supplement for each bug that a merged change claims to fix.
 
     A commit that a bug cites, by its hash or svn revision, counts as claiming that bug.
     """
@@ -76,28 +90,40 @@ def read_history(repository: str | os.PathLike[str], cited: Sequence[CitedFix] =
     web = _web_address(repository)
     tracker = f"{host_of(web)}{urlsplit(web).path.lower()}" if web else None
     commits = _commits(repository, [*trunks, *branches, *tags], tracker)
+    if not commits:
+        return
     _add_citations(commits, cited)
-    age = {sha: -position for position, sha in enumerate(commits)}
-    tags.sort(key=lambda tag: age[tag.sha])
+    clone = web or f"commit:{next(reversed(commits))[:12]}"
+    times = {tag.name: commits[tag.sha].time for tag in tags}
+    releases = release_names(times, web.rpartition("/")[2] if web else "")
+    yield Tags(clone, releases)
+
+    shas = dict(tags)
+    tags = [_Tip(name, shas[name]) for name in releases]
     _mark_holders(commits, [*tags, *branches, *trunks])
+    _follow_cherry_picks(commits)
     _assign_merges(commits, [*trunks, *branches, *tags])
     _apply_reverts(commits)
 
+    writer = SpanWriter(list(releases.values()))
+    versions = map(parse_version, releases.values())
+    finals = sum(1 << bit for bit, version in enumerate(versions) if version and version.stage is Stage.FINAL)
     all_tags = (1 << len(tags)) - 1
     tags_and_branches = (1 << len(tags) + len(branches)) - 1
 
     def change(url: str, evidence: str, held: int, in_force: int) -> Change:
-        # The trunk has the last word; for a backport, its branch; with no branch, the latest tag.
+        made = Change(url, "mention", evidence, state="reverted", clone=clone, spans=writer.spans(in_force))
+        # The trunk has the last word; for a backport, its branch; with no branch, the highest tag.
         deciding = held & ~tags_and_branches or held & ~all_tags or 1 << held.bit_length() - 1
-        if deciding & ~in_force:
-            return Change(url, "mention", evidence, state="reverted")
-        released = in_force & all_tags
+        if not deciding & in_force:
+            return made
+        released = in_force & finals or in_force & all_tags
         release = tags[(released & -released).bit_length() - 1].name if released else None
-        return Change(url, "fix", evidence, state="merged", release=release)
+        return replace(made, role="fix", state="merged", release=release)
 
     changes: dict[str, dict[str, Change]] = defaultdict(dict)
     for commit in reversed(commits.values()):
-        for key, sentence in commit.claims:
+        for key, sentence in commit.claims if commit.held else ():
             found = []
             if web and (pull := _pull_request(commit)):
                 found.append(change(f"{web}/{pull.pull}", sentence, pull.held, _pull_in_force(pull, key)))
@@ -187,11 +213,11 @@ def _commits(repository: str | os.PathLike[str], tips: list[_Tip], tracker: str 
     """The commits by their hash, each before its parents."""
     if not tips:
         return {}
-    options = ("--stdin", "--date-order", "--encoding=UTF-8", "--format=%ct%n%P%n%B%x00")
+    options = ("--stdin", "--date-order", "--encoding=UTF-8", "--format=%ct %at%n%P%n%B%x00")
     log = _git(repository, "rev-list", *options, stdin="".join(f"{tip.sha}\n" for tip in tips))
     commits = {}
     for entry in log.split("\0")[:-1]:
-        header, time, parents, message = entry.lstrip("\n").split("\n", 3)
+        header, times, parents, message = entry.lstrip("\n").split("\n", 3)
         sha = header.split()[1]
         title = message.partition("\n")[0].strip()
         pull = None
@@ -200,11 +226,21 @@ def _commits(repository: str | os.PathLike[str], tips: list[_Tip], tracker: str 
         elif squashed := _SQUASHED_PULL.search(title):
             pull = f"pull/{squashed[1]}"
             title = title[: squashed.start()]
-        claims = claimed_bugs(message, tracker)
-        reverts = _REVERTED_COMMIT.findall(message)
         svn = _SVN_REVISION.search(message)
+        committed, _, authored = times.partition(" ")
+        revisions = [f"r{number}" for number in _REVERTED_REVISION.findall(message)] if svn else []
         commits[sha] = _Commit(
-            sha, parents.split(), title, pull, claims, reverts, svn[1] if svn else None, int(time)
+            sha=sha,
+            parents=parents.split(),
+            title=title,
+            pull=pull,
+            claims=claimed_bugs(message, tracker),
+            reverts=[*_REVERTED_COMMIT.findall(message), *revisions],
+            unfixes=reverted_bugs(title, tracker),
+            picked_from=_PICKED_FROM.findall(message),
+            revision=svn[1] if svn else None,
+            time=int(committed),
+            authored=int(authored or 0),
         )
     return commits
 
@@ -235,6 +271,22 @@ def _mark_holders(commits: dict[str, _Commit], refs: list[_Tip]) -> None:
             parent.held = parent.held | commit.held if parent.held else commit.held
 
 
+def _follow_cherry_picks(commits: dict[str, _Commit]) -> None:
+    """A copy fixes what its original does. Without `-x`, it still keeps the title and the author's time."""
+    by_prefix = {sha[:7]: commit for sha, commit in commits.items()}
+    twins: dict[tuple[str, int], list[_Commit]] = defaultdict(list)
+    for commit in reversed(commits.values()):
+        earlier = twins[commit.title, commit.authored]
+        named = [by_prefix[sha[:7]] for sha in commit.picked_from if sha[:7] in by_prefix]
+        # Two commits that one branch holds are not each other's backport.
+        unnamed = [twin for twin in earlier[-_MOST_TWINS:] if not twin.held & commit.held]
+        for original in (*named, *unnamed):
+            claims = list((dict(original.claims) | dict(commit.claims)).items())
+            commit.claims = claims
+            original.claims = original.claims or claims
+        earlier.append(commit)
+
+
 def _assign_merges(commits: dict[str, _Commit], tips: list[_Tip]) -> None:
     seen = set()
     lines: list[tuple[str, _Commit | None]] = [(tip.sha, None) for tip in reversed(tips)]
@@ -252,26 +304,37 @@ def _assign_merges(commits: dict[str, _Commit], tips: list[_Tip]) -> None:
 
 def _apply_reverts(commits: dict[str, _Commit]) -> None:
     """Newest first, so that a revert is known to be reverted itself before it undoes anything."""
-    by_prefix = {sha[:7]: commit for sha, commit in commits.items()}
-    by_title: dict[str, int] = {}
+    by_name = {sha[:7]: commit for sha, commit in commits.items()}
+    by_revision = {f"r{commit.revision}": commit for commit in commits.values() if commit.revision}
+    titles: dict[str, int] = defaultdict(int)
+    for commit in commits.values():
+        titles[commit.title] |= commit.held
+    by_title: dict[str, int] = defaultdict(int)
+    by_bug: dict[str, int] = defaultdict(int)
     for commit in commits.values():
         if commit.title in by_title:
             commit.undone |= by_title[commit.title]
             by_title[commit.title] &= ~commit.held
+        for key, _ in commit.claims:
+            commit.undone |= by_bug.get(key, 0)
         if commit.merge:
             commit.undone |= commit.merge.undone
         if len(commit.parents) > 1:
             continue
         unexplained = commit.in_force
-        for sha in commit.reverts:
-            target = commits.get(sha) or by_prefix.get(sha[:7])
-            if target and target.sha.startswith(sha):
+        for name in commit.reverts:
+            target = by_revision.get(name) or commits.get(name) or by_name.get(name[:7])
+            if target and (name in by_revision or target.sha.startswith(name)):
                 target.undone |= commit.in_force
                 unexplained &= ~target.held
-        # A squashed or cherry-picked revert names no commit of its own branch, only the title.
-        if unexplained and (quoted := _REVERTED_TITLE.search(commit.title)):
-            title = _SQUASHED_PULL.sub("", quoted[1])
-            by_title[title] = by_title.get(title, 0) | unexplained
+        # A squashed or cherry-picked revert names no commit of its own branch, only the title or the bug.
+        quoted = _REVERTED_TITLE.search(commit.title)
+        title = _SQUASHED_PULL.sub("", quoted[1]) if quoted else None
+        if title and unexplained:
+            by_title[title] |= unexplained
+        if unexplained and commit.unfixes and not titles.get(title or "", 0) & unexplained:
+            for key in commit.unfixes:
+                by_bug[key] |= unexplained
 
 
 def _pull_request(commit: _Commit) -> _Commit | None:

@@ -42,6 +42,13 @@ TIME_FIELDS = ("created", "updated", "closed")
 BY_RESOLUTION = "resolved Duplicate; "
 """Starts the evidence of a duplicate link that only the bug's resolution makes one."""
 
+OVERRULED = "stated_resolution"
+"""The `field` of the inference that keeps a resolution which the thread proved wrong."""
+REOPENED = "reopened"
+"""The `field` of the inference that an open bug had been closed before."""
+REVERTED = "reverted_in"
+"""The `field` of the inference that the fix was taken back. Its value is the release, or empty."""
+
 _INTERNAL = {"internal": True}
 
 
@@ -130,11 +137,15 @@ class Change(JsonRecord):
     comment: int | None = None
     state: ChangeState | None = None
     release: str | None = None
-    """The first tag that holds the change."""
+    """The tag of the lowest release that holds the change."""
     proposed: bool = False
     """Handed in as the fix, but not known to be merged. Its role is `mention` until it is."""
     revision: str | None = None
     """The svn revision that a git commit was made from."""
+    clone: str | None = None
+    """The repository whose history told of the change: its address, or else its first commit."""
+    spans: str | None = None
+    """The clone's releases that hold the change and no revert of it, as `ingest.tags` writes them."""
 
     @property
     def ids(self) -> set[str]:
@@ -276,6 +287,10 @@ class Bug(JsonRecord):
         """The description and the comments' texts, indexed by place."""
         return [self.description or "", *(comment.text for comment in self.comments)]
 
+    def comment_number(self, place: int | None) -> int | None:
+        """What the tracker calls the post at a place. Its count skips the comments that it hides."""
+        return (self.comments[place - 1].number or place) if place else place
+
     def on_tracker(self, tracker: str) -> Bug:
         """This bug under another tracker name, taking its links within the tracker along."""
         if tracker == self.tracker:
@@ -318,6 +333,14 @@ class Supplement:
     file: str
     optional: bool = False
     """Whether it is normal that the bug is not held, as with most ids in a git history."""
+
+
+@dataclass(frozen=True)
+class Tags:
+    """The release that each of a clone's tags names, lowest first."""
+
+    clone: str
+    releases: dict[str, str]
 
 
 @dataclass(frozen=True)

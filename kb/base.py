@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
 from ingest.errors import InputError
-from ingest.model import Bug, CitedFix, Problem, Record, as_utc, iso_time
+from ingest.model import Bug, CitedFix, Problem, Record, Tags, as_utc, iso_time
 from kb.errors import UnknownBugError
 from kb.render.brief import brief_bug
 from kb.results import (
@@ -267,7 +267,12 @@ class KnowledgeBase:
             left_out = None if exclude is None else identity.find(connection, exclude, corrections)
             view = self._index.view(connection, before=as_utc(before), exclude=left_out and left_out[0])
             found = answer_run(view, request, corrections, _checked(limit), explain)
-            found = public_answers.marked(connection, found, request.hints.version)
+            found = public_answers.marked(
+                connection,
+                found,
+                request.hints.version or found.environment.version,
+                request.hints.product_of_version,
+            )
         if record:
             found = runs.record(self._database, found, record, url, request.hints)
         return found.brief() if brief else replace(found, texts=request.files.texts)
@@ -330,8 +335,9 @@ class KnowledgeBase:
             bug = reading.load(connection, [bug_id], comments=False)[bug_id]
             # Ages count from when the bug was filed, since that is when its twins were.
             view = self._index.view(connection, before=as_utc(before), exclude=bug_id, now=bug.created)
-            found = answer(view, as_request(bug, version), Corrections(connection), _checked(limit), explain)
-            return public_answers.marked(connection, found, version)
+            request = as_request(bug, version)
+            found = answer(view, request, Corrections(connection), _checked(limit), explain)
+            return public_answers.marked(connection, found, request.hints.version, bug.product)
 
     def retell(
         self,
@@ -340,8 +346,9 @@ class KnowledgeBase:
         version: str | None = None,
         without: Private | None = None,
         include_private: bool = False,
+        product: str | None = None,
     ) -> Match | None:
-        """A match of a lookup for `version`, told without private text and without what `without` names.
+        """A match of a lookup for `version` of `product`, without private text and what `without` names.
 
         None if that leaves out the match's own bug.
         """
@@ -349,7 +356,7 @@ class KnowledgeBase:
         with self._database.reading() as connection:
             if not include_private:
                 private |= privacy.load(connection, match.family)
-            return public_answers.retold(connection, match, version, private)
+            return public_answers.retold(connection, match, version, private, product)
 
     def triage(self, *, progress: Progress | None = None) -> int:
         """Fill the `triage` table with pairs of open bugs that are probably duplicates. Gives how many."""
@@ -458,7 +465,7 @@ def _rework(connection: Connection) -> None:
     reindex(connection, None)
 
 
-def _history(repository: str | os.PathLike[str], cited: list[CitedFix]) -> Iterator[Record]:
+def _history(repository: str | os.PathLike[str], cited: list[CitedFix]) -> Iterator[Record | Tags]:
     from ingest.git import read_history
 
     try:

@@ -26,6 +26,7 @@ def with_extract(request: Request, extract: Extract) -> Request:
             reported.incidents.append(replace(failure, count=snippet.count, flaky=snippet.flaky))
     signatures = merge_signatures([*reported.signatures, *logged])
     logs = Logs(signatures=signatures, texts=_texts(by_file), reported=reported)
+    request = replace(request, hints=replace(request.hints, detected_product=extract.environment.product))
     return replace(request, signatures=merge_signatures([*request.signatures, *signatures]), files=logs)
 
 

@@ -17,19 +17,21 @@ from ingest.facts.fields import (
     workarounds_in_fields,
 )
 from ingest.facts.links import find_links
-from ingest.facts.outcome import OVERRULED, find_advisories, find_closing, find_stale_closing
-from ingest.facts.releases import find_versions
+from ingest.facts.outcome import find_advisories, find_closing, find_reopened, find_unfixed_closing
+from ingest.facts.releases import find_reverted_in, find_versions
 from ingest.facts.thread import ThreadText
 from ingest.facts.workarounds import find_workarounds
-from ingest.model import LIST_FIELDS, Bug, Inference
-from ingest.state import State, state_of
+from ingest.model import LIST_FIELDS, OVERRULED, REOPENED, REVERTED, Bug, Inference
+from ingest.state import State, is_reopened, state_of
 
 __all__ = ["RULES_VERSION", "add_facts", "each_change_once", "signatures_in_fields", "strip_facts"]
 
-RULES_VERSION = 2
+RULES_VERSION = 3
 """Raised whenever the same text would give other facts."""
 
 _MARKED_FIELDS = ("links", "changes", "attachments", "workarounds", "causes")
+_NO_FIELDS = {OVERRULED, REOPENED, REVERTED}
+"""These inferences fill no field of the bug."""
 
 
 def add_facts(bug: Bug) -> Bug:
@@ -44,17 +46,21 @@ def add_facts(bug: Bug) -> Bug:
     if resolution not in (None, bug.resolution, "DUPLICATE"):
         # It was closed another way after the duplicate note.
         links = [replace(link, kind="mentions") if link.kind == "duplicate_of" else link for link in links]
-    stale = find_stale_closing(thread) if state is State.FIXED else []
+    unfixed = find_unfixed_closing(thread, links) if state is State.FIXED else []
+    reopened = list(find_reopened(thread))
     listed = list(changes_in_fields(bug))
-    changes = find_changes(thread, cited_changes, State.UNKNOWN if stale else state, listed)
-    if stale and any(change.role == "fix" for change in changes):
-        stale = []
-    state = State.DECLINED if stale else state
+    changes, reverts = find_changes(thread, cited_changes, State.UNKNOWN if unfixed else state, listed)
+    if unfixed and any(change.role == "fix" for change in changes):
+        unfixed = []
+    state = state_of(bug.status, unfixed[0].value) if unfixed else state
+    if unfixed and state is State.DUPLICATE:
+        # A duplicate's master need not be called one, as in "we track this in #31".
+        links = find_links(ThreadText(replace(bug, resolution="DUPLICATE")), citations)
     inferences = [
         *closing,
         *find_advisories(thread, state),
         *versions_in_fields(bug),
-        *find_versions(thread, state),
+        *find_versions(thread, state, is_reopened=bool(reopened) or is_reopened(bug.status)),
         *find_product_and_component(thread),
     ]
     workarounds = workarounds_in_fields(bug)
@@ -66,10 +72,11 @@ def add_facts(bug: Bug) -> Bug:
         "causes": [*causes_in_fields(bug), *find_causes(thread)],
     }
     values: dict[str, Any] = {name: (*getattr(bug, name), *new) for name, new in found.items() if new}
-    facts = [*stale, *_not_yet_stated(bug, inferences)]
-    for name in {fact.field for fact in facts} - {OVERRULED}:
+    facts = [*unfixed, *reopened, *find_reverted_in(thread, reverts), *_not_yet_stated(bug, inferences)]
+    for name in {fact.field for fact in facts} - _NO_FIELDS:
         new = [fact.value for fact in facts if fact.field == name]
         values[name] = (*getattr(bug, name), *new) if name in LIST_FIELDS else new[0]
+    if facts:
         values["inferred"] = facts
     return replace(bug, **values) if values else bug
 
@@ -82,13 +89,14 @@ def strip_facts(bug: Bug) -> Bug:
         if (items := getattr(bug, name)) and any(map(_is_derived, items))
     }
     overruled = next((fact.value for fact in bug.inferred if fact.field == OVERRULED), None)
-    for name in {fact.field for fact in bug.inferred} - {OVERRULED}:
+    for name in {fact.field for fact in bug.inferred} - _NO_FIELDS:
         held = getattr(bug, name)
         found = {fact.value for fact in bug.inferred if fact.field == name}
         if name in LIST_FIELDS:
             values[name] = [value for value in held if value not in found]
         elif held in found:
             values[name] = overruled if name == "resolution" else None
+    if bug.inferred:
         values["inferred"] = ()
     return replace(bug, **values) if values else bug
 

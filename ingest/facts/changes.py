@@ -6,7 +6,7 @@ citation, which stands as URL in the examples.
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 
@@ -24,12 +24,15 @@ from ingest.facts.thread import (
 )
 from ingest.logs.vocabulary import any_of
 from ingest.model import Bug, Change, ChangeState
+from ingest.products import is_named, product_names
 from ingest.references import change_id
 from ingest.state import State, is_closed, is_reopened
 
 _ANY_URL = re.compile(r"https?://\S+")
 _CLOSERS = r"[\])>,]*"  # Brackets may close after an address.
 _PULL_REQUEST = re.compile(r"/(?:pull|merge_requests|pull-requests?)/")
+_REPOSITORY = re.compile(r"://[^/]+/([^/]+/[^/]+)(?:/-)?/(?:pull|merge_requests|commit)/")
+_MIRRORED_TITLE = re.compile(r"\A\s*\[?([a-z][a-z0-9_]+-\d+)\b")  # [gear-12] update the client
 _PART_OF_A_LIST = re.compile(rf"{ANY_CHANGE.pattern}|\band\b|^\W*[\w./-]{{1,40}}: ")  # stable: URL and URL
 _NEXT_BRANCH = re.compile(  # … and in stable branch URL
     r"\W*(?:(?:and|in|on|for|to|commit) )*"
@@ -81,7 +84,7 @@ _SHORT_NAME = re.compile(r"(?:(?<=#)|(?<=[a-z]-)|(?<=bug ))\d+(?![\d.]\d)|\b(?=[
 _FIX_BEFORE = re.compile(
     r"\b"
     + any_of(
-        r"(?:fixed|resolved|addressed|solved|corrected)"  # fixed upstream by URL
+        r"(?:fixed|resolved|addressed|solved|corrected|closed(?= (?:by|via)\b))"  # fixed upstream by URL
         r"(?: (?:this|it|now|upstream|here|already|yesterday|today|last \w+))*"
         r"(?: (?:by|in|with|via|on|at|for|as of|as (?:a )?part of|through)\b"
         r"|\W*$| ?[(;](?=[^;]*$)| (?=[\w./-]+: $))",
@@ -115,7 +118,7 @@ _PARTIAL = re.compile(
 )
 _TENTATIVE = re.compile(r"\b(?:should|will|proposed?|candidate|pending|wip|think|believe|try|please)\b")
 _BUG_AS_SUBJECT = re.compile(  # bug 12 was fixed by URL
-    r"(?:\b(?:bug|bz|issue) ?#?|#|\b(?=[a-z]{2,20}-\d))(?P<id>(?:[a-z]{2,20}-)?\d{1,10})\)?,?"
+    r"(?:\b(?:bug|bz|issue) ?#?|#|\b(?=[a-z]\w{1,20}-\d))(?P<id>(?:[a-z]\w{1,20}-)?\d{1,10})\)?,?"
     r" (?:which |that )?(?:was|is|has been|got|were) (?:\w+ )?(?:fixed|resolved|addressed|caused|introduced)"
 )
 _OTHER_BUG_AFTER = re.compile(  # URL for bug 12
@@ -142,6 +145,7 @@ _REVERTS = re.compile(  # reverted the commit URL
     r"\b(?:revert(?:s|ed|ing)?|back(?:ed|ing) out)(?: of)?"
     r"(?: (?:the|this|commit|pr|change|fix|revision))*\W*$"
 )
+_HAD_TO = re.compile(r"\b(?:had|decided|chose|forced) to $")  # we had to …
 _WAS_REVERTED = re.compile(  # URL had to be backed out
     rf"{_CLOSERS} (?:which |that )?(?:was|has been|got|is being|had to be) (?:\w+ )?(?:reverted|backed out)"
 )
@@ -155,6 +159,13 @@ _CURES = re.compile(  # reverting URL makes it go away
 _DOES_NOT_CURE = re.compile(  # URL did not help
     rf"{_CLOSERS} (?:\w+ )?(?:did|does)(?: not|n['’]t) (?:\w+ )?(?:fix|help|solve|resolve|work)"
 )
+_HAS_BEEN = r"(?:is|was|has been|has|got)(?: (?:now|just|already|finally|been))* "
+_IS_MERGED = re.compile(rf"{_CLOSERS} (?:which |that )?{_HAS_BEEN}(?:merged|landed)\b")
+_IT_IS = re.compile(  # the PR has now been …
+    rf"(?:\b(?:it|this|that|pr|pull request|fix|patch|change)(?: {_HAS_BEEN}|['’]s (?:now |been )*)"
+    r"|^\W*(?:pr |now )?)$"
+)
+_NOT_YET_MERGED = re.compile(r"\b(?:when|after|before|as soon as|till|wait\w*|ensure|sure)\b")
 # These two stand round "reverted" or "backed out": the patch was …, or … the fix
 _FIX_AS_SUBJECT = re.compile(r"\b(?:fix|patch|pr|commit|change|this|it) (?:was|has been|got|is) (?:\w+ )?$")
 _FIX_AS_OBJECT = re.compile(r"(?:ut)? (?:the|this|my) (?:fix|patch)| ?(?:ut )?changeset")
@@ -191,6 +202,13 @@ class _Account:
     """How it was taken back, if it was."""
     is_useless: bool = False
     """Whether someone found that it does not help."""
+    revert: Sentence | None = None
+    """Reports that it was reverted, after it had been called the fix."""
+    is_merged: bool = False
+    report: str = ""
+    """What follows its address where a bot first mirrors it."""
+    is_mirrored: bool = False
+    """Whether its claim rests on a bot's word alone."""
 
     @property
     def withdrawn(self) -> bool:
@@ -199,17 +217,26 @@ class _Account:
 
 def find_changes(
     thread: ThreadText, citations: list[Citation], state: State, listed: list[Change]
-) -> list[Change]:
-    """`listed` are those of a pull request field. A change that the source only links may get a role here."""
+) -> tuple[list[Change], list[Sentence]]:
+    """The changes, and the sentences that report a revert of the fix.
+
+    `listed` are those of a pull request field. A change that the source only links may get a role here.
+    """
+    undoings = list(_undoings(thread))
     if not citations and not listed:
-        return []
+        return [], undoings
     stated = {name: change for change in thread.bug.changes for name in change.ids}
     accounts = {change_id(change.url): _Account(change, _Claim.HANDED_IN) for change in listed}
+    reverts: list[Sentence] = []
     for cited in citations:
         known = stated.get(change_id(cited.target))
         if known is None or (known.role == "mention" and known.state is None):
             _hear(thread, cited, accounts, state)
-    undone_at = _last_undoing(thread)
+        elif known.role == "fix" and _reports_revert(sentence := thread.sentence(cited.start, cited.end)):
+            reverts.append(sentence)
+    reverts += [account.revert for account in accounts.values() if account.revert]
+    _hear_of_merges(thread, accounts.values())
+    undone_at = undoings[-1].place if undoings else -1
     changes = []
     for name, account in accounts.items():
         change = _judged(account, accounts.values(), state, thread.bug, undone_at)
@@ -220,7 +247,7 @@ def find_changes(
                 changes.append(replace(change, url=known.url))
         elif change.role != "mention" or change.state or "://" in change.url:
             changes.append(change)  # A bare hash that is only mentioned is not worth keeping.
-    return changes
+    return changes, [*reverts, *undoings]
 
 
 def _hear(thread: ThreadText, cited: Citation, accounts: dict[str, _Account], state: State) -> None:
@@ -237,8 +264,14 @@ def _hear(thread: ThreadText, cited: Citation, accounts: dict[str, _Account], st
     claim, evidence = _claim(thread, sentence, cited, state)
     change = Change(url, "mention", evidence, inferred=True, comment=sentence.place)
     account = accounts.setdefault(change_id(url), _Account(change))
-    if claim is not _Claim.CAUSE and not sentence.quoted and _is_reverted(sentence):
+    was_claimed = account.claim >= _Claim.HANDED_IN
+    is_mirrored = bot_event(thread, start) is not None
+    if is_mirrored and not account.report:
+        account.report = thread.lower[end : min(end + 200, thread.span(sentence.place)[1])]
+    if claim is not _Claim.CAUSE and _reports_revert(sentence):
         account.ended = "reverted"
+        was_the_fix = _Claim.HANDED_IN <= account.claim <= _Claim.FIX
+        account.revert = account.revert or (sentence if was_the_fix and sentence.own else None)
     elif sentence.own and _is_abandoned(sentence):
         account.ended = "unmerged"
     elif sentence.own and _DOES_NOT_CURE.match(sentence.after):
@@ -247,16 +280,43 @@ def _hear(thread: ThreadText, cited: Citation, accounts: dict[str, _Account], st
         account.ended = "reverted"
         if account.claim >= _Claim.HANDED_IN:
             return  # The thread had called it the fix, so it is a fix that was taken back, and no cause.
+    elif sentence.own and not sentence.unsure and _IS_MERGED.match(sentence.after):
+        account.is_merged = True
     if claim > account.claim and (claim is _Claim.CAUSE or not account.withdrawn):
         account.claim = claim
         account.change = replace(change, url=account.change.url)
+        account.is_mirrored = is_mirrored and (account.is_mirrored or not was_claimed)
+    elif claim >= _Claim.HANDED_IN and not is_mirrored:
+        account.is_mirrored = False
+
+
+def _hear_of_merges(thread: ThreadText, accounts: Collection[_Account]) -> None:
+    """ "It is merged" speaks of the pull request that was last handed in, unless two came together."""
+    offered = [
+        account
+        for account in accounts
+        if account.claim in (_Claim.OPENED, _Claim.HANDED_IN, _Claim.FIX)
+        and _PULL_REQUEST.search(account.change.url)
+        and not account.withdrawn
+    ]
+    for position in thread.find("merged", "landed") if offered else ():
+        sentence = thread.sentence(position, position + len("merged"))
+        is_news = _IT_IS.search(sentence.before) and not _NOT_YET_MERGED.search(sentence.before)
+        if not is_news or not sentence.own or sentence.unsure or ANY_CHANGE.search(sentence.text):
+            continue
+        earlier = [account for account in offered if (account.change.comment or 0) < sentence.place]
+        last = max((account.change.comment or 0 for account in earlier), default=0)
+        latest = [account for account in earlier if (account.change.comment or 0) == last]
+        if len(latest) == 1:
+            latest[0].is_merged = True
 
 
 def _judged(
     account: _Account, accounts: Collection[_Account], state: State, bug: Bug, undone_at: int
 ) -> Change:
     """The change with the role that its account and the bug's end give it."""
-    change = replace(account.change, role="mention", state=account.ended, proposed=False)
+    ended = account.ended or ("merged" if account.is_merged else None)
+    change = replace(account.change, role="mention", state=ended, proposed=False)
     if account.claim is _Claim.CAUSE:
         return replace(change, role="cause")
     if account.claim is _Claim.CLOSED:
@@ -264,7 +324,9 @@ def _judged(
     is_undone = change.comment is not None and change.comment < undone_at
     if account.claim is _Claim.MENTION or account.withdrawn or is_undone:
         return change
-    if account.claim is _Claim.FIX:
+    if _is_another_projects(account, accounts, bug):
+        return change
+    if account.claim is _Claim.FIX or (account.is_merged and state is not State.DECLINED):
         return change if is_reopened(bug.status) else replace(change, role="fix")
     if state is not State.FIXED:
         is_over = state is State.DECLINED or is_closed(bug.status, bug.resolution)
@@ -276,6 +338,34 @@ def _judged(
     else:
         is_outdone = any(_supersedes(other.change, change) for other in rivals if other.claim is _Claim.FIX)
     return change if is_outdone else replace(change, role="fix")
+
+
+def _is_another_projects(account: _Account, accounts: Collection[_Account], bug: Bug) -> bool:
+    """A bot mirrors every pull request that names the bug, also one that only takes up its fix elsewhere.
+
+    What a person calls the fix may well be in another repository, such as a library's.
+    """
+    repository = _repository(account.change.url)
+    if not repository or is_named(repository, product_names(bug)):
+        return False
+    told = [other.change for other in accounts if other.claim is _Claim.FIX and not other.is_mirrored]
+    homes = {home for change in (*told, *bug.changes) if (home := _repository(change.url))}
+    if repository in homes:
+        return False
+    if not account.is_mirrored:
+        owners = {home.partition("/")[0] for home in homes}
+        return bool(owners) and repository.partition("/")[0] not in owners
+    everywhere = {_repository(other.change.url) or "" for other in accounts}
+    has_home = bool(homes) or any(is_named(other, product_names(bug)) for other in everywhere)
+    # One product may have many repositories, but its pull requests then begin with the bug's key.
+    title = _MIRRORED_TITLE.search(account.report)
+    is_for_another_bug = title is not None and title[1].upper() not in (bug.id, *bug.aliases)
+    return has_home or is_for_another_bug
+
+
+def _repository(url: str) -> str | None:
+    found = _REPOSITORY.search(url)
+    return found[1].lower() if found else None
 
 
 def _supersedes(fix: Change, handed_in: Change) -> bool:
@@ -293,7 +383,9 @@ def _is_abandoned(sentence: Sentence) -> bool:
     return bool(is_said) and not sentence.unsure and not denied(last_clause(before))
 
 
-def _is_reverted(sentence: Sentence) -> bool:
+def _reports_revert(sentence: Sentence) -> bool:
+    if sentence.quoted:
+        return False
     if _WAS_REVERTED.match(sentence.after):
         return True
     found = _REVERTS.search(sentence.before)
@@ -302,19 +394,18 @@ def _is_reverted(sentence: Sentence) -> bool:
     # "Revert: URL" names the change that reverts, though "Revert r1234" does not.
     is_revision = re.match(r"r\d", sentence.text[len(sentence.before) :])
     names_the_revert = found[0].startswith(("revert:", "revert ")) and not is_revision
-    is_experiment = re.search(r"local|fixe[sd]", sentence.after)
+    names_the_revert = names_the_revert and not _HAD_TO.search(sentence.before, 0, found.start())
+    is_experiment = re.search(r"local|fixe[sd]", re.split(r" (?:because|since|as) |;", sentence.after)[0])
     return not (names_the_revert or is_experiment)
 
 
-def _last_undoing(thread: ThreadText) -> int:
-    """The place of the last comment that says, without an address, that the fix was taken back."""
-    place = -1
+def _undoings(thread: ThreadText) -> Iterator[Sentence]:
+    """The sentences that say, without an address, that the fix was taken back."""
     for position in thread.find("reverted", "backed out"):
         sentence = thread.sentence(position, position + len("reverted"))
         is_of_the_fix = _FIX_AS_SUBJECT.search(sentence.before) or _FIX_AS_OBJECT.match(sentence.after)
         if is_of_the_fix and not (sentence.copied or sentence.unsure or denied(sentence.before)):
-            place = sentence.place
-    return place
+            yield sentence
 
 
 def _claim(thread: ThreadText, sentence: Sentence, cited: Citation, state: State) -> tuple[_Claim, str]:

@@ -29,11 +29,13 @@ _COUNTED_THING = re.compile(  # The #3 of "comment #3" is no issue.
     r"(?:\w|&|\b(?:comment|step|line|frame|build|attempt|item|point|case|option|test|thread|number|job|run"
     r"|attachment|bug|bz|rhbz|bugzilla|problem|example|node|worker|try|retry)s?:? )$"
 )
-_PULL_WORD = re.compile(r"\b(?:pr|pull request|(?:fixed|resolved|introduced|caused) (?:by|in|via|with)):? $")
+_PULL_WORD = re.compile(
+    r"\b(?:pr|pull request|(?:fixed|resolved|introduced|caused) (?:by|in|via|with)|closed (?:by|via)):? $"
+)
 _SAME_PROJECT = re.compile(r"\b(?:dup\w*|same as|see)(?:\s+(?:of|to|with|against|ticket|issue))*\s+$")
 _TAG = re.compile(r"<[^<>]*>")
 _KEY_NUMBER = re.compile(r"-(?<=[A-Z0-9]-)[1-9][0-9]{0,6}(?![\w]|[-.:][0-9]|-[A-Za-z]|\.[a-z]{2,5}\b)")
-_KEY_PROJECT = re.compile(r"(?<![\w/.=-])[A-Z][A-Z0-9]{1,19}$")
+_KEY_PROJECT = re.compile(r"(?<![\w/.=-])[A-Z][A-Z0-9_]{1,19}$")
 _NO_PROJECT = re.compile(  # IEEE-754 and JDK-11 only look like Jira keys.
     rf"{NEVER_PROJECT}|MD|CRC|RSA|DES|[DG]L?SA|USN|IEC|IEEE|JSR|JEP|ECMA|FIPS|SSL"
     r"|GMT|UTC|[ECMP][SD]T|CP|IBM|WINDOWS|LATIN|[AL]?GPL|BSD|API|SDK|JDK|JRE|JAVA|IOS|ANDROID|PKCS|COVID"
@@ -167,6 +169,10 @@ def _keys(thread: ThreadText, projects: set[str]) -> Iterator[Citation]:
     for number in _KEY_NUMBER.finditer(text):
         found = _KEY_PROJECT.search(text, max(number.start() - 20, 0), number.start())
         if found is None or (found[0] not in projects and _NO_PROJECT.fullmatch(found[0])):
+            continue
+        # Constants and environment variables hold underscores too.
+        is_cited = found[0] in projects or _SAME_PROJECT.search(_left(thread, found))
+        if "_" in found[0] and not is_cited:
             continue
         if projects or found[0] in _WELL_KNOWN_PROJECTS or re.search(r"dup\w* of $", _left(thread, found)):
             tracker = thread.bug.tracker if projects else LOCAL

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from datetime import timedelta
 
+from ingest.facts.citations import is_on_github
 from ingest.facts.thread import ANOTHER_BUG, Sentence, ThreadText, denied, doubted, last_clause
 from ingest.logs.vocabulary import any_of
-from ingest.model import Comment, Inference, Link
-from ingest.state import State, state_of
+from ingest.model import OVERRULED, REOPENED, Bug, Comment, Inference, Link
+from ingest.state import State, is_reopened, state_of
 
 _RESOLUTIONS = {
     "WONTFIX": r"won['’]?t[ _-]?(?:fix|do)|will not fix",
@@ -36,10 +39,40 @@ _STALE = re.compile(
         r"marked as stale|rotten issues close|issue is stale",
     )
 )
+# The reasons that a closing comment may give for changing nothing
+_UNFIXED = {
+    "STALE": r"\b(?:inactivity|as stale|(?:no|lack of) (?:recent |further )?activity)\b",
+    "INSUFFICIENT_DATA": any_of(
+        r"\b(?:no|without(?: an?| any)?|lack of(?: an?)?) (?:further |more )?"
+        r"(?:repl(?:y|ies)|responses?|answer|feedback)\b",
+        r"(?:n['’]t|not|never) (?:heard|hear) (?:back|from)",
+        r"(?:n['’]t|not|never) (?:received?|got|gotten|had) (?:an? |any |the )?"
+        r"(?:repl|response|answer|feedback|requested)",
+        r"(?:not enough|insufficient|missing|lack of) info",
+    ),
+    "DUPLICATE": r"\b(?:(?:as (?:an? )?|(?:is|it['’]s) an? )dup(?:e|licate)?|dup(?:e|licate)? of)\b",
+    "WONTFIX": any_of(
+        _RESOLUTIONS["WONTFIX"],
+        r"not planned|out of scope|\bdeclin(?:ed|ing)\b|no plans to",
+        r"(?:not going to|won['’]t|will not|(?:not|n['’]t) (?:plan|intend|planning) to|decided not to)"
+        r" (?:be )?(?:fix|support|implement|chang|add|address)",
+    ),
+    "NOTABUG": any_of(
+        _RESOLUTIONS["NOTABUG"],
+        r"(?:is|['’]s) (?:the )?(?:expected|intended) behaviou?r|by design|\bas (?:intended|designed)",
+        r"isn['’]t a bug",
+    ),
+    "WORKSFORME": r"(?:can['’]?t|cannot|could(?: not|n['’]t)|unable to|not) repro(?:duce|ducible)?\b",
+}
+_UNFIXED_REASON = re.compile("|".join(f"(?P<{name}>{words})" for name, words in _UNFIXED.items()))
+_CLOSES = re.compile(r"\bclos(?:e|ed|ing)\b")
+_TELLS_OF_A_FIX = re.compile(
+    r"\b(?:fixed|resolved (?:in|by|with)|addressed|merged|released|shipped|landed|implemented)\b"
+)
+_ANY_MORE = re.compile(r"any ?more|any longer|\b(?:in|on|with|since|after) (?:the )?(?:latest|v?\d)")
+_LONGEST_CLOSING_NOTE = 1500
+_AT_THE_CLOSE = timedelta(minutes=10)
 _BOT_NAME = re.compile(r"(?i)bot\b|^stale|^github-actions|automation")
-
-OVERRULED = "stated_resolution"
-"""The `field` of the inference that keeps a resolution which the thread proved wrong."""
 
 _ADVISORY = re.compile(
     r"\b"
@@ -99,25 +132,78 @@ def find_closing(thread: ThreadText, links: list[Link]) -> list[Inference]:
     return [last, Inference("status", "CLOSED", last.evidence, last.comment)]
 
 
-def find_stale_closing(thread: ThreadText) -> list[Inference]:
-    """GitHub calls an issue "completed" by default, even when a bot closed it for lack of activity."""
+def find_reopened(thread: ThreadText) -> Iterator[Inference]:
+    """Few trackers have a status for it. Others have a keyword or a field, or only the thread tells."""
+    bug = thread.bug
+    if state_of(bug.status, bug.resolution) is not State.OPEN:
+        return
+    if any(map(is_reopened, (*bug.keywords, *(field.text for field in bug.fields)))):
+        yield Inference(REOPENED, "yes", "the tracker marks it as reopened")
+    elif (position := max(find_reopenings(thread), default=None)) is not None:
+        yield thread.sentence(position, position + 1).infer(REOPENED, "yes")
+
+
+def find_unfixed_closing(thread: ThreadText, links: list[Link]) -> list[Inference]:
+    """GitHub calls an issue "completed" by default, even when it is closed as a duplicate or unanswered."""
     bug = thread.bug
     if not bug.resolution or any(change.role == "fix" for change in bug.changes):
         return []
-    for sentence in thread.sentences_with(
-        _STALE, "clos", "marked as stale", "rotten issues", "issue is stale"
-    ):
+    found = _closed_as_stale(thread) or (is_on_github(bug) and _closing_reason(thread, links))
+    return [found, replace(found, field=OVERRULED, value=bug.resolution)] if found else []
+
+
+def _closed_as_stale(thread: ThreadText) -> Inference | None:
+    bug = thread.bug
+    words = "clos", "marked as stale", "rotten issues", "issue is stale"
+    for sentence in thread.sentences_with(_STALE, *words):
         if not sentence.place or not sentence.own:
             continue
         note, *later = bug.comments[sentence.place - 1 :]
         # What people write once it is closed changes nothing, but a reply in time stops the bot.
-        in_time = [
-            reply for reply in later if not (bug.closed and reply.created and reply.created > bug.closed)
-        ]
+        in_time = [reply for reply in later if not _is_after_the_close(reply, bug)]
         is_automatic = _is_bot(note) or "automatically" in sentence.text.lower()
         if is_automatic and all(map(_is_bot, in_time)):
-            return [sentence.infer("resolution", "STALE"), sentence.infer(OVERRULED, bug.resolution)]
-    return []
+            return sentence.infer("resolution", "STALE")
+    return None
+
+
+def _closing_reason(thread: ThreadText, links: list[Link]) -> Inference | None:
+    """Why the closing comment says that nothing was changed."""
+    bug = thread.bug
+    in_time = [
+        n for n, post in enumerate(bug.comments, 1) if not _is_after_the_close(post, bug, _AT_THE_CLOSE)
+    ]
+    # A thank-you or a bot's notice may follow the comment that gives the reason.
+    for place in reversed(in_time[-2:]):
+        first, last = thread.span(place)
+        last = min(last, first + _LONGEST_CLOSING_NOTE)
+        if any(_is_told(thread, found) for found in _TELLS_OF_A_FIX.finditer(thread.lower, first, last)):
+            return None
+        if place != in_time[-1] and _is_bot(bug.comments[place - 1]):
+            return None  # A reply in time stops the bot.
+        for link in links:
+            if link.kind == "duplicate_of" and link.comment == place:
+                return Inference("resolution", "DUPLICATE", link.evidence or "", place)
+        written = bug.comments[place - 1].created
+        is_at_the_close = written and bug.closed and abs(bug.closed - written) <= _AT_THE_CLOSE
+        if not (_CLOSES.search(thread.lower, first, last) or (is_at_the_close and place == in_time[-1])):
+            continue
+        for found in _UNFIXED_REASON.finditer(thread.lower, first, last):
+            sentence = thread.sentence(*found.span())
+            is_gone_now = found.lastgroup == "WORKSFORME" and _ANY_MORE.search(sentence.after)
+            is_of_another = ANOTHER_BUG.search(sentence.before) or sentence.after.startswith(" this")
+            if _is_told(thread, found) and not (is_gone_now or is_of_another):
+                return sentence.infer("resolution", found.lastgroup or "")
+    return None
+
+
+def _is_told(thread: ThreadText, found: re.Match[str]) -> bool:
+    sentence = thread.sentence(*found.span())
+    return not (sentence.unsure or denied(last_clause(sentence.before)[-30:]))
+
+
+def _is_after_the_close(comment: Comment, bug: Bug, grace: timedelta = timedelta()) -> bool:
+    return bool(bug.closed and comment.created and comment.created - bug.closed > grace)
 
 
 def _is_bot(comment: Comment) -> bool:

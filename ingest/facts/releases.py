@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from ingest.facts.thread import ANOTHER_BUG, Sentence, ThreadText, denied, last_clause
 from ingest.logs.vocabulary import any_of
-from ingest.model import Inference
+from ingest.model import REVERTED, Bug, Inference
 from ingest.state import State
+from ingest.tags import first_releases, spans_of
 from ingest.versions import parse_version
 
 _NUMBER = (
@@ -88,19 +89,27 @@ _FIXED = re.compile(
     )
     + rf"[: ]+(?P<owner>(?:[a-z][\w.]*[ -]){{0,3}}?)v?{_NUMBER}"  # OpenShift 4.7.12
 )
+_REVERTED_IN = re.compile(  # had to revert URL in 2.5.1
+    r"(?:revert|back(?:ed|ing) (?:\w+ )?out)\w*"
+    r"(?:(?! (?:because|since|as|after|which|but|fix\w* in) ).){0,200}?"
+    rf" (?:in|for|from|with|as of) (?P<owner>(?:[a-z]\w*[ -]){{0,2}}?)v?{_NUMBER}"
+)
+_FIXED_AGAIN_WORDS = (
+    *("committed", "commited", "recommit", "re-commit", "merged", "pushed", "landed", "reland", "re-land"),
+    *("reappl", "re-appl", "fixed", "verified", "resolved"),
+)
+_FIXED_AGAIN = re.compile(rf"\b(?:{'|'.join(_FIXED_AGAIN_WORDS)})")
+_PUT_BACK = re.compile(r"\band (?:then )?(?:re-?(?:commit|appl|land)|committed|pushed)")
 _ERRATA_TITLE = re.compile(r"advisory\s+\(([^()]{1,200})")
 _MOST_VERSIONS = 10
 
 
-def find_versions(thread: ThreadText, state: State) -> list[Inference]:
+def find_versions(thread: ThreadText, state: State, *, is_reopened: bool) -> list[Inference]:
     bug = thread.bug
-    fixed = [
-        Inference("fixed_in", change.release, f"{change.release} is the first tag that holds {change.url}")
-        for change in bug.changes
-        if change.role == "fix" and change.release and change.state not in ("reverted", "unmerged")
-    ]
+    fixed: list[Inference] = []
     if not bug.fixed_in and state in (State.FIXED, State.UNKNOWN):
         fixed += list(_fixed_in(thread, state))[:_MOST_VERSIONS]
+    fixed += [] if is_reopened else _tagged(bug, [*bug.fixed_in, *(fact.value for fact in fixed)])
     listed = [] if bug.versions else list(_listed_versions(thread))[:_MOST_VERSIONS]
     known = [*bug.versions, *(fact.value for fact in listed)]
     settled = bool(fixed) or state is State.DECLINED
@@ -114,6 +123,42 @@ def find_versions(thread: ThreadText, state: State) -> list[Inference]:
     good = [fact for fact in good if fact.value not in bad]
     newest = max(good, key=lambda fact: parse_version(fact.value) or 0, default=None)
     return [*affected[:_MOST_VERSIONS], *([newest] if newest else []), *fixed]
+
+
+def find_reverted_in(thread: ThreadText, reverts: list[Sentence]) -> list[Inference]:
+    """For each report that the fix was taken back, the release that lost it, or none.
+
+    A revert that names no release is dropped once the thread tells of a new fix.
+    """
+    facts: dict[str, Inference] = {}
+    for sentence in reverts:
+        found = _REVERTED_IN.search(thread.lower, sentence.start, sentence.end)
+        is_ours = found and _is_products(thread, found["owner"]) is not False
+        release = thread.text[slice(*found.span("version"))] if found and is_ours else ""
+        later = thread.sentences_with(_FIXED_AGAIN, *_FIXED_AGAIN_WORDS)
+        is_fixed_again = any(
+            report.start >= sentence.end and _is_news_of_a_fix(report) for report in later
+        ) or _PUT_BACK.search(sentence.text.lower())
+        is_exact = release.count(".") > 1 and release not in thread.bug.fixed_in
+        if is_exact or not is_fixed_again:
+            facts.setdefault(release, sentence.infer(REVERTED, release))
+    return list(facts.values())
+
+
+def _is_news_of_a_fix(report: Sentence) -> bool:
+    return not (report.unsure or denied(last_clause(report.before)) or "revert" in report.text.lower())
+
+
+def _tagged(bug: Bug, named: list[str]) -> list[Inference]:
+    """The releases that git shows to have the fix, but for those that have a name already."""
+    fixes = [c for c in bug.changes if c.role == "fix" and c.state not in ("reverted", "unmerged")]
+    known = set(map(parse_version, named))
+    urls = {span.first: change.url for change in reversed(fixes) for span in spans_of(change)}
+    return [
+        Inference("fixed_in", name, f"{name} is the first tag that holds {urls[name]}")
+        for name in first_releases(fixes)
+        if parse_version(name) not in known
+    ]
 
 
 def product_versions(thread: ThreadText) -> list[str]:

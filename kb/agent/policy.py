@@ -112,7 +112,7 @@ def _told_in_public(
     version = next(iter(issue.versions), None)
     checked: set[str] = set()
     while told := base.retell(
-        match, version=version, without=private, include_private=policy.include_private
+        match, version=version, product=issue.product, without=private, include_private=policy.include_private
     ):
         unchecked = _quoted(base, told) - checked if reread else ()
         if not (reread and unchecked):

@@ -31,6 +31,7 @@ _LONGEST_LINK = 4000
 """Servers take about 8,000 bytes, and a detour through the login page escapes the link once more."""
 
 _NO_TRACKER = "No bug's address tells where to file it; name the tracker with --tracker."
+_OTHER_PRODUCT = "No bug is of the product {!r}; name it as the tracker does, or the tracker with --tracker."
 
 
 def compose(
@@ -53,19 +54,21 @@ def compose(
     title = title_of(request.title, incidents, description, (version, environment.platform))
 
     form = _given_form(tracker) if tracker else None
-    filters = listing.Filters(
-        tracker=form.tracker if form else None,
-        product=product or (form.project if form else None),
-        before=before,
-    )
-    if not listing.search(connection, filters, 1, 0).total:
-        # The asker may know the product by another name.
-        filters = replace(filters, product=None)
-    classifier = classifiers.of(connection, filters)
-    guessed = classifier.likeliest(request.title or title, request.text or "\n".join(e.text for e in errors))
+    filters = listing.Filters(tracker=form.tracker if form else None, before=before)
+    held_product = listing.held_product(connection, filters, product or (form.project if form else None))
+    # Another product's components and tracker would send the report to the wrong people.
+    is_foreign = bool(product) and not held_product and listing.names_products(connection, filters)
+    guessed = []
+    classifier = None if is_foreign else classifiers.of(connection, replace(filters, product=held_product))
+    if classifier:
+        guessed = classifier.likeliest(
+            request.title or title, request.text or "\n".join(e.text for e in errors)
+        )
     components = list(dict.fromkeys(filter(None, (request.hints.component, *guessed))))[:3]
-    likely_product = classifier.product_of(components[0]) if components else None
-    form = form or _usual_form(connection, likely_product or product)
+    likely_product = held_product or (
+        classifier.product_of(components[0]) if classifier and components else None
+    )
+    form = form or (None if is_foreign else _usual_form(connection, likely_product))
 
     draft = Draft(
         verdict=result.verdict,
@@ -87,7 +90,7 @@ def compose(
     )
     draft = replace(draft, markdown=whole(draft))
     if form is None:
-        return replace(draft, note=_NO_TRACKER)
+        return replace(draft, note=_OTHER_PRODUCT.format(product) if is_foreign else _NO_TRACKER)
     for source in sources.known(connection):
         if SyncSource.from_json(source).tracker == form.tracker:
             form.learn(Cursor.load(sources.cursor(connection, source)).notes)
@@ -140,7 +143,6 @@ def _given_form(address: str) -> FilingForm:
 def _usual_form(connection: Connection, product: str | None) -> FilingForm | None:
     """Where most of the product's recent bugs are. An address that came with a bug is never fetched."""
     address = listing.usual_address(connection, listing.Filters(product=product))
-    address = address or listing.usual_address(connection, listing.Filters())
     try:
         return parse_form(address, may_ask=False) if address and web_address(address) else None
     except InputError:

@@ -9,7 +9,18 @@ from typing import Any
 from ingest.errors import InputError
 from ingest.keys import LOCAL, make_key
 from ingest.ledger import Ledger
-from ingest.model import REPEATED_ROWS, Bug, Change, Located, Note, Problem, Reading, Skipped, Supplement
+from ingest.model import (
+    REPEATED_ROWS,
+    Bug,
+    Change,
+    Located,
+    Note,
+    Problem,
+    Reading,
+    Skipped,
+    Supplement,
+    Tags,
+)
 from ingest.redact import redact, redact_bug
 from kb.index import vector_upkeep
 from kb.intake import admission, aftermath
@@ -18,7 +29,7 @@ from kb.intake.prepare import Job, Origin, Prepared
 from kb.intake.screening import RESTRICTED, ScreeningTerms
 from kb.intake.workers import Workers
 from kb.results import IngestReport
-from kb.store import changes, identity
+from kb.store import catalogue, changes, identity
 from kb.store.corrections import Corrections
 from kb.store.database import Connection, Database
 
@@ -78,7 +89,7 @@ class Loader:
                     vector_upkeep.refresh(connection)
             self._database.checkpoint()
 
-    def take(self, records: Iterable[Reading]) -> None:
+    def take(self, records: Iterable[Reading | Tags]) -> None:
         """When this returns, all of the records are stored."""
         for record in records:
             if isinstance(record, Note):
@@ -90,6 +101,9 @@ class Loader:
                 self._tally.skip(record.reason)
             elif isinstance(record, Supplement):
                 self._take_supplement(record)
+            elif isinstance(record, Tags):
+                with self._database.writing() as connection:
+                    catalogue.keep_tags(connection, record)
             elif isinstance(record, Located):
                 self._tally.read += 1
                 self._take_bug(record.bug, record)

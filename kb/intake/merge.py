@@ -222,7 +222,7 @@ def _merge_links(winner: Sequence[Link], loser: Sequence[Link], complete: frozen
 
 
 def _merge_changes(stored: Sequence[Change], incoming: Sequence[Change], newer: bool) -> list[Change]:
-    """A change only moves on, from unmerged to merged to reverted, unless a tag shows it restored."""
+    """A change only moves on, from unmerged to merged to reverted, unless a clone shows it restored."""
     changes = list(stored)
     places = {name: place for place, change in enumerate(stored) for name in change.ids}
     for new in incoming:
@@ -232,7 +232,7 @@ def _merge_changes(stored: Sequence[Change], incoming: Sequence[Change], newer: 
             changes.append(new)
         old = changes[place]
         progress = _STATE_ORDER.index(new.state) - _STATE_ORDER.index(old.state)
-        restored = old.state == "reverted" and new.state == "merged" and new.release is not None
+        restored = old.state == "reverted" and new.state == "merged" and bool(new.release or new.clone)
         restated = newer and (new.role, new.proposed) != (old.role, old.proposed)
         if progress > 0 or restored or (progress == 0 and restated):
             changes[place] = new if "://" in new.url else replace(new, url=old.url)
@@ -240,4 +240,7 @@ def _merge_changes(stored: Sequence[Change], incoming: Sequence[Change], newer: 
             changes[place] = replace(
                 old, release=new.release or old.release, revision=new.revision or old.revision
             )
+        # Only a clone knows where a change is in force, and its latest reading has the last word.
+        if read := next((one for one in (new, old) if one.clone), None):
+            changes[place] = replace(changes[place], release=read.release, clone=read.clone, spans=read.spans)
     return changes

@@ -3,7 +3,7 @@
 from kb.store.database import Connection
 from kb.store.sql import get_setting, set_setting
 
-TODAY = {"facts": 2, "signatures": 3, "index": 2, "secrets": 3}
+TODAY = {"facts": 3, "signatures": 3, "index": 2, "secrets": 3}
 """Every command compares these, and importing the rules would slow a lookup. A test keeps them in step."""
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from ingest.keys import UNNUMBERED, split_key
-from ingest.model import Cause, Change, Workaround
+from ingest.model import Change
 from ingest.references import change_name as change_name
 from ingest.state import state_of as state_of
+from ingest.tags import release_name
 from kb.results import FamilyCause, FamilyChange, FamilyWorkaround, Match
 
 MOST_CAUSES = 2
@@ -36,22 +37,21 @@ def state_name(status: str | None, resolution: str | None) -> str:
     return " ".join(dict.fromkeys(part.upper() for part in (status, resolution) if part))
 
 
-def origin(passage: Cause | Workaround, own_key: str) -> str:
+def origin(passage: FamilyCause | FamilyWorkaround, own_key: str) -> str:
     """Where a quotation stands, as "comment 3" or "bugs.example.com:7, Doc Text"."""
-    holder = passage.bug if isinstance(passage, FamilyCause | FamilyWorkaround) else own_key
     places = (
-        holder if holder != own_key else None,
-        passage.source or post_name(passage.comment),
+        passage.bug if passage.bug != own_key else None,
+        passage.source or post_name(passage.comment_number),
         private_note(passage),
     )
     return ", ".join(filter(None, places))
 
 
-def post_name(place: int | None) -> str:
-    """The name of a place in a bug's thread. It is empty for a field or the title."""
-    if place is None:
+def post_name(number: int | None) -> str:
+    """A post by the tracker's own number. The name is empty for a field or the title."""
+    if number is None:
         return ""
-    return f"comment {place}" if place else "description"
+    return f"comment {number}" if number else "description"
 
 
 def private_note(item: object) -> str:
@@ -62,7 +62,7 @@ def change_note(change: Change) -> str:
     if isinstance(change, FamilyChange) and change.in_release:
         release = "in your release"
     else:
-        release = f"first in {change.release}" if change.release else ""
+        release = f"first in {release_name(change.release)}" if change.release else ""
     return ", ".join(filter(None, (release, private_note(change))))
 
 

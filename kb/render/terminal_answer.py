@@ -100,7 +100,7 @@ def _notes(text: str) -> list[str]:
 
 def _pair_lines(evidence: Evidence, key: str) -> Iterator[str]:
     holder = evidence.key if evidence.key != key else None
-    theirs = " ".join(filter(None, (holder, facts.post_name(evidence.comment))))
+    theirs = " ".join(filter(None, (holder, facts.post_name(evidence.comment_number))))
     theirs = ", ".join(filter(None, (theirs, facts.private_note(evidence))))
     places = place(evidence.file, evidence.line), one_line(theirs)
     texts = one_line(evidence.query, 400), one_line(evidence.bug, 400)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
 from ingest.model import Bug, Cause, Change, Signature, Workaround
-from kb.render.facts import counted, origin, private_tag
+from kb.render.facts import counted, post_name, private_tag
 from kb.render.terminal import labelled, one_line, place, plain, styled, width, wrapped
 from kb.results import CheckReport, Evaluation, TrainReport
 from kb.results.reports import BotReport, ReplayReport
@@ -43,7 +43,7 @@ def bug_lines(bug: Bug, family: Sequence[Bug]) -> Iterator[str]:
     for label, text in _fields(bug):
         if text:
             yield from labelled(label, text)
-    yield from _passages("cause", bug.causes, bug.key, private)
+    yield from _passages("cause", bug.causes, bug, private)
     for change in sorted(bug.changes, key=lambda change: _CHANGE_LABELS.index(_label(change))):
         yield from labelled(
             _label(change), one_line(change.url) + private_tag(private.covers(bug.key, change))
@@ -51,7 +51,7 @@ def bug_lines(bug: Bug, family: Sequence[Bug]) -> Iterator[str]:
         notes = change.state, change.release, _sentence(change)
         if note := ", ".join(filter(None, notes)):
             yield from labelled("", one_line(note), dim=True)
-    yield from _passages("workaround", bug.workarounds, bug.key, private)
+    yield from _passages("workaround", bug.workarounds, bug, private)
     for link in bug.links:
         yield from labelled("link", f"{link.kind.replace('_', ' ')} {link.target}")
     for relative in family:
@@ -102,11 +102,11 @@ def _fields(bug: Bug) -> Iterator[tuple[str, str | None]]:
 
 
 def _passages(
-    label: str, passages: Sequence[Cause | Workaround], key: str, private: Private
+    label: str, passages: Sequence[Cause | Workaround], bug: Bug, private: Private
 ) -> Iterator[str]:
     for passage in passages:
-        yield from labelled(label, passage.text + private_tag(private.covers(key, passage)))
-        if where := origin(passage, key):
+        yield from labelled(label, passage.text + private_tag(private.covers(bug.key, passage)))
+        if where := passage.source or post_name(bug.comment_number(passage.comment)):
             yield from labelled("", one_line(where), dim=True)
 
 

@@ -28,6 +28,8 @@ class Evidence(JsonRecord):
     similarity: float | None = None
     private: bool = False
     """Whether the bug's side stands in private text."""
+    comment_number: int | None = None
+    """What the tracker calls the comment whose place is `comment`."""
 
 
 @dataclass(frozen=True)
@@ -38,18 +40,21 @@ class FamilyChange(Change):
     """For a fix, whether the asker's version holds this one; None where that cannot be told."""
     private: bool = False
     """Whether it stands in a restricted bug or a private comment."""
+    comment_number: int | None = None
 
 
 @dataclass(frozen=True)
 class FamilyCause(Cause):
     bug: str = ""
     private: bool = False
+    comment_number: int | None = None
 
 
 @dataclass(frozen=True)
 class FamilyWorkaround(Workaround):
     bug: str = ""
     private: bool = False
+    comment_number: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -37,7 +37,8 @@ def cited_fixes(connection: Connection) -> list[CitedFix]:
     """The commits and revisions that bugs give as their fix, for a clone's history to say more of."""
     rows = connection.execute(
         "SELECT key, iif(revision IS NULL, changes.url, 'revision:' || revision), created, updated"
-        " FROM changes JOIN bugs ON id = bug_id WHERE role = 'fix' AND evidence IS NOT ?",
+        " FROM changes JOIN bugs ON id = bug_id"
+        " WHERE (role = 'fix' OR spans IS NOT NULL) AND evidence IS NOT ?",
         (BY_CORRECTION,),
     )
     return [
@@ -56,9 +57,9 @@ def stubs_named(connection: Connection, number: str) -> list[tuple[str, str]]:
 
 def keep_for_stubs(connection: Connection, found: Iterable[tuple[str, Iterable[Change]]]) -> None:
     connection.executemany(
-        "INSERT OR REPLACE INTO stub_changes VALUES (?, ?, ?, ?, ?, ?, ?)",
+        "INSERT OR REPLACE INTO stub_changes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         [
-            (key, c.url, c.role, c.evidence, c.state, c.release, c.revision)
+            (key, c.url, c.role, c.evidence, c.state, c.release, c.revision, c.clone, c.spans)
             for key, made in found
             for c in made
         ],
@@ -68,9 +69,12 @@ def keep_for_stubs(connection: Connection, found: Iterable[tuple[str, Iterable[C
 def of_stubs(connection: Connection, keys: Iterable[str]) -> dict[str, Bug]:
     """Each stub that has changes, as a bug that holds nothing else."""
     found: dict[str, list[Change]] = {}
-    query = f"SELECT key, url, role, evidence, state, release, revision FROM stub_changes WHERE key {IN_LIST}"
-    for key, url, role, evidence, state, release, revision in connection.execute(query, (as_list(keys),)):
-        change = Change(url, role, evidence, state=state, release=release, revision=revision)
+    query = "SELECT key, url, role, evidence, state, release, revision, clone, spans FROM stub_changes"
+    rows = connection.execute(f"{query} WHERE key {IN_LIST}", (as_list(keys),))
+    for key, url, role, evidence, state, release, revision, clone, spans in rows:
+        change = Change(
+            url, role, evidence, state=state, release=release, revision=revision, clone=clone, spans=spans
+        )
         found.setdefault(key, []).append(change)
     return {k: Bug(tracker=split_key(k)[0], id=split_key(k)[1], changes=v) for k, v in found.items()}
 

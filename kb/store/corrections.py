@@ -12,6 +12,7 @@ from typing import Any, Literal, TypeVar, cast
 from ingest.keys import make_key, split_key
 from ingest.model import Bug, Cause, Change, JsonRecord, Link, Role, Workaround, as_utc, iso_time
 from ingest.references import change_id
+from ingest.tags import is_or_was_fix
 from kb.store.sql import IN_LIST, as_list, column, tables_of
 
 CorrectionKind = Literal[
@@ -259,10 +260,12 @@ def _with_role(bug: Bug, url: str, role: Role, affirmed: bool) -> Bug:
     if affirmed and not any(change_id(url) in change.ids for change in changes):
         changes.append(Change(url))
     for place, change in enumerate(changes):
-        had_role = change.role == role or (change.proposed and role == "fix")
+        had_role = change.role == role or (role == "fix" and (change.proposed or is_or_was_fix(change)))
         if change_id(url) in change.ids and (affirmed or had_role):
             marked = replace(change, evidence=BY_CORRECTION, inferred=False, comment=None, proposed=False)
-            changes[place] = replace(marked, role=role if affirmed else "mention")
+            changes[place] = (
+                replace(marked, role=role) if affirmed else replace(marked, role="mention", spans=None)
+            )
     return replace(bug, changes=changes)
 
 

@@ -1,20 +1,22 @@
 """What a whole family says: how it ended, its fixes and workarounds, and in which releases."""
 
-import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from operator import attrgetter
 from sqlite3 import Connection
 from typing import Any, Literal, TypeVar
 
 from ingest.model import Bug, Cause, Change, Workaround
-from ingest.state import is_closed, is_fixed
-from ingest.versions import has_fix, parse_version, same_release
+from ingest.products import is_of_product, product_names
+from ingest.state import is_closed
+from ingest.versions import same_release
 from kb.results import FamilyCause, FamilyChange, FamilyFacts, FamilyWorkaround
 from kb.store import changes, families, privacy, reading
+from kb.store.catalogue import Catalogue
 from kb.store.corrections import BY_CORRECTION, Corrections, correct
+from kb.store.family_releases import FamilyReleases
 from kb.store.privacy import Private
-from kb.store.releases import fixed_in
+from kb.store.releases import fixed_in, one_name_each
 from kb.store.sql import IN_LIST, as_list
 
 T = TypeVar("T")
@@ -29,6 +31,9 @@ class Family:
     stubs: dict[str, Bug | None]
     """Those that are only linked, each with the changes that a clone's history gave it."""
     private: Private
+    catalogue: Catalogue
+    comment_numbers: dict[tuple[str, int], int]
+    """By key and place, the tracker's own number of each comment whose place is another."""
 
     def without(self, private: Private) -> "Family":
         """As if those bugs and parts had never been written."""
@@ -39,12 +44,13 @@ class Family:
         masters = {n: bug.key if self.masters[n] in gone else self.masters[n] for n, bug in members.items()}
         return replace(self, members=members, masters=masters, stubs=stubs)
 
-    def facts(self, bug_id: int, version: str | None) -> FamilyFacts:
+    def facts(self, bug_id: int, version: str | None, product: str | None = None) -> FamilyFacts:
         """The one account that a lookup and a bug's page both give. The bug's own fixes come first."""
         own, master = self.members[bug_id].key, self.masters[bug_id]
         bugs = self._told
+        releases = self.releases(product)
         linked = [
-            FamilyChange(**self._placed(c, bug), in_release=_holds(version, c, bug, bugs))
+            FamilyChange(**self._placed(c, bug), in_release=releases.holds(version, c, bug))
             for bug in bugs
             for c in bug.changes
         ]
@@ -67,16 +73,31 @@ class Family:
                 sorted(causes, key=lambda cause: (*_standing(cause), cause.bug != master)), _TEXT
             ),
             caused_by=_each_once(change for change in linked if change.role == "cause"),
-            fixes=sorted(fixes, key=lambda fix: (not fix.in_release, fix.bug != own)),
+            fixes=sorted(
+                fixes,
+                key=lambda fix: (
+                    not fix.in_release,
+                    not releases.ships_in_line(version, fix),
+                    fix.bug != own,
+                ),
+            ),
             proposed=_each_once(c for c in linked if c.proposed and c.bug in waiting and not c.ids & settled),
             workarounds=_distinct(sorted(workarounds, key=_standing), _TEXT),
             advisories=_distinct(advisory for bug in bugs for advisory in bug.advisories),
             fixed_in=self.fixed_in,
-            has_fix=self.has_fix(version),
+            has_fix=releases.has_fix(version),
         )
 
     def _placed(self, fact: Change | Cause | Workaround, bug: Bug) -> dict[str, Any]:
-        return {**vars(fact), "bug": bug.key, "private": self.private.covers(bug.key, fact)}
+        return {
+            **vars(fact),
+            "bug": bug.key,
+            "private": self.private.covers(bug.key, fact),
+            "comment_number": self.comment_number(bug.key, fact.comment),
+        }
+
+    def comment_number(self, key: str, place: int | None) -> int | None:
+        return self.comment_numbers.get((key, place), place) if place else place
 
     @property
     def keys(self) -> list[str]:
@@ -88,24 +109,27 @@ class Family:
 
     @property
     def fixed_in(self) -> list[str]:
-        return _distinct(version for bug in self._told for version in fixed_in(bug))
+        """Also names the releases of other products, and the tags of other repositories."""
+        names = one_name_each(name for bug in self._told for name in fixed_in(bug))
+        releases = self.releases()
+        return [name for name in names if not releases.is_taken_back(name)]
 
-    def has_fix(self, version: str | None) -> bool | None:
-        """A clone that is still open for the asker's release outweighs a fix in an earlier one."""
-        if not version:
-            return None
-        for bug in self.members.values():
-            waits = bug.status and not bug.resolution and not is_fixed(bug.status, None)
-            if waits and any(link.kind == "clone_of" for link in bug.links) and _targets(bug, version):
-                return False
-        return has_fix(version, [name for bug in self._told for name in _product_releases(bug, self._told)])
+    def releases(self, product: str | None = None) -> FamilyReleases:
+        stubs = filter(None, self.stubs.values())
+        return FamilyReleases(self.members.values(), stubs, self.catalogue, product)
 
-    def for_release(self, bug_id: int, version: str | None) -> int:
+    def has_fix(self, version: str | None, product: str | None = None) -> bool | None:
+        return self.releases(product).has_fix(version)
+
+    def for_release(self, bug_id: int, version: str | None, product: str | None = None) -> int:
         """The clone for the asker's release, or else this bug."""
         if not version or not any(link.kind == "clone_of" for b in self.members.values() for link in b.links):
             return bug_id
+        releases = self.releases(product)
         fitting = [
-            n for n, bug in self.members.items() if bug.resolution != "DUPLICATE" and _targets(bug, version)
+            n
+            for n, bug in self.members.items()
+            if bug.resolution != "DUPLICATE" and releases.is_for_line(bug, version)
         ]
         return bug_id if bug_id in fitting or not fitting else fitting[0]
 
@@ -132,7 +156,9 @@ def load_families(
     masters = {bug_id: master for bug_id, master, _ in rows if is_visible(bug_id)}
     bugs = reading.load(connection, masters, comments=False)
     private = privacy.load(connection, (bug.key for bug in bugs.values()))
-    named = {name: Family({}, masters, {}, private) for _, _, name in rows}
+    catalogue = Catalogue(connection)
+    numbers = reading.comment_numbers(connection, masters)
+    named = {name: Family({}, masters, {}, private, catalogue, numbers) for _, _, name in rows}
     found = {bug_id: named[name] for bug_id, _, name in rows if bug_id in masters}
     for bug_id, family in found.items():
         family.members[bug_id] = bugs[bug_id]
@@ -151,48 +177,14 @@ def facts_of(connection: Connection, bug_id: int, version: str | None) -> Family
     return load_families(connection, [bug_id])[bug_id].facts(bug_id, version)
 
 
-def release_label(bug: Bug, version: str | None) -> Literal["same", "other"] | None:
-    answers = {same_release(version, theirs) for theirs in (*bug.versions, *bug.target_releases) if version}
-    return "same" if True in answers else "other" if False in answers else None
-
-
-def _product_releases(bug: Bug, family: Sequence[Bug]) -> list[str]:
-    """Where the bug is fixed, without the tags of repositories that count their own way."""
-    foreign = {c.release for c in bug.changes if c.release and not _is_products_tag(c, family)}
-    stated = set(bug.fixed_in) - {fact.value for fact in bug.inferred if fact.comment is None}
-    releases = [name for name in fixed_in(bug) if name in stated or name not in foreign]
-    by_target = foreign and bug.resolution and is_fixed(bug.status, bug.resolution)
-    return releases or (list(bug.target_releases) if by_target else [])
-
-
-def _is_products_tag(change: Change, family: Sequence[Bug]) -> bool:
-    """By the repository's name, or by a number that follows closely on one that the bugs name."""
-    repository = re.sub(r"(?:/-)?/(?:commit|pull|merge_requests)/\w+$", "", change.url).lower()
-    names = {name.lower() for bug in family for name in (bug.tracker, bug.product) if name}
-    if repository.partition("://")[2] in names or repository.rpartition("/")[2] in names:
-        return True
-    tag = parse_version(change.release or "")
-    named = (parse_version(name) for bug in family for name in (*bug.versions, *bug.target_releases))
-    return tag is not None and any(
-        ours.release[0] == tag.release[0] and 0 <= tag.release[1] - ours.release[1] <= 1
-        for ours in named
-        if ours
-    )
-
-
-def _holds(version: str | None, change: Change, bug: Bug, family: Sequence[Bug]) -> bool | None:
-    """Whether the asker's version holds this very fix."""
-    if not version or change.role != "fix":
+def release_label(
+    bug: Bug, version: str | None, product: str | None = None
+) -> Literal["same", "other"] | None:
+    if not version or not is_of_product(bug, product):
         return None
-    if change.release and _is_products_tag(change, family):
-        return has_fix(version, [change.release])
-    releases = _product_releases(bug, family)
-    held = has_fix(version, releases)
-    # Of a fix and its backports on one bug, nothing says which went into which release.
-    several = sum(other.role == "fix" for other in bug.changes) > 1
-    return (
-        None if held and several and any(not same_release(releases[0], name) for name in releases) else held
-    )
+    names = (*bug.versions, *bug.target_releases)
+    answers = {same_release(version, theirs, product_names(bug)) for theirs in names}
+    return "same" if True in answers else "other" if False in answers else None
 
 
 def _standing(passage: Cause | Workaround) -> tuple[bool, bool]:
@@ -212,12 +204,6 @@ def _each_once(found: Iterable[FamilyChange]) -> list[FamilyChange]:
         elif change.in_release or "://" not in distinct[place].url:
             distinct[place] = change
     return distinct
-
-
-def _targets(bug: Bug, version: str) -> bool:
-    return any(
-        same_release(version, theirs) for theirs in bug.target_releases or bug.fixed_in or bug.versions
-    )
 
 
 def _distinct(items: Iterable[T], name: Callable[[T], str] = str) -> list[T]:

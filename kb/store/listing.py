@@ -6,6 +6,7 @@ from typing import Any
 
 from ingest.errors import InputError
 from ingest.model import as_utc
+from ingest.products import is_named
 from ingest.state import is_closed, state_of
 from kb.results.brief import BugPage, BugSummary
 from kb.store import changes
@@ -139,6 +140,24 @@ def with_component(
         " ORDER BY created DESC, id LIMIT ? OFFSET ?",
         (chars, *values, limit, offset),
     ).fetchall()
+
+
+def held_product(connection: Connection, filters: Filters, name: str | None) -> str | None:
+    """The bugs' own name for a product. Of several, as after a move to another tracker, the latest in use."""
+    if not name:
+        return None
+    where, values = conditions(connection, filters)
+    query = f"SELECT product FROM bugs WHERE product IS NOT NULL AND {where} GROUP BY product"
+    held = column(connection, f"{query} ORDER BY max(created) DESC", *values)
+    spelled_alike = (product for product in held if product.casefold() == name.casefold())
+    return next(spelled_alike, next((product for product in held if is_named(name, [product])), None))
+
+
+def names_products(connection: Connection, filters: Filters) -> bool:
+    where, values = conditions(connection, filters)
+    return bool(
+        column(connection, f"SELECT 1 FROM bugs WHERE product IS NOT NULL AND {where} LIMIT 1", *values)
+    )
 
 
 def usual_address(connection: Connection, filters: Filters) -> str | None:

@@ -331,6 +331,12 @@ def _releases_with_a_fix(db: Database) -> None:
     _create_list(db, "kb_fixed_in", {"release": str, "source": str}).create_index(["release", "bug_id"])
 
 
+def _ancestry(db: Database) -> None:
+    for name in ("changes", "stub_changes"):
+        db.table(name).add_column("clone", str).add_column("spans", str)
+    _create(db, "kb_tags", {"clone": str, "position": int, "tag": str, "release": str}, ("clone", "position"))
+
+
 # Files record each step by its name here.
 MIGRATIONS = {
     "format_1": _first_format,
@@ -345,4 +351,5 @@ MIGRATIONS = {
     "format_3": _without_first_layout,
     "privacy": _withheld_text_and_past_marks,
     "fixed_in": _releases_with_a_fix,
+    "ancestry": _ancestry,
 }

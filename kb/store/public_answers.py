@@ -11,7 +11,7 @@ from kb.store.privacy import Private
 _SUREST_FIRST: tuple[Verdict, ...] = ("regression", "known", "related", "generic", "new")
 
 
-def marked(connection: Connection, answer: Answer, version: str | None) -> Answer:
+def marked(connection: Connection, answer: Answer, version: str | None, product: str | None) -> Answer:
     """The same answer, unless it touches anything private."""
     keys = {key for match in answer.matches for key in match.family}
     keys.update(found.bug for found in answer.failures if found.bug)
@@ -20,23 +20,25 @@ def marked(connection: Connection, answer: Answer, version: str | None) -> Answe
     if not private:
         return answer
     matches = [_with_marked_evidence(connection, match, private) for match in answer.matches]
-    return replace(answer, matches=matches, public=_public(connection, answer, version, private))
+    return replace(answer, matches=matches, public=_public(connection, answer, version, product, private))
 
 
-def retold(connection: Connection, match: Match, version: str | None, private: Private) -> Match | None:
+def retold(
+    connection: Connection, match: Match, version: str | None, private: Private, product: str | None = None
+) -> Match | None:
     """The match as if the private text had never been written. None if its own bug is private."""
     bug_id, family = _family(connection, match)
     if match.bug.key in private.bugs or family is None:
         return None
     public = family.without(private)
-    facts = public.facts(bug_id, version)
+    facts = public.facts(bug_id, version, product)
     if facts.has_fix != match.has_fix:  # What is left of the family would give another answer than all of it.
         facts = replace(facts, has_fix=None)
     return replace(
         match,
         bug=public.members[bug_id],
         verdict="known" if match.verdict == "regression" and not facts.has_fix else match.verdict,
-        release=release_label(public.members[bug_id], version),
+        release=release_label(public.members[bug_id], version, product),
         evidence=[item for item in match.evidence if not _is_private(item, match, family, private)],
         **vars(facts),
     )
@@ -64,8 +66,12 @@ def _with_marked_evidence(connection: Connection, match: Match, private: Private
     return replace(match, evidence=evidence)
 
 
-def _public(connection: Connection, answer: Answer, version: str | None, private: Private) -> Answer:
-    matches = [told for match in answer.matches if (told := retold(connection, match, version, private))]
+def _public(
+    connection: Connection, answer: Answer, version: str | None, product: str | None, private: Private
+) -> Answer:
+    matches = [
+        told for match in answer.matches if (told := retold(connection, match, version, private, product))
+    ]
     failures = [_unknown(found) if found.bug in private.bugs else found for found in answer.failures]
     public = replace(answer, matches=matches, failures=failures, explanation=None)
     if not private.bugs and _gist(matches) == _gist(answer.matches):

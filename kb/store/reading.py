@@ -82,9 +82,9 @@ def load(
     attachments = rows("attachments", None if comments else "name, number, NULL, private, inferred")
     for bug_id, name, number, text, private, inferred in attachments:
         bugs[bug_id]["attachments"].append(Attachment(name, number, text, bool(private), bool(inferred)))
-    for bug_id, url, role, evidence, inferred, comment, state, release, proposed, revision in rows("changes"):
+    for bug_id, url, role, evidence, inferred, comment, state, release, proposed, *in_git in rows("changes"):
         bugs[bug_id]["changes"].append(
-            Change(url, role, evidence, bool(inferred), comment, state, release, bool(proposed), revision)
+            Change(url, role, evidence, bool(inferred), comment, state, release, bool(proposed), *in_git)
         )
     for table, record in _PASSAGES.items():
         for bug_id, text, comment, inferred, source in rows(table):
@@ -96,6 +96,16 @@ def load(
     _add_links(connection, ids, bugs)
     _add_signatures(connection, ids, bugs, noise)
     return {bug_id: Bug(**fields) for bug_id, fields in bugs.items()}
+
+
+def comment_numbers(connection: Connection, bug_ids: Iterable[int]) -> dict[tuple[str, int], int]:
+    """A tracker's count skips the comments that it hides, so it may differ from a comment's place."""
+    rows = connection.execute(
+        "SELECT key, position, comments.number FROM comments JOIN bugs ON bugs.id = bug_id"
+        f" WHERE bug_id {IN_LIST} AND comments.number NOT IN (position, 0)",
+        (as_list(bug_ids),),
+    )
+    return {(key, place): number for key, place, number in rows}
 
 
 def load_stated(connection: Connection, bug_ids: Iterable[int]) -> dict[int, Bug]:

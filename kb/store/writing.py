@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from operator import attrgetter
 from sqlite3 import Connection
 from typing import Any
 
@@ -31,7 +32,7 @@ PART_COLUMNS = {
     "comments": "text, author, created, number, private",
     "attachments": "name, number, text, private, inferred",
     "links": "kind, target, evidence, inferred, comment, read_kind, read_tracker, read_number",
-    "changes": "url, role, evidence, inferred, comment, state, release, proposed, revision",
+    "changes": "url, role, evidence, inferred, comment, state, release, proposed, revision, clone, spans",
     **dict.fromkeys(("workarounds", "causes"), "text, comment, inferred, source"),
     "fields": "name, text",
     "kb_fixed_in": "release, source",
@@ -39,6 +40,8 @@ PART_COLUMNS = {
     "bug_signatures": "signature_id, sample, kind, frames, comment, file, line, count",
 }
 """The tables that hold a bug's lists, with their columns after `bug_id` and `position`."""
+
+_CHANGE_ROW = attrgetter(*PART_COLUMNS["changes"].split(", "))
 
 BUG_TABLES = (
     "bugs",
@@ -89,10 +92,7 @@ def to_rows(bug: Bug, stated: Bug) -> BugRows:
             (k.kind, k.target, k.evidence, k.inferred, k.comment, k.kind, *split_key(k.target))
             for k in bug.links
         ],
-        "changes": [
-            (c.url, c.role, c.evidence, c.inferred, c.comment, c.state, c.release, c.proposed, c.revision)
-            for c in bug.changes
-        ],
+        "changes": list(map(_CHANGE_ROW, bug.changes)),
         "workarounds": [(w.text, w.comment, w.inferred, w.source) for w in bug.workarounds],
         "causes": [(c.text, c.comment, c.inferred, c.source) for c in bug.causes],
         "fields": [(f.name, f.text) for f in bug.fields],

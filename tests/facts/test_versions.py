@@ -25,7 +25,8 @@ def test_spellings_of_one_version(a, b):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "unspecified", "master", "---", "Sprint 12", "Sprint 2011-10", "2021-13-45", "x86_64", "9" * 5000]
+    "text",
+    ["", "unspecified", "master", "---", "Sprint 12", "Sprint 2011-10", "2021-13-45", "x86_64", "9" * 5000],
 )
 def test_no_version(text):
     assert parse_version(text) is None
@@ -114,7 +115,9 @@ def test_a_beta_may_be_the_release_itself():
 
 
 numbers = st.lists(st.integers(0, 11), min_size=2, max_size=4)
-suffixes = st.sampled_from(["", ".z", "-rc.1", "-rc.2", "-beta1", "-3.el8", ".GA", "c", "+9", "-1~deb12u1", EARLY[5:], LATE[5:]])
+suffixes = st.sampled_from(
+    ["", ".z", "-rc.1", "-rc.2", "-beta1", "-3.el8", ".GA", "c", "+9", "-1~deb12u1", EARLY[5:], LATE[5:]]
+)
 names = st.builds(lambda parts, suffix: ".".join(map(str, parts)) + suffix, numbers, suffixes)
 
 

@@ -5,8 +5,13 @@ import pytest
 
 from ingest.errors import InputError
 from ingest.git import read_history
+from ingest.model import Supplement
 
 WEB = "https://github.com/acme/widget"
+
+
+def supplements(path):
+    return [record for record in read_history(path) if isinstance(record, Supplement)]
 
 
 class Clone:
@@ -56,7 +61,7 @@ class Clone:
     def changes(self, key):
         found = [
             change
-            for record in read_history(self.path)
+            for record in supplements(self.path)
             if record.bug.key == key
             for change in record.bug.changes
         ]
@@ -86,7 +91,7 @@ def test_commits_and_pull_requests_with_their_first_tag(clone):
     assert clone.changes("local:100") == {"pull/5": ("merged", "v1.9")}
     assert clone.changes("local:WID-7") == dict.fromkeys(["pull/6", squashed], ("merged", "v1.10"))
     assert clone.changes("local:101") == dict.fromkeys(["pull/7", inner], ("merged", None))
-    records = list(read_history(clone.path))
+    records = supplements(clone.path)
     assert len(records) == 4
     assert all(record.optional for record in records)
 
@@ -174,7 +179,7 @@ def test_empty_bare_and_shallow_clones(clone, tmp_path):
     clone.git("clone", "--bare", "--depth=1", clone.path.as_uri(), str(tmp_path / "bare"))
     assert list(read_history(tmp_path / "empty")) == []
     for path in (tmp_path / "bare", clone.path):
-        assert [record.bug.id for record in read_history(path)] == ["1"]
+        assert [record.bug.id for record in supplements(path)] == ["1"]
 
 
 def test_what_is_no_repository(clone, tmp_path, monkeypatch):

@@ -9,7 +9,7 @@ from ingest.fix_claims import claimed_bugs
 from ingest.formats import values
 from ingest.formats.values import Json, as_object, label
 from ingest.keys import LOCAL, host_of, make_key, split_key
-from ingest.model import Bug, Change, ChangeState, Comment, Link, Record, Role, Skipped, Supplement
+from ingest.model import Bug, Change, ChangeState, Comment, Field, Link, Record, Role, Skipped, Supplement
 from ingest.trackers.see_also import is_revert
 from ingest.trackers.tracker import JsonReader
 
@@ -182,6 +182,9 @@ def _issue(item: Json) -> Bug:
         comments=[_comment(comment) for comment in comments],
         links=links,
         changes=changes,
+        fields=[Field("State reason", "reopened")]
+        if status == "OPEN" and _was_reopened(item, [*events, *history])
+        else [],
         complete=frozenset(complete),
     )
 
@@ -194,6 +197,14 @@ def _resolution(item: Json, keywords: tuple[str, ...], status: str | None) -> st
     if status != "CLOSED" or reason == "DUPLICATE":
         return reason
     return labelled_resolution(keywords) or reason
+
+
+def _was_reopened(item: Json, events: list[Json]) -> bool:
+    told = [
+        _field(item, "state_reason"),
+        *(event.get("event") or event.get("__typename") for event in events),
+    ]
+    return any(str(word).lower() in ("reopened", "reopenedevent") for word in told)
 
 
 def _closed_as_stale(item: Json, keywords: tuple[str, ...], events: list[Json]) -> bool:

@@ -47,15 +47,16 @@ def judged(view: View, request: Request, corrections: Corrections, limit: int, e
 
 def _match(case: Case, candidate: Candidate) -> Match:
     family, version = case.families[candidate.bug_id], case.request.hints.version
-    shown = candidate.bug_id if candidate.is_named else family.for_release(candidate.bug_id, version)
+    product = case.request.hints.product_of_version
+    shown = candidate.bug_id if candidate.is_named else family.for_release(candidate.bug_id, version, product)
     bug = family.members[shown]
     return Match(
         bug=bug,
         verdict=candidate.verdict,
         confidence=round(float(candidate.confidence), 4),
         evidence=evidence.of(case, candidate),
-        release=release_label(bug, version),
-        **vars(family.facts(shown, version)),
+        release=release_label(bug, version, product),
+        **vars(family.facts(shown, version, product)),
     )
 
 

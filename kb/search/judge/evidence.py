@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from rapidfuzz import fuzz, process
 
@@ -28,6 +29,8 @@ def of(case: Case, candidate: Candidate) -> list[Evidence]:
     keys = {bug_id: member.key for bug_id, member in members.items()}
     lines = candidate.query.lines if candidate.query else ()
     found = list(of_errors(candidate.family, case.errors.all, keys)) or of_lines(lines, bug)
+    number_of = case.families[candidate.bug_id].comment_number
+    found = [replace(item, comment_number=number_of(item.key or bug.key, item.comment)) for item in found]
     return [*found, *of_words(candidate, bug), *of_fields(case.request.hints, bug)]
 
 

@@ -188,8 +188,9 @@ def _related(case: Case) -> None:
 
 
 def _regression(case: Case) -> None:
+    hints = case.request.hints
     for c in case.candidates:
-        if c.verdict == "known" and case.families[c.bug_id].has_fix(case.request.hints.version):
+        if c.verdict == "known" and case.families[c.bug_id].has_fix(hints.version, hints.product_of_version):
             c.verdict = "regression"
 
 

@@ -24,6 +24,12 @@ class Hints:
     product: str | None = None
     component: str | None = None
     version: str | None = None
+    detected_product: str | None = None
+    """What the files show. It is in our words and not the tracker's, so the ranker does not use it."""
+
+    @property
+    def product_of_version(self) -> str | None:
+        return self.product or self.detected_product
 
 
 @dataclass(frozen=True)

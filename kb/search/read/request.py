@@ -46,6 +46,7 @@ def read_request(
     hints = Hints(*(cleaned(value[:_TITLE_CHARS]) if value else None for value in vars(hints).values()))
     text, files = as_files(text, files)
     logs = read_logs(files, progress, all_logs)
+    hints = replace(hints, detected_product=hints.detected_product or logs.reported.environment.product)
     if len(text) > HELD_BYTES:
         scanner = Scanner()
         scanner.feed(io.BytesIO(text.replace("\0", " ").encode(errors="replace")), "")

@@ -1,0 +1,68 @@
+"""The releases that a base knows of, beyond those that one family names."""
+
+from collections.abc import Collection, Sequence
+from sqlite3 import Connection
+
+from ingest.model import Bug, Tags
+from ingest.versions import Stage, Version, parse_version, read_version
+from kb.store.sql import IN_LIST, as_list, column
+
+
+def keep_tags(connection: Connection, tags: Tags) -> None:
+    connection.execute("DELETE FROM kb_tags WHERE clone = ?", (tags.clone,))
+    rows = [(tags.clone, position, *pair) for position, pair in enumerate(tags.releases.items())]
+    connection.executemany("INSERT INTO kb_tags (clone, position, tag, release) VALUES (?, ?, ?, ?)", rows)
+
+
+class Catalogue:
+    """It reads only what it is asked for, so it must be used while its connection is open."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._tags: dict[str, dict[str, str]] = {}
+
+    def tags(self, clone: str) -> dict[str, str]:
+        """The release of each of a clone's tags, lowest first."""
+        if clone not in self._tags:
+            query = "SELECT tag, release FROM kb_tags WHERE clone = ? ORDER BY position"
+            self._tags[clone] = dict(self._connection.execute(query, (clone,)))
+        return self._tags[clone]
+
+    def near(self, clone: str, version: Version) -> list[str]:
+        """The clone's releases that may be of this version's line. Parsing all of them would be slow."""
+        start = str(version.numbers[0]) if version.is_date else ".".join(map(str, version.numbers[:2]))
+        return [release for release in self.tags(clone).values() if start in release]
+
+    def tagged(self, clone: str, name: str, products: Collection[str]) -> Version | None:
+        """The clone's release that the name means, if it has one."""
+        if release := self.tags(clone).get(name.strip()):
+            return parse_version(release)
+        asked = read_version(name, products)
+        if asked is None or asked.is_past_its_tag:
+            return None
+        for release in self.near(clone, asked):
+            tag = read_version(release, products)
+            if tag is None or (tag, tag.package, tag.label) != (asked, asked.package, asked.label):
+                continue
+            if len(tag.numbers) <= len(asked.numbers):  # A bare 4.7 may be any 4.7.N.
+                return parse_version(release)
+        return None
+
+    def has_separate_final(self, preview: Version, bugs: Sequence[Bug]) -> bool:
+        """Whether a clone or the bugs' tracker has both an alpha or beta and a final of these numbers."""
+        number = ".".join(map(str, preview.numbers))
+        tagged = column(self._connection, "SELECT release FROM kb_tags WHERE instr(release, ?)", number)
+        listed = column(
+            self._connection,
+            "SELECT DISTINCT named.version FROM versions AS named JOIN bugs ON id = bug_id"
+            f" WHERE instr(named.version, ?) AND coalesce(product, '') {IN_LIST} AND NOT EXISTS"
+            " (SELECT 1 FROM inferences WHERE inferences.bug_id = id AND value = named.version)",
+            number,
+            as_list({bug.product or "" for bug in bugs}),
+        )
+        return any(_has_both(names, preview) for names in (tagged, listed))
+
+
+def _has_both(names: Sequence[str], preview: Version) -> bool:
+    alike = [version for version in map(parse_version, names) if version and version.base == preview.base]
+    return any(one.is_preview for one in alike) and any(one.stage is Stage.FINAL for one in alike)
