@@ -23,6 +23,7 @@ from kb.errors import AmbiguousBugError, BusyError, ConflictError, DatabaseError
 from kb.results import (
     Answer,
     CheckReport,
+    ClusterHealth,
     Environment,
     Evaluation,
     Evidence,
@@ -72,6 +73,7 @@ __all__ = [
     "Cause",
     "Change",
     "CheckReport",
+    "ClusterHealth",
     "Comment",
     "ConflictError",
     "Correction",

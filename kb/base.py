@@ -224,6 +224,7 @@ class KnowledgeBase:
         limit: int = 10,
         *,
         baseline: File | Iterable[File] = (),
+        all_logs: bool = False,
         explain: bool = False,
         record: str | None = None,
         url: str | None = None,
@@ -245,6 +246,7 @@ class KnowledgeBase:
         limit: int = 10,
         *,
         baseline: File | Iterable[File] = (),
+        all_logs: bool = False,
         explain: bool = False,
         record: str | None = None,
         url: str | None = None,
@@ -255,18 +257,20 @@ class KnowledgeBase:
 
         `product`, `component` and `version` are hints, and hide nothing. `before` hides the bugs filed at
         or after that time, `exclude` one bug. Errors that the healthy run in `baseline` shows don't count.
+        `all_logs` scans every log of a must-gather, and not only those of what is unhealthy.
         `record` stores the failures as the run of that name, whose page is `url`.
         """
         from kb.intake import runs
         from kb.search.answer.failures import answer_run
 
         runs.check(self._database, record, url)
-        request = _request(text, title, (product, component, version), files, baseline, progress)
+        request = _request(text, title, (product, component, version), files, baseline, all_logs, progress)
         with self._database.reading() as connection:
             corrections = Corrections(connection)
             left_out = None if exclude is None else identity.find(connection, exclude, corrections)
             view = self._index.view(connection, before=as_utc(before), exclude=left_out and left_out[0])
             found = answer_run(view, request, corrections, _checked(limit), explain)
+            found = found.with_cluster(request.files.reported.cluster)
             found = public_answers.marked(
                 connection,
                 found,
@@ -288,6 +292,7 @@ class KnowledgeBase:
         before: datetime | str | None = None,
         *,
         baseline: File | Iterable[File] = (),
+        all_logs: bool = False,
         tracker: str | None = None,
         other_trackers: bool = False,
         progress: Progress | None = None,
@@ -303,6 +308,7 @@ class KnowledgeBase:
             (product, component, version),
             files if isinstance(files, Extract) else given,
             baseline,
+            all_logs,
             progress,
         )
         with self._database.reading() as connection:
@@ -446,6 +452,7 @@ def _request(
     hinted: tuple[str | None, str | None, str | None],
     files: File | Iterable[File] | Extract,
     baseline: File | Iterable[File],
+    all_logs: bool,
     progress: Progress | None,
 ) -> "Request":
     """`hinted` are the product, the component and the version."""
@@ -456,7 +463,7 @@ def _request(
         from kb.extracts import with_extract
 
         return with_extract(read_request(text, title, Hints(*hinted), [], several(baseline)), files)
-    return read_request(text, title, Hints(*hinted), several(files), several(baseline), progress)
+    return read_request(text, title, Hints(*hinted), several(files), several(baseline), progress, all_logs)
 
 
 def _rework(connection: Connection) -> None:

@@ -13,7 +13,7 @@ from kb.search.read.request import Request
 
 
 def with_extract(request: Request, extract: Extract) -> Request:
-    reported = Reported(environment=extract.environment)
+    reported = Reported(environment=extract.environment, cluster=extract.cluster)
     by_file: dict[str, list[Snippet]] = defaultdict(list)
     logged: list[Signature] = []
     for given in extract.snippets:

@@ -4,23 +4,28 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ingest.model import JsonRecord, Problem, Signature
-from kb.results import File, Progress, several
+from kb.results import ClusterHealth, File, Progress, several
 
 
 @dataclass(frozen=True)
 class SignatureReport(JsonRecord):
     signatures: list[Signature]
     problems: list[Problem]
+    cluster: ClusterHealth | None = None
 
 
 def read_signatures(
-    text: str = "", files: File | Iterable[File] = (), *, progress: Progress | None = None
+    text: str = "",
+    files: File | Iterable[File] = (),
+    *,
+    all_logs: bool = False,
+    progress: Progress | None = None,
 ) -> SignatureReport:
     from kb.search.read.query import Hints
     from kb.search.read.request import read_request
 
-    request = read_request(text, "", Hints(), several(files), progress=progress)
-    return SignatureReport(request.signatures, request.files.problems)
+    request = read_request(text, "", Hints(), several(files), progress=progress, all_logs=all_logs)
+    return SignatureReport(request.signatures, request.files.problems, request.files.reported.cluster)
 
 
 def as_text(data: bytes) -> str | None:

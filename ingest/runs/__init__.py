@@ -12,10 +12,10 @@ from ingest.model import Problem
 from ingest.runs.asides import asides
 from ingest.runs.clusters import Bundles, Readable
 from ingest.runs.folding import failures_in
+from ingest.runs.health import ClusterHealth
 from ingest.runs.incidents import (
     SAYS_SOMETHING,
     TELLING,
-    ClusterHealth,
     Environment,
     FailureKind,
     Incident,

@@ -12,6 +12,7 @@ from ingest.logs.tools import TOOLS, read_frame, unwrap
 from ingest.logs.vocabulary import NO_HEADER, exception_in
 from ingest.model import JsonRecord, Signature
 from ingest.redact import redact
+from ingest.runs.health import ClusterHealth
 
 FailureKind = Literal[
     "test", "operator", "node", "pool", "pod", "container", "unit", "alert", "event", "error"
@@ -63,20 +64,6 @@ class Environment(JsonRecord):
     product: str | None = None
     version: str | None = None
     platform: str | None = None
-
-
-@dataclass(frozen=True)
-class ClusterHealth(JsonRecord):
-    """What a must-gather says of its cluster as a whole."""
-
-    healthy: bool | None
-    """None if nothing was found wrong, but some file could not be read."""
-    warnings: int
-    """Alerts that only warn. A cluster that has them is still healthy."""
-    checked: list[str]
-    """What the bundle showed, as in "31 operators"."""
-    all_logs: bool
-    """Whether every log was scanned."""
 
 
 @dataclass(eq=False)

@@ -80,15 +80,18 @@ class Tools:
         product: str | None = None,
         component: str | None = None,
         version: str | None = None,
+        all_logs: bool = False,
     ) -> QuotedAnswer:
         """Is this failure already known? Give an error, a log or a report as `text`, or paths as `files`.
 
         The verdict is `known`, `regression` (known, and `version` should hold the fix), `related`, `generic`
         (the symptom says too little) or `new`. Close matches come with their cause, fix and workaround.
+        Of a must-gather only the logs of what is unhealthy are read, unless `all_logs` is set.
         """
         if not (text.strip() or title.strip() or files):
             raise InputError("nothing to look up: give text, a title or files")
-        answer = self._base.lookup(text, title, [*map(self._allowed, files)], product, component, version)
+        allowed = [*map(self._allowed, files)]
+        answer = self._base.lookup(text, title, allowed, product, component, version, all_logs=all_logs)
         return QuotedAnswer(notice=NOTICE, **vars(answer.brief()))
 
     def show_bug(self, ref: str | int, page: PageNumber = 1) -> QuotedBug:

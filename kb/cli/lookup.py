@@ -8,7 +8,15 @@ import click
 
 from kb import File, UnknownBugError, read_signatures, web
 from kb.cli import terminal
-from kb.cli.options import TextCommand, db_option, file_option, json_option, opened, shared_options
+from kb.cli.options import (
+    TextCommand,
+    all_logs_option,
+    db_option,
+    file_option,
+    json_option,
+    opened,
+    shared_options,
+)
 from kb.cli.terminal import Status, progress_bar, say, say_either, say_json, warn
 from kb.render.failures import report_lines
 from kb.render.terminal import plain
@@ -23,6 +31,7 @@ _LISTED_AS_DATA = 10
 @click.argument("words", nargs=-1, metavar="[TEXT]")
 @click.option("--title", default="", help="The title of the report, or of the one to be filed.")
 @file_option
+@all_logs_option
 @click.option("--baseline", multiple=True, metavar="PATH", help="Logs of a healthy run, to discount.")
 @click.option("--bug", metavar="REF", help="Look up a stored bug's own report, leaving that bug out.")
 @click.option("--product", help="A hint; it hides no bug.")
@@ -109,6 +118,7 @@ def _read_query(words: Sequence[str], title: str, files: Sequence[str]) -> tuple
 @click.argument("words", nargs=-1, metavar="[TEXT]")
 @click.option("--title", default="", help="The report's title. Default: its most telling error.")
 @file_option
+@all_logs_option
 @click.option("--baseline", multiple=True, metavar="PATH", help="Logs of a healthy run, to discount.")
 @click.option("--product", help="The product to file against.")
 @click.option("--component", help="The component, if you know it.")
@@ -141,11 +151,17 @@ def draft(words: tuple[str, ...], as_json: bool, db: str, **asked: Any) -> Statu
 @click.command(cls=TextCommand)
 @click.argument("words", nargs=-1, metavar="[PATH... | TEXT]")
 @file_option
+@all_logs_option
 @click.option("--explain", is_flag=True, help="Show which rule did what.")
 @json_option
 @click.option("--db", metavar="PATH", help="Leave out what this database has marked as noise.")
 def signatures(
-    words: tuple[str, ...], files: tuple[str, ...], explain: bool, as_json: bool, db: str | None
+    words: tuple[str, ...],
+    files: tuple[str, ...],
+    all_logs: bool,
+    explain: bool,
+    as_json: bool,
+    db: str | None,
 ) -> Status:
     """Print the distinct errors in any input.
 
@@ -154,7 +170,7 @@ def signatures(
     noise = _noise(db) if db else set()
     text, sources = _paths_or_text(words, files)
     with progress_bar("Reading logs", in_bytes=True) as progress:
-        report = read_signatures(text, sources, progress=progress)
+        report = read_signatures(text, sources, all_logs=all_logs, progress=progress)
     found = [signature for signature in report.signatures if signature.text not in noise]
     for problem in report.problems:
         warn(problem)
@@ -163,7 +179,7 @@ def signatures(
     elif found:
         say(signature_lines(found, explain))
     else:
-        warn("no errors found")
+        warn(report.cluster.summary if report.cluster else "no errors found")
     return Status.PARTLY if report.problems else Status.DONE
 
 

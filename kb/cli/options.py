@@ -16,6 +16,9 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 file_option = click.option(
     "--file", "files", multiple=True, metavar="PATH", help="A log, folder or archive; may be repeated."
 )
+all_logs_option = click.option(
+    "--all-logs", is_flag=True, help="Scan every log of a must-gather, not only those of what is unhealthy."
+)
 
 
 def shared_options(command: Callable[..., Any]) -> Callable[..., Any]:

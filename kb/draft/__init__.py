@@ -45,6 +45,9 @@ def compose(
 ) -> Draft:
     connection = view.connection
     result = answer_run(view, request, Corrections(connection), _RELATED, False)
+    is_wordless = not (request.title or request.text.strip())
+    if is_wordless and result.with_cluster(request.files.reported.cluster).is_healthy:
+        raise InputError("nothing to draft from: the cluster is healthy")
     incidents = most_telling(result.failures)
     description = own_words(request, incidents)
     errors = excerpts(request, incidents, files, set(description.split("\n")))

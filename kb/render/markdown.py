@@ -12,7 +12,7 @@ from kb.render.failures import failure_blocks
 from kb.render.markup import MARKDOWN, Markup
 from kb.results import Answer, FamilyCause, FamilyChange, FamilyWorkaround, Match
 
-HEADLINES = {
+_HEADLINES = {
     "known": "This is a known bug",
     "regression": "A fixed bug may be back",
     "related": "Related bugs are worth reading first",
@@ -27,9 +27,13 @@ _STEPS_CHARS = 2400
 _STEPS_LINES = 50
 
 
+def headline(answer: Answer) -> str:
+    return "The cluster is healthy" if answer.is_healthy else _HEADLINES[answer.verdict]
+
+
 def render(answer: Answer) -> str:
     answer = answer.public or answer
-    blocks = [f"### {HEADLINES[answer.verdict]}", MARKDOWN.prose(answer.reason), *failure_blocks(answer)]
+    blocks = [f"### {headline(answer)}", MARKDOWN.prose(answer.reason), *failure_blocks(answer)]
     # Only a bug that earned it is shown with its fix, which people will act on.
     sure, related, generic, distant = (
         [match for match in answer.matches if match.verdict in verdicts][:_MOST_MATCHES]

@@ -20,7 +20,7 @@ _WORKAROUND_LINES = 40
 
 
 def answer_lines(answer: Answer) -> Iterator[str]:
-    verdict = answer.verdict.upper()
+    verdict = "HEALTHY" if answer.is_healthy else answer.verdict.upper()
     columns = width()
     first, *rest = wrapped(one_line(answer.reason, 2000), columns and columns - len(verdict) - 2)
     yield f"{styled(verdict, bold=True, fg=VERDICT_COLOURS[answer.verdict])}  {first}"

@@ -24,6 +24,7 @@ from kb.results.reports import (
     TrainReport,
 )
 from kb.results.runs import (
+    ClusterHealth,
     Environment,
     Extract,
     Failure,

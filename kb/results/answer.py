@@ -1,12 +1,12 @@
 """What a lookup finds, and how it came to that."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ingest.model import JsonRecord, Problem, Signature
 from kb.results.brief import BriefAnswer
 from kb.results.matches import Match, Verdict
-from kb.results.runs import Environment, Failure
+from kb.results.runs import ClusterHealth, Environment, Failure
 
 
 @dataclass(frozen=True)
@@ -92,6 +92,8 @@ class Answer(JsonRecord):
     """The distinct failures of the input, the likeliest root cause first."""
     failures_left_out: int = 0
     environment: Environment = field(default_factory=Environment)
+    cluster: ClusterHealth | None = None
+    """None unless the files hold a must-gather with its cluster's state."""
     public: "Answer | None" = field(default=None, repr=False, compare=False, metadata={"internal": True})
     """The answer without private text, where it holds any."""
     texts: list[tuple[str | None, str]] = field(
@@ -103,6 +105,14 @@ class Answer(JsonRecord):
         if brief:
             return self.brief().to_dict()
         return {key: value for key, value in super().to_dict().items() if key != "explanation" or value}
+
+    def with_cluster(self, cluster: ClusterHealth | None) -> "Answer":
+        """The answer, with a reason that tells of a cluster in which nothing is wrong."""
+        if not (cluster and cluster.summary):
+            return replace(self, cluster=cluster)
+        says_more = self.failures or self.matches
+        reason = f"{self.reason} {cluster.summary}" if says_more else cluster.summary
+        return replace(self, reason=reason, cluster=cluster)
 
     def to_markdown(self) -> str:
         """A comment ready to post, in which quoted text can neither mention people nor leave its fence."""
@@ -121,6 +131,11 @@ class Answer(JsonRecord):
         """Whether something failed, flakes aside, and every failure is a known bug and no regression."""
         verdicts = {failure.verdict for failure in self.failures if not failure.flaky}
         return verdicts == {"known"} and not self.failures_left_out
+
+    @property
+    def is_healthy(self) -> bool:
+        """Whether the input is a healthy cluster, and nothing else that there would be to look up."""
+        return bool(self.cluster and self.cluster.healthy) and not (self.failures or self.matches)
 
     @property
     def unmatched_errors(self) -> list[QueryError]:

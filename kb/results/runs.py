@@ -6,6 +6,7 @@ from typing import get_args
 
 from ingest.errors import InputError
 from ingest.model import JsonRecord
+from ingest.runs import ClusterHealth as ClusterHealth
 from ingest.runs import Environment as Environment
 from ingest.runs import FailureKind, Incident
 from kb.results.matches import Verdict
@@ -25,7 +26,7 @@ class History(JsonRecord):
 @dataclass(frozen=True)
 class Failure(JsonRecord):
     name: str
-    """The test, operator, container or unit; else the log."""
+    """The test, the unit or the part of a cluster; else the log."""
     error: str
     file: str | None
     line: int | None
@@ -73,6 +74,7 @@ class Extract(JsonRecord):
 
     snippets: list[Snippet]
     environment: Environment = field(default_factory=Environment)
+    cluster: ClusterHealth | None = None
 
 
 @dataclass(frozen=True)

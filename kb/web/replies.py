@@ -11,7 +11,7 @@ from datasette.utils.asgi import Base400, Forbidden, Request, Response
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from kb import AmbiguousBugError, BugkbError, ConflictError, InputError, LimitError, UnknownBugError
-from kb.render.markdown import HEADLINES
+from kb.render.markdown import headline
 from kb.store import site as queries
 from kb.web import filters
 from kb.web.site import BUG_TABLES, Datasette, Site, in_thread, sites_of
@@ -144,5 +144,5 @@ def _templates() -> Environment:
         auto_reload=False,
     )
     environment.filters.update(filters.FILTERS)
-    environment.globals["headlines"] = HEADLINES
+    environment.globals["headline"] = headline
     return environment

@@ -13,7 +13,7 @@ from itertools import groupby
 from typing import Any, BinaryIO, Self
 from urllib.parse import urlencode
 
-from kb import Answer, Environment, Extract, Failure, InputError, Snippet
+from kb import Answer, ClusterHealth, Environment, Extract, Failure, InputError, Snippet
 from kb.render.markup import redacted
 
 LONGEST_QUERY = 4000
@@ -208,13 +208,15 @@ def _packed(names: list[str], snippets: list[Snippet], answer: Answer) -> str:
     ordered = sorted(snippets, key=lambda s: (ranks.get(s.name, -1), s.file or "", s.line or 0))
     rows = [astuple(replace(s, file=redacted(s.file or ""), name=redacted(s.name))) for s in ordered]
     packed = [[redacted(name) for name in names], rows, astuple(answer.environment)]
+    if answer.cluster and answer.cluster.summary:
+        packed.append(astuple(answer.cluster))
     return _squeezed(json.dumps(packed, separators=(",", ":")))
 
 
 def _unpacked(packed: str) -> tuple[list[str], Extract]:
     """The names of the uploaded files, and their extract."""
     try:
-        names, rows, environment = json.loads(_unsqueezed(packed))
+        names, rows, environment, *health = json.loads(_unsqueezed(packed))
         snippets = [
             Snippet(
                 str(file), max(int(line or 0), 0) or None, int(count), str(text), kind, str(name), bool(flaky)
@@ -222,9 +224,15 @@ def _unpacked(packed: str) -> tuple[list[str], Extract]:
             for file, line, count, text, kind, name, flaky in rows
         ]
         found_in = Environment(*(redacted(str(value)) if value else None for value in environment))
-        return [redacted(str(name)) for name in names], Extract(snippets, found_in)
+        cluster = _cluster(*health[0]) if health else None
+        return [redacted(str(name)) for name in names], Extract(snippets, found_in, cluster)
     except (ValueError, TypeError, OverflowError, RecursionError):
         raise InputError(_DAMAGED) from None
+
+
+def _cluster(healthy: Any, warnings: Any, checked: Any, all_logs: Any) -> ClusterHealth:
+    parts = [redacted(str(part))[:_LONGEST_LINE] for part in checked]
+    return ClusterHealth(None if healthy is None else bool(healthy), int(warnings), parts, bool(all_logs))
 
 
 def _squeezed(text: str) -> str:

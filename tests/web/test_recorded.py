@@ -9,6 +9,7 @@ import pytest
 from kb import Bug
 from kb.web.server import make_datasette
 from tests.runs import conftest
+from tests.runs.clusters.gathering import members
 from tests.runs.making import CHUNK, LEASE, LEDGER, archive, junit, named
 from tests.runs.test_bundles import MUST_GATHER
 from tests.web.serving import ATTACK, Client, document, texts
@@ -98,6 +99,16 @@ def test_a_link_gives_the_same_table_of_failures(client, upload):
     shown = "//h1 | //section[table]/h2 | //table//td/*[not(self::details)]"
     assert len(page.xpath("//table//tr")) > 2 and texts(again, shown) == texts(page, shown)
     assert "another result (" not in again.text_content()
+
+
+def test_a_healthy_cluster_is_told_so_in_its_link_too_and_all_its_logs_can_be_scanned(client):
+    page = document(client.post("/-/lookup", files={"files": archive(members())}))
+    again = client.page(page.get_element_by_id("result").get("data-address"))
+    assert texts(page, "//h1") == texts(again, "//h1") == ["The cluster is healthy"]
+    assert "Draft a report" not in page.text_content()
+    page = document(client.post("/-/lookup", files={"files": archive(members())}, data={"all_logs": "1"}))
+    assert LEASE in texts(page, "//table//code")
+    assert page.xpath("//input[@name='all_logs'][@checked]")
 
 
 def test_a_long_pasted_report_is_shared_as_its_failures(client):

@@ -18,7 +18,8 @@ from ingest.runs.clusters.installer import Nodes, is_node_log, is_node_status
 from ingest.runs.clusters.state import State, product_of, resource_kind
 from ingest.runs.clusters.suspects import SuspectLogs, is_suspects_log
 from ingest.runs.clusters.trouble import Rank, Trouble
-from ingest.runs.incidents import ClusterHealth, Environment, Reported
+from ingest.runs.health import ClusterHealth
+from ingest.runs.incidents import Environment, Reported
 
 __all__ = ["Bundles", "Readable"]
 

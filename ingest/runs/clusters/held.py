@@ -1,6 +1,7 @@
 """Holds a bundle's logs until its state is known, since an archive gives its members once, in any order."""
 
 import io
+import re
 import tempfile
 import weakref
 from collections import deque
@@ -44,12 +45,12 @@ class HeldLog:
     def open(self) -> Readable:
         return _Joined(self.pieces())
 
-    def tail(self, size: int = _TAIL_BYTES, holding: str = "") -> Tail:
-        """The last `size` bytes of the lines that hold the given words."""
-        words = holding.encode(errors="replace")
+    def tail(self, size: int = _TAIL_BYTES, start: str = "") -> Tail:
+        """The last `size` bytes of the lines whose start fits the given pattern."""
+        fits = re.compile(start.encode(errors="replace")).match
         kept: deque[tuple[int, bytes]] = deque()
         for number, line in enumerate(self._lines(), 1):
-            if words in line:
+            if fits(line):
                 kept.append((number, line))
                 size -= len(line) + 1
             while size < 0 and len(kept) > 1:

@@ -1,5 +1,6 @@
 """Reads the logs of what is unhealthy, and no others."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -8,7 +9,13 @@ from itertools import islice
 from ingest.logs import causes
 from ingest.logs.vocabulary import Lazy, any_of
 from ingest.runs.clusters.held import HeldLog, Tail
-from ingest.runs.clusters.log_errors import RECENT_SECONDS, LoggedError, cause_of_ending, ongoing_errors
+from ingest.runs.clusters.log_errors import (
+    RECENT_SECONDS,
+    LoggedError,
+    cause_of_ending,
+    ongoing_errors,
+    with_last_line,
+)
 from ingest.runs.clusters.pods import lasting_name
 from ingest.runs.clusters.trouble import Subject, Trouble
 from ingest.runs.incidents import Incident
@@ -26,7 +33,10 @@ _JOURNAL = Lazy(
 )
 _ATTEMPTS = ("previous.insecure", "previous", "current.insecure", "current")
 """An insecure log is fetched where the usual way fails, and the usual file may then hold only that error."""
+_GAVE_UP = Lazy(r"\A.*exit code [1-9]\d?\Z")
+"""The status has no message, and the process ended itself. A signal gives a code over 128."""
 _TAIL_BYTES = 256 * 1024
+_PAUSE_SECONDS = 120
 _MOST_ERRORS = 3
 """So many errors of its logs are listed for one trouble."""
 
@@ -60,7 +70,7 @@ class SuspectLogs:
         told = _Told(stated)
         for trouble, failure in zip(troubles, stated, strict=True):
             errors = list(islice(filter(told.is_news, self._likeliest(trouble)), _MOST_ERRORS))
-            if errors and not failure.is_telling and _came_with(errors[0], trouble):
+            if errors and not failure.is_telling and _explains(errors[0], trouble):
                 yield replace(errors.pop(0).as_failure(failure), also=[failure.error, *failure.also])
             else:
                 yield failure
@@ -69,20 +79,25 @@ class SuspectLogs:
     def _ended(self, trouble: Trouble) -> Incident:
         """A crashed container's failure, with the error that ended it."""
         logs = self._attempts.get((trouble.subject, trouble.crashed or ""), {})
-        was_killed = "(OOMKilled)" in trouble.incident.text
-        for log in (logs[attempt] for attempt in _ATTEMPTS if attempt in logs):
-            if error := cause_of_ending(log.tail(_TAIL_BYTES), self._taken(log.file), was_killed=was_killed):
-                return error.as_failure(trouble.incident)
-        return trouble.incident
+        tails = {attempt: logs[attempt].tail(_TAIL_BYTES) for attempt in _ATTEMPTS if attempt in logs}
+        failure = trouble.incident
+        was_killed = "(OOMKilled)" in failure.text
+        for tail in tails.values():
+            if error := cause_of_ending(tail, self._taken(tail.file), was_killed=was_killed):
+                return error.as_failure(failure)
+        ended = [tail for attempt, tail in tails.items() if attempt.startswith("previous") and tail.lines]
+        return with_last_line(failure, ended[0]) if ended and _GAVE_UP.re.match(failure.text) else failure
 
     def _likeliest(self, trouble: Trouble) -> list[LoggedError]:
-        def order(error: LoggedError) -> tuple[bool, bool, bool, int, str]:
-            came_with_it = _came_with(error, trouble)
+        def order(error: LoggedError) -> tuple[bool, bool, bool, bool, int, str]:
+            has_paused = error.silence > _PAUSE_SECONDS
             logged = error.incident
-            return not came_with_it, not error.is_recent, not error.is_fatal, -logged.count, logged.name
+            is_older = _is_older(error, trouble)
+            return not error.is_recent, has_paused, is_older, not error.is_fatal, -logged.count, logged.name
 
+        errors = [error for suspect in trouble.suspects for error in self._errors_of(suspect)]
         return sorted(
-            (error for suspect in trouble.suspects for error in self._errors_of(suspect)), key=order
+            (error for error in errors if error.is_recent or not _is_older(error, trouble)), key=order
         )
 
     def _errors_of(self, suspect: Subject) -> list[LoggedError]:
@@ -97,8 +112,9 @@ class SuspectLogs:
     def _tails_of(self, suspect: Subject) -> Iterator[tuple[str, Tail]]:
         for unit, node, log in self._journals if suspect.kind == "Node" else ():
             if node in (None, suspect.name):
-                host = "" if node else suspect.name.partition(".")[0]
-                yield f"{suspect.name}/{unit}", log.tail(_TAIL_BYTES, host)
+                host = re.escape(suspect.name.partition(".")[0])
+                start = "" if node else rf"\w+ +\d+ \S+ {host}[ .]"  # Jan 02 10:00:00.1 worker-0
+                yield f"{suspect.name}/{unit}", log.tail(_TAIL_BYTES, start)
         for (pod, container), logs in self._attempts.items():
             if suspect in (pod, Subject("Namespace", pod.namespace)):
                 current = [logs[name] for name in _ATTEMPTS if name.startswith("current") and name in logs]
@@ -106,10 +122,16 @@ class SuspectLogs:
                     yield lasting_name(pod, container), log.tail(_TAIL_BYTES)
 
 
-def _came_with(error: LoggedError, trouble: Trouble) -> bool:
+def _is_older(error: LoggedError, trouble: Trouble) -> bool:
     """An error that was there well before the trouble is one that the cluster can live with."""
     head_start = trouble.since - error.first_time if trouble.since and error.first_time else 0
-    return error.is_recent and head_start <= RECENT_SECONDS
+    return head_start > RECENT_SECONDS
+
+
+def _explains(error: LoggedError, trouble: Trouble) -> bool:
+    """Whether the error can stand for a trouble whose own message says little."""
+    is_no_slip = error.is_fatal or error.incident.count > 1
+    return error.is_recent and is_no_slip and not _is_older(error, trouble)
 
 
 class _Told:

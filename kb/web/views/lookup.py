@@ -21,7 +21,14 @@ _ECHOED_CHARS = 1_000_000
 @route(methods=("GET", "HEAD", "POST"))
 async def page(site: Site, request: Request) -> Response:
     """The draft is made only for a form that says `draft`, since the first one takes seconds."""
-    context: dict[str, Any] = {"asked": Asked(), "answer": None, "link": None, "kept": [], "error": None}
+    context: dict[str, Any] = {
+        "asked": Asked(),
+        "answer": None,
+        "link": None,
+        "kept": [],
+        "all_logs": False,
+        "error": None,
+    }
     try:
         async with bodies.read_form(request) as form:
             asked = Asked.of(form.fields)
@@ -30,6 +37,7 @@ async def page(site: Site, request: Request) -> Response:
             is_slow = "draft" in form.fields or bool(form.files) or len(asked.text) > SLOW_CHARS
             safe = await in_thread(replace(asked, text=asked.text[:_ECHOED_CHARS]).redacted, slow=is_slow)
             context["asked"] = safe
+            context["all_logs"] = "all_logs" in form.fields
             if form.files or not asked.is_empty:
                 if address := await _elsewhere(site, asked, safe, form):
                     return Response.redirect(address, 303)
@@ -56,7 +64,8 @@ async def _elsewhere(site: Site, asked: Asked, safe: Asked, form: bodies.Submiss
 
 
 def _look_up(base: KnowledgeBase, asked: Asked, safe: Asked, form: bodies.Submission) -> dict[str, Any]:
-    answer = base.lookup(**asked.arguments(form.files), progress=form.check_wanted)
+    all_logs = "all_logs" in form.fields
+    answer = base.lookup(**asked.arguments(form.files), all_logs=all_logs, progress=form.check_wanted)
     link = link_for(safe, [file.name for file in form.files], answer)
     return {
         "answer": answer,
@@ -72,8 +81,9 @@ def _look_up(base: KnowledgeBase, asked: Asked, safe: Asked, form: bodies.Submis
 def _draft(base: KnowledgeBase, asked: Asked, form: bodies.Submission) -> dict[str, Any]:
     if "draft" not in form.fields:
         return {"draft": None, "no_draft": None}
+    all_logs = "all_logs" in form.fields
     try:
-        draft = base.draft(**asked.arguments(form.again()), progress=form.check_wanted)
+        draft = base.draft(**asked.arguments(form.again()), all_logs=all_logs, progress=form.check_wanted)
     except InputError as error:
         return {"draft": None, "no_draft": str(error)}
     return {"draft": draft, "no_draft": None}
