@@ -10,6 +10,9 @@ from typing import Any
 import click
 
 from ingest.redact import redact
+from ingest.runs import without_middle
+
+_PATH_CHARS = 280
 
 VERDICT_COLOURS = {
     "known": "green",
@@ -66,7 +69,13 @@ def labelled(label: str, text: object, indent: int = 0, **style: Any) -> Iterato
 
 
 def place(file: str | None, line: int | None) -> str:
+    file = short_path(file)
     return one_line(f"{file}:{line}" if file and line else file or (f"line {line}" if line else ""))
+
+
+def short_path(path: str | None) -> str:
+    """A long path, as a must-gather has them, loses its middle, since its end says most."""
+    return without_middle(path or "", _PATH_CHARS)
 
 
 def warning(message: object) -> str:

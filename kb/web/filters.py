@@ -18,6 +18,7 @@ from kb.render.failures import (
 )
 from kb.render.markdown import percent
 from kb.render.markup import web_address
+from kb.render.terminal import short_path
 from kb.store.site import OPENING_CHARS, Row, signature_id
 from kb.web.drawing import differences, timeline, title_differences
 
@@ -89,6 +90,7 @@ _UNDER_THEIR_OWN_NAMES = (
     percent,
     seen,
     shortened,
+    short_path,
     shown_failures,
     signature_id,
     state_name,

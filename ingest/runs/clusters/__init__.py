@@ -128,8 +128,10 @@ class Bundles:
 
     def result(self) -> Reported:
         troubles = self._state.troubles(self._taken)
-        of_nodes = sorted(self._nodes.failures(), key=lambda failure: not failure.is_telling)
-        incidents = [*of_nodes, *self._suspects.failures(troubles)]
+        incidents = [*self._nodes.failures(), *self._suspects.failures(troubles)]
+        if not self._state.is_known:
+            # In a failed installation most things are down, so those that say why come first.
+            incidents.sort(key=lambda failure: not failure.is_telling)
         health = self._health(troubles) if self._state.is_known else None
         bundles = self._bundles if health and health.healthy else self._bundles | self._must_gathers
         return Reported(incidents, environment=self._environment(), bundles=bundles, cluster=health)

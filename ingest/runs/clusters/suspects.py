@@ -96,9 +96,7 @@ class SuspectLogs:
             return not error.is_recent, has_paused, is_older, not error.is_fatal, -logged.count, logged.name
 
         errors = [error for suspect in trouble.suspects for error in self._errors_of(suspect)]
-        return sorted(
-            (error for error in errors if error.is_recent or not _is_older(error, trouble)), key=order
-        )
+        return sorted((error for error in errors if error.is_recent or _led_to(error, trouble)), key=order)
 
     def _errors_of(self, suspect: Subject) -> list[LoggedError]:
         if suspect not in self._ongoing:
@@ -126,6 +124,13 @@ def _is_older(error: LoggedError, trouble: Trouble) -> bool:
     """An error that was there well before the trouble is one that the cluster can live with."""
     head_start = trouble.since - error.first_time if trouble.since and error.first_time else 0
     return head_start > RECENT_SECONDS
+
+
+def _led_to(error: LoggedError, trouble: Trouble) -> bool:
+    """Whether a log's last words came as the trouble began, for all that is known."""
+    if not (trouble.since and error.first_time):
+        return True
+    return -_PAUSE_SECONDS <= trouble.since - error.first_time <= RECENT_SECONDS
 
 
 def _explains(error: LoggedError, trouble: Trouble) -> bool:

@@ -9,6 +9,7 @@ import pytest
 from kb import InputError, read_signatures
 from kb.agent.mcp_server import Tools
 from kb.cli import main
+from kb.render.failures import failure_lines
 from tests.runs.clusters.gathering import ROOT, SHIM, alert, alerts, logged, members, waiting
 from tests.runs.making import CHUNK, LEASE, archive, named
 
@@ -49,6 +50,12 @@ def test_packing_and_order_make_no_difference(base, tmp_path, pack, seed):
 def test_the_bundles_own_folder_can_be_the_current_one(base, tmp_path, monkeypatch):
     monkeypatch.chdir(folder(members(), tmp_path) / ROOT)
     assert base.lookup(files=".").reason == HEALTHY
+
+
+def test_a_long_path_keeps_its_end_on_the_terminal(base):
+    crash = members(waiting("CrashLoopBackOff"), logged(("11:55:00", "F", SHIM), name="previous"))
+    answer = base.lookup(files=archive({f"{'image-' * 40}/{name}": text for name, text in crash.items()}))
+    assert "manager/logs/previous.log:1" in "\n".join(failure_lines(answer))
 
 
 def test_all_logs_scans_everything(base):

@@ -65,8 +65,10 @@ def test_an_operator_is_followed_by_the_errors_that_go_on_in_its_namespaces():
     assert (found[1].name, found[1].line, found[1].count) == ("openshift-quota/quota/manager", 41, 2)
 
 
-@pytest.mark.parametrize(("time", "expected"), [("11:29:00", [CHUNK, SHIM]), ("10:00:00", [CHUNK])])
-def test_a_logs_last_words_count_unless_they_are_older_than_the_trouble(time, expected):
+@pytest.mark.parametrize(
+    ("time", "expected"), [("11:29:00", [CHUNK, SHIM]), ("10:00:00", [CHUNK]), ("11:40:00", [CHUNK])]
+)
+def test_a_logs_last_words_count_if_they_came_as_the_trouble_began(time, expected):
     assert errors_with(DEGRADED, logged((time, "E", SHIM))) == expected
 
 
