@@ -80,7 +80,11 @@ class State:
 
     def _add(self, troubles: Iterable[Trouble]) -> None:
         for trouble in troubles:
-            self._troubles.setdefault((trouble.subject, trouble.incident.name), trouble)
+            key = trouble.subject, trouble.incident.name
+            # A resource's own file is cited, whether it comes before the list or after it.
+            has_own_file = f"/{trouble.subject.name}." in (trouble.incident.file or "")
+            if has_own_file or key not in self._troubles:
+                self._troubles[key] = trouble
 
     def _note(self, resource: Resource) -> None:
         fields = resource.fields

@@ -106,6 +106,13 @@ def test_the_likeliest_root_comes_first_even_if_it_says_little():
     assert found[-1].name == "Slow"
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_resource_counts_once_and_is_cited_in_its_own_file(order):
+    files = list(members(pod(conditions=[UNSCHEDULED])).items())[::order]
+    [found] = failures(archive(dict(files)))
+    assert (found.count, found.file.rpartition("/")[2]) == (1, f"{POD}.yaml")
+
+
 def test_a_node_that_waits_for_its_network_follows_the_containers():
     not_ready = node(condition("Ready", "False", "runtime network not ready: NetworkReady=false"))
     assert [f.kind for f in found_with(not_ready, waiting("CrashLoopBackOff"))] == ["container", "node"]
