@@ -60,8 +60,9 @@ _GOES_ON = re.compile(r"(?i)\s*(?:and |or |then|after that|afterwards|next|final
 _NEXT_SECTION = re.compile(
     r"(?im)^[ \t]*"
     + any_of(
-        r"#{2,} |h\d\. |={3}|\*\*\* |--+[ \t]*$|--- (?![ab]/)",  # ## Logs, h3. Logs, ---
-        r"\*\*[\w ]{3,40}:?\*\*:?[ \t]*$",  # **Logs:**
+        r"#{2,} |# (?=steps to|expected|actual)",  # ## Logs
+        r"h\d\.|={3}|\*\*\* |--+[ \t]*$|--- (?![ab]/)",  # h3. Logs, ---
+        r"\*\*?\w[\w ]{2,40}:?\*\*?:?[ \t\r]*$",  # **Logs:**
         r"(?:thanks|thank you|cheers|(?:best )?regards)\b",
     )
     + r"|<h\d>"

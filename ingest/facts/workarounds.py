@@ -18,6 +18,7 @@ from ingest.facts.thread import (
     steps_after,
     subject_of,
 )
+from ingest.facts.workaround_vetoes import VETOES, Offer
 from ingest.logs.vocabulary import any_of
 from ingest.model import Workaround
 
@@ -36,12 +37,15 @@ _NAMED = re.compile(
 _QUALIFIER = (
     any_of(
         r" (?:for|to|of|in) (?:[\w']+ ){0,3}?\w+",  # … for this crash
-        r" (?:that )?(?:i|we)(?:'ve| have|'m| am| are)? (?:found|us\w+|have)",  # … that I found
+        # … that I found
+        r" (?:that )?(?:i|we)(?:'ve| have| had|'m| am| are| could| can)?(?: been)?"
+        r" (?:found|find|discover\w*|us\w+|have|know of|suggest)",
         r" (?:\w+ed|given|known) (?:in|by|on|at|above|below|there)(?: [\w']+){0,3}?",  # … described above
         r" (?:exists )?which",
         r" ?\([^()]{1,80}\)| --? [^-]{1,80} --?",
         r" instead of \S+(?: \S+)?",
-        r" here| now| so far| at the moment| right now",
+        r" here| now| so far| at the moment| right now| at this (?:point|time)",
+        r" used| though| however| option",
     )
     + "{0,3}"
 )
@@ -49,15 +53,19 @@ _ACTS = (
     r"(?:use|add|set|run|remove|delete|disable|enable|restart|reboot|change|call|put|create|pass|edit|copy"
     r"|move|install|downgrade|switch|rename|replace|turn|make|specify|open|close|clean|wrap|avoid|try"
     r"|manually|increase|decrease|clear|rebuild|reinstall|upgrade|update|apply|export|include|comment"
-    r"|uncheck|select|write)\b"
+    r"|uncheck|select|write|type)\b"
 )
 _INTRODUCES = re.compile(
     any_of(
         rf"{_QUALIFIER},? "  # … would be simply to
-        r"(?:is|was|are|has been|(?:would|could|might|may|seems to|appears to) be|involves|consists of),?"
+        r"(?:is|was|are|has been|involves|consists of"
+        r"|(?:would(?: likely| probably)?|could|might|may|seems to|appears to) be),?"
         r" (?:(?:simply|just|obviously|currently|of course) )?"
         rf"(?:to |by |not to |that (?:you|we|i) |(?!being|working|going)\w+ing |for \w+ to |{_ACTS})",
         rf"{_QUALIFIER}, (?:just |simply |you can )?{_ACTS}",  # …, just restart
+        r"(?: (?!not |but |and |it )[\w']+){1,7} (?:is|was) to ",
+        r",? i\.e\.,? \w+ \S+ \S",
+        rf"{_QUALIFIER} (?:exists by|is (?:simple|easy)[^.]{{0,20}}(?:[:,]| -)) \w+ \S+ \S",
         r"(?: [\w&]+){0,3},? where (?:you|we|i) (?:can|have to|need to|just) ",
     )
 )
@@ -76,11 +84,19 @@ _AS_ONE = re.compile(  # as a quick …
     r"(?:\bas (?:for )?|^\W*for |^you can .* for (?=an? $))(?:an? (?:[\w-]+ ){0,2}|temporary )?$"
 )
 _IS_ONE = re.compile(  # restarting the pod is a possible …
-    r"\b\w+ing .{6,}(?<!there) (?:is|seems to be|was) (?:an?|the|some kind of|one) (?:[\w-]+ ){0,2}$"
+    r"\b\w+ing .{2,}(?<!there) (?:is|seems to be|was|serves as|works as)"
+    r" (?:an?|the|some kind of|one) (?:[\w-]+ ){0,2}$"
 )
 _FOUND_ONE = re.compile(
     r"\b(?:there is|there's|found|have|here is|here's) (?:an?|the|my|one) (?:[\w-]+ ){0,2}$"
 )
+_FOR_THOSE_WHO_NEED = re.compile(  # for anyone looking for a …
+    r"\b(?:for|if) (?:those|anyone|anybody|people|others|you)(?: \w+){0,2}"
+    r" (?:needs?|needing|looking for) an? (?:\w+ )?$"
+)
+_ALL_BUT = re.compile(r"(?: for \w+)?,? (?:other than|except(?: for)?|besides|apart from) (?:to )?\w+ \S")
+_URL = re.compile(r"https?://\S+")
+_UNDERLINE = re.compile(r"[ \t\r]*\n[-=~]{3,}")
 _INSTRUCTION = re.compile(
     rf"\W*(?:(?:just|simply|first|(?:you|people|users|one) can|you need to|if (?:you|i)),? ){{0,2}}{_ACTS}",
     re.I,
@@ -109,6 +125,7 @@ _NOTHING = re.compile(
 )
 _LEADS_IN = re.compile(
     r"(?:[:,]|\.\.\.|\b(?:following|follows|below|this way|like (?:this|so))\.?)(?:</\w+>|\W)*$(?<!\.\))"
+    r"|\b(?:to|set|add|run|use|from|with|by|is|the|in)$"  # The sentence goes on in the next line.
 )
 _POINTS_BELOW = re.compile(r"^ (?:\w+ ){0,2}(?:below|follow(?:s|ing))\b|:$")
 _TAG = re.compile(r"</?\w+>|\{html\}")
@@ -141,7 +158,7 @@ _CURES = re.compile(
         r"(?:fix(?:es|ed)|(?:re)?solve[sd]|avoids|cleared|clears)(?: up)? "  # fixes it
         r"(?:it\b|this\b|things|the (?:issue|problem|error|crash|bug))",
         r"(?:(?<=to )|(?<=will ))(?:fix|solve|resolve) (?:it\b|this\b|the (?:issue|problem|error|crash))",
-        r"work(?:s|ed) for (?:me|us)",
+        r"(?<!as )work(?:s|ed) for (?:me|us)",
         r"helped(?=[.,!]|\s*$| for| me| us)|helps(?=[.,!]|\s*$)",
         r"(?:(?<=did )|(?<=does ))the trick",
         r"(?:(?<=go )|(?<=goes )|(?<=went ))away",
@@ -210,6 +227,7 @@ _DEED = re.compile(
         rf"(?:{_ACTS}|{_GERUND.removesuffix('ing')}e?d?\b|took|ran|made)",
         rf"\b(?:after|by) {_GERUND}",
         r"\bcopied\b",
+        r"\b(?:when|if|once) [^.,]{3,60} (?:is|are) (?:disabled|enabled|turned o|set to|removed|deleted)",
     )
 )
 _WORKS_IF = re.compile(
@@ -240,7 +258,8 @@ _ABOUT_THE_FIX = re.compile(
 
 def find_workarounds(thread: ThreadText, stated: Sequence[Workaround] = ()) -> list[Workaround]:
     """Those of the thread, but for any that repeats one that is stated."""
-    found = [*_named(thread), *((sentence, _extent(thread, sentence)) for sentence in _remedies(thread))]
+    remedies = ((sentence, _extent(thread, sentence), False) for sentence in _remedies(thread))
+    found = [*_named(thread), *remedies]
     if not found:
         return []
     reports = thread.sentences_with(_FAILED, "did", "does", "no ", "is not", "isn")
@@ -248,12 +267,14 @@ def find_workarounds(thread: ThreadText, stated: Sequence[Workaround] = ()) -> l
     workarounds: list[Workaround] = []
     known = [_squeezed(workaround.text) for workaround in (*thread.bug.workarounds, *stated)]
     read_to = 0
-    for sentence, end in sorted(found, key=lambda pair: (pair[0].start, -pair[1])):
+    for sentence, end, is_named in sorted(found, key=lambda one: (one[0].start, -one[1])):
         if end <= read_to or not end:
             continue
         text = quote(thread, sentence.start, end)
         read_to = end
-        latest = not any(sentence.place < other.place for other, _ in found)
+        if any(veto(Offer(thread, sentence, text, is_named)) for veto in VETOES):
+            continue
+        latest = not any(sentence.place < other.place for other, *_ in found)
         failed = any(_fails(failure, sentence, text, latest) for failure in failures)
         if len(workarounds) < _MOST and not failed and not any(_squeezed(text) in other for other in known):
             known.append(_squeezed(text))
@@ -284,14 +305,22 @@ def _fails(failure: Sentence, advice: Sentence, text: str, latest: bool) -> bool
     return answers or (bool(tried) and len(shared) >= 2 and 2 * len(shared) >= len(stems))
 
 
-def _named(thread: ThreadText) -> Iterator[tuple[Sentence, int]]:
-    """Sentences that use the word and say what to do, each with where its steps end."""
+def _named(thread: ThreadText) -> Iterator[tuple[Sentence, int, bool]]:
+    """Sentences that say what to do, where their steps end, and whether their word is more than "avoid"."""
     words = ("work", "mitigat", "w/a", "wa:", "temporary ", "get around", "got around", "avoid", "prevent")
     for found in thread.matches(_NAMED, *words):
         sentence = thread.sentence(*found.span())
-        before = sentence.before
+        before = _URL.sub("", sentence.before)
         clause = subject_of(before)
-        if sentence.quoted or sentence.asks or denied(clause[-40:]) or _LACKING.search(clause[-30:]):
+        if (
+            re.search(r"\bno (?:\w+ )?$", before)
+            and _ALL_BUT.match(sentence.after)
+            and _is_report(sentence, "")
+        ):
+            yield sentence, _extent(thread, sentence), True
+            continue
+        is_lacking = _LACKING.search(clause[-30:]) and not _FOR_THOSE_WHO_NEED.search(before)
+        if sentence.quoted or sentence.asks or denied(clause[-40:]) or is_lacking:
             continue
         is_code = re.search(r"(?:^| )(?://|/\*) ?(?:\w+ ){0,2}$", before) or thread.is_code(found.start())
         describes_code = _DESCRIBES_CODE.search(before) and not _AS_ONE.search(before)
@@ -302,7 +331,7 @@ def _named(thread: ThreadText) -> Iterator[tuple[Sentence, int]]:
         if is_code or is_of_the_fix or is_design or _FAILED.search(sentence.after):
             continue
         if end := _instructions(thread, sentence):
-            yield sentence, end
+            yield sentence, end, not found[0].startswith(("avoid", "prevent"))
 
 
 def _instructions(thread: ThreadText, sentence: Sentence) -> int:
@@ -317,7 +346,7 @@ def _instructions(thread: ThreadText, sentence: Sentence) -> int:
         return 0 if says_nothing(_TAG.sub("", f"{said} {thread.lower[sentence.end : end]}")) else end
     if _says_how(before, after):
         return _extent(thread, sentence)
-    if _FOUND_ONE.search(before) or _POINTS_BELOW.search(after):
+    if _FOUND_ONE.search(before) or _FOR_THOSE_WHO_NEED.search(before) or _POINTS_BELOW.search(after):
         following = thread.following(sentence)
         if following and _INSTRUCTION.match(following.text):
             return _extent(thread, following)
@@ -333,8 +362,10 @@ def _extent(thread: ThreadText, sentence: Sentence, *, promised: bool = False) -
         if following is None or following.start < sentence.end or not _NEXT_STEP.match(following.text):
             return steps_after(thread, sentence.end, promised=False)
         sentence = following
-    end = steps_after(thread, sentence.end, promised=True)
-    return end if end > sentence.end else 0
+    underline = _UNDERLINE.match(thread.text, sentence.end)
+    start = underline.end() if underline else sentence.end
+    end = steps_after(thread, start, promised=True)
+    return end if end > start else 0
 
 
 def _says_how(before: str, after: str) -> bool:
@@ -350,6 +381,8 @@ def _says_how(before: str, after: str) -> bool:
     if re.search(r"\bcan $", before) and re.match(r"(?: \w+){0,2} (?:like (?:this|so)|as follows):", after):
         return True
     has_article = re.search(r"\b(?:an?|the|this|that|your|my|same) (?:\w+ )?$", before)
+    if before.endswith("does ") and _ACT_AS_SUBJECT.search(before):
+        return True
     is_verb = not has_article or after.startswith((" it ", " this ")) or re.match(r" by \w+ing ", after)
     return bool(is_verb and _MEANS.match(after))
 
@@ -379,6 +412,7 @@ def _is_cured_by_a_user(sentence: Sentence) -> bool:
 def _is_gone_after_a_deed(sentence: Sentence) -> bool:
     text = sentence.text.lower()
     is_gone = _TROUBLE.search(sentence.before[-60:]) and not _NOT_LASTING.search(sentence.after)
+    is_gone = is_gone and not sentence.before.endswith("should go ")
     has_deed = is_gone and _DEED.search(text) and not _ABOUT_THE_FIX.search(text)
     return bool(has_deed) and _is_report(sentence, sentence.before[-25:].replace("if ", ""))
 
