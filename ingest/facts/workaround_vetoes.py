@@ -17,6 +17,7 @@ _FAILS = re.compile(
         r"\bstill (?:\w+ ){0,2}(?:fail|crash|facing|getting|gets?\b|seeing|happen|occur|persist)",
         r"\b(?:none|neither) of (?:\w+ ){1,2}(?:help|work)",
         r"\bbut none\b|\bnothing (?:help|work)|\bwithout (?:success|luck)",
+        r"\bbut [^.]{0,40}\b(?:not|n['’]t) (?:supported|available|possible)",
         r"\bnot (?:correct|true) that|\bnot be working|\bwhat i(?:'ve| have)? tried",
         r"\b(?:stopped|not) (?:working|helping) (?:now|any)",
         r"(?:cannot|can['’]t|not|n['’]t) (?:see|find|know|found)(?: of)? (?:any|a) work-? ?around",
@@ -29,8 +30,10 @@ _EDITS_THE_SOURCE = re.compile(
         # add a call to Gear.java
         rf"\b(?:add|edit|modif|chang|patch|remov|comment)\w* .{{0,120}}{_SOURCE_FILE}",
         r"\b(?:modif|chang|patch|hack)\w* (?:the|our) (?:logic|code|source|implementation)\b",
-        r"\bin the source\b|\b(?:internal|private|local) (?:branch|fork)|\bhacking\b|\bour fix\b",
-        r"\b(?:attached|this|my|the|latest|private|a) patch\b",
+        r"\bin the source\b|\b(?:internal|private|local) (?:branch|fork)|\bhack(?:ing|ed)\b",
+        r"\bsource files?\b|\bpushed to\b|\bour fix\b",
+        r"(?<![\w./-])patch(?:es)?\b(?![./-]\w)(?! (?:release|version|level|the [\w-]+ (?:with|to)))",
+        r"\bnull[ -]check",
         r"\bin (?:this|the) (?:fix|pr|pull request)\b(?!\.)",
     )
 )
@@ -59,6 +62,15 @@ _PERSON = re.compile(
     r"\b(?:i|we|you|one|they|he|she|people|(?:user|customer|developer|admin)s?|anyone|who)\b"
 )
 
+_IN_PASSING = re.compile(  # as a …, or I could …
+    r"\b(?:as|for|(?<!there )(?<!here )is|uses) (?:an?|the) (?:[\w-]+ ){0,2}$"
+    r"|\b(?:i|we|to|can|could|am|are|have|after|while|by|be|was)(?:['’]\w+)?(?: \w+ly| just)? $"
+)
+_TELLS_THE_READER = re.compile(
+    r"\b(?:you|your|please|users?|people|customers?|one can)\b"
+    r"|(?:around|this|that|issue|problem),? (?:just |simply )?"
+    r"(?:use|try|set|run|add|do|call|remove|put|create)\b"
+)
 _HANDLE = re.compile(
     any_of(
         r"\b(?:re-?(?:boot|start|install|build|load|creat|open|run|tr[yi]|launch|sett)|un(?:install|check|plug|set)"
@@ -72,6 +84,7 @@ _HANDLE = re.compile(
 )
 """Something that a user can get at without touching the product's code."""
 _TRIED_BY_A_USER = re.compile(r"\b(?:if (?:i|you)|you can|for (?:me|us)|and it works|avoided by \w+ing)\b")
+_MEANS = re.compile(r"\b(?:us(?:ed|ing)|by (?:\w+ly )?\w+ing) \S+ \S")
 _OF_THE_CODE = re.compile(
     r"\b(?:methods?|class(?:es)?|function|constructor|tear ?down|lock around|synchroniz\w+|(?:return|to) null"
     r"|call sites?|assertion|the order of)\b"
@@ -89,7 +102,9 @@ _ONLY_A_LINK = re.compile(r"(?s).{0,60}\b(?:work-? ?around)\W*https?://\S+\W*")
 _FOR_SOMETHING = re.compile(  # … for the tracker's upload limit,
     r" (?:for|to) (?:the|an?|that|another) ((?:[\w'’-]+ ){0,5}?[\w'’-]+)(?:[,:]| is | was | (?:i|we|you) )"
 )
-_FOR_ANOTHER = re.compile(r"(?: for| to)? (?:another|an unrelated|a different|a separate|some other) ")
+_FOR_ANOTHER = re.compile(
+    r"(?: for| to)? (?:another|an unrelated|a different|a separate|some other) | [a-z]{3,}-\d+ by "
+)
 _THE_BUG_ITSELF = re.compile(
     r"\b(?:issue|problem|bug|error|crash|failure|exception|hang|leak|regression|behaviou?r|warning|above|same"
     r"|time|moment|meantime|customer|user|code|example|case|release|version)"
@@ -104,6 +119,11 @@ class Offer(NamedTuple):
     """The whole passage."""
     is_named: bool
     """Whether its writer calls it a workaround."""
+
+    @property
+    def is_announced(self) -> bool:
+        """Whether it has a heading, or says what the workaround is. Such a one is meant for users."""
+        return self.is_named and _IN_PASSING.search(self.sentence.before) is None
 
     @property
     def opening(self) -> str:
@@ -135,23 +155,32 @@ def _is_the_products_own(offer: Offer) -> bool:
 
 def _is_beyond_a_user(offer: Offer) -> bool:
     """Developers also say that a change "fixes it", of what they changed in the code."""
-    if offer.is_named:
+    told = offer.sentence.text.lower()
+    if offer.is_announced or (offer.is_named and _TELLS_THE_READER.search(told)):
         return False
     is_within_reach = _HANDLE.search(offer.opening) or _TRIED_BY_A_USER.search(offer.opening)
-    shows_how = "\n" in offer.text and ";" not in offer.text
-    return not (is_within_reach or shows_how) or _OF_THE_CODE.search(offer.sentence.text.lower()) is not None
+    shows_how = "\n" in offer.text and (offer.is_named or ";" not in offer.text)
+    names_a_means = offer.is_named and _MEANS.search(told)
+    return not (is_within_reach or shows_how or names_a_means) or _OF_THE_CODE.search(told) is not None
 
 
 def _is_vague(offer: Offer) -> bool:
     text = offer.text.lower()
     pointer = _POINTS_BACK.search(text)
     points_back = pointer is not None and not _SAYS_WHAT.search(text, pointer.end())
-    return points_back or (offer.is_named and text.endswith("?")) or _ONLY_A_LINK.fullmatch(text) is not None
+    return (
+        points_back
+        or (offer.is_named and text.endswith(("?", "href=")))
+        or _ONLY_A_LINK.fullmatch(text) is not None
+    )
 
 
 def _is_on_another_topic(offer: Offer) -> bool:
     """It says what it is for, in words that the report does not have."""
-    if _FOR_ANOTHER.match(offer.sentence.after):
+    if (
+        _FOR_ANOTHER.match(offer.sentence.after)
+        and f" {offer.thread.bug.id} ".lower() not in offer.sentence.after
+    ):
         return True
     purpose = _FOR_SOMETHING.match(offer.sentence.after) if offer.is_named else None
     if purpose is None or _THE_BUG_ITSELF.search(purpose[1]) or not offer.sentence.place:

@@ -32,7 +32,7 @@ _NAMED = re.compile(
         r"(?:(?<=can )|(?<=can be )|(?<=to ))(?:avoid(?:ed)?|prevent)"  # you can avoid this by
         r"(?= (?:this|it|the (?:issue|problem|bug|crash|error)|by)\b)",
     )
-    + r"\b(?![./_(=]\w)"  # A name in code, such as workaround.sh, does not count.
+    + r"\b(?![./_=]\w|\((?!s\))\w)"  # A name in code, such as workaround.sh, does not count.
 )
 _QUALIFIER = (
     any_of(
@@ -64,13 +64,15 @@ _INTRODUCES = re.compile(
         rf"(?:to |by |not to |that (?:you|we|i) |(?!being|working|going)\w+ing |for \w+ to |{_ACTS})",
         rf"{_QUALIFIER}, (?:just |simply |you can )?{_ACTS}",  # …, just restart
         r"(?: (?!not |but |and |it )[\w']+){1,7} (?:is|was) to ",
+        r'"?,? which (?:is to|consists of) ',
+        r"(?: for this(?: \w+)?)? [-–] (?:either |just )?" + _ACTS,
         r",? i\.e\.,? \w+ \S+ \S",
         rf"{_QUALIFIER} (?:exists by|is (?:simple|easy)[^.]{{0,20}}(?:[:,]| -)) \w+ \S+ \S",
         r"(?: [\w&]+){0,3},? where (?:you|we|i) (?:can|have to|need to|just) ",
     )
 )
 _ANNOUNCES = re.compile(  # … is as follows:
-    rf"{_QUALIFIER}(?: (?:is|are|would be)(?: (?:to|this|as follows|the following|below|simple))?)?"
+    rf"(?:\(s\))?{_QUALIFIER}(?: (?:is|are|would be)(?: (?:to|this|as follows|the following|below|simple))?)?"
     r"(?: ?\([^()]*\))?(?:[*_ \"]|</\w+>)*(?::|- |---|=|$)"
 )
 _MEANS = re.compile(  # … the crash by clearing the cache
@@ -370,6 +372,10 @@ def _extent(thread: ThreadText, sentence: Sentence, *, promised: bool = False) -
 
 def _says_how(before: str, after: str) -> bool:
     """Whether the words round "workaround" say what to do."""
+    if re.search(r"\bthere(?: is|['’]s) (?:an?|the) (?:\w+ )?$", before) and re.match(
+        r" of \w+ing \S", after
+    ):
+        return True
     if _INTRODUCES.match(after) or _IS_ONE.search(before):
         return True
     if _AS_ONE.search(before):
