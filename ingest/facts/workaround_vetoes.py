@@ -40,6 +40,7 @@ _EDITS_THE_SOURCE = re.compile(
 _WEIGHS_A_DESIGN = re.compile(
     any_of(
         r"\bwe(?: (?:\w+ )?(?:should|could|need to|might|may want|would)|['’]d)\b",
+        r"\bthe idea is\b|\bwe check\b|\b(?:thorough|proper|real) fix will",
         r"\bpropos(?:e|al)\b|\bin theory\b|\bwould be an? (?:\w+ )?way to|\bpackage[ -]private",
         r"\b(?:number of|several|two|few) (?:ways|options|approaches) to get around",
         r"\bwould (?:still )?be available|\bcould (?:\w+ ){0,3}worked[ -]around",
@@ -57,6 +58,7 @@ _SOFTWARE_ACTS = re.compile(  # to get around this, the loader tags each block
     r" (?:the |an? )?\S+(?: \w+)?"
     r" (?:should|could|must|will|needs to|\w{2,}[^s\W]s (?:an?|the|each|all|its|for))\b"
 )
+_IT_WORKS_AROUND = re.compile(r"works around (?:\S+ ){1,4}by |(?:which|that|it|patch|code) works around")
 _NO_PERSON_CAN = re.compile(r"\w (?:can|could|will|must|should|would be able to|possible for \S+ to) $")
 _PERSON = re.compile(
     r"\b(?:i|we|you|one|they|he|she|people|(?:user|customer|developer|admin)s?|anyone|who)\b"
@@ -97,8 +99,19 @@ _POINTS_BACK = re.compile(  # if I remove this setting, …
         r"\b(?:don['’]t|do not) know what\b|^running it\b|\bi (?:updated|changed|edited) the (?:\w+ )?file\.",
     )
 )
-_SAYS_WHAT = re.compile(r"[:=\n`{\"]| to \w+ \w+| (?:from|in) \w+ \w+")
-_ONLY_A_LINK = re.compile(r"(?s).{0,60}\b(?:work-? ?around)\W*https?://\S+\W*")
+_SAYS_WHAT = re.compile(r"[:=\n`{\"]| to (?!have )\w+ \w+| (?:from|in) \w+ \w+")
+_SHORT = 160
+_NAME = re.compile(r"[`{\"<=(_/]|\s'|\d|[a-z][A-Z]|(?<=[a-z] )[A-Z][A-Za-z]|\w\.\w")
+_PLAIN_ACT = re.compile(
+    r"\b(?:instead|manually|by hand|twice|first|then|before|after|each|not|don['’]t|only"
+    r"|(?:us|sett?|add|remov|renam|mov|cop[yi]|press|click|switch|chang|replac|stop|wait|pass|put|kill)\w*)\b"
+    r"(?! \w+ library)"
+)
+_LEAVES_IT_OPEN = re.compile(r"\b(?:something else|appropriate \w+\.|somehow|some other way|accordingly)")
+_ONLY_A_LINK = re.compile(
+    r"(?s)(?:.{0,60}\bwork-? ?around"
+    r"|.{0,200}\b(?:summari[sz]ed|described|listed|discussed) .{0,100})(?:\W*https?://\S+)+"
+)
 _FOR_SOMETHING = re.compile(  # … for the tracker's upload limit,
     r" (?:for|to) (?:the|an?|that|another) ((?:[\w'’-]+ ){0,5}?[\w'’-]+)(?:[,:]| is | was | (?:i|we|you) )"
 )
@@ -149,7 +162,7 @@ def _is_the_products_own(offer: Offer) -> bool:
     subject = _NO_PERSON_CAN.search(before) if offer.is_named else None
     is_no_person = subject is not None and not _PERSON.search(before, max(subject.start() - 30, 0))
     acts = _SOFTWARE_ACTS.match(offer.opening)
-    is_its_deed = (acts and not _PERSON.search(acts[0])) or "works around" in offer.opening
+    is_its_deed = (acts and not _PERSON.search(acts[0])) or _IT_WORKS_AROUND.search(offer.opening)
     return bool(is_no_person or is_its_deed or _IS_BUILT_IN.search(before))
 
 
@@ -172,6 +185,18 @@ def _is_vague(offer: Offer) -> bool:
         points_back
         or (offer.is_named and text.endswith(("?", "href=")))
         or _ONLY_A_LINK.fullmatch(text) is not None
+    )
+
+
+def _names_nothing(offer: Offer) -> bool:
+    """One short sentence without a name, a value or a plain act leaves its reader guessing."""
+    if len(offer.text) > _SHORT or "\n" in offer.text:
+        return False
+    text = offer.text.lower()
+    if _LEAVES_IT_OPEN.search(text):
+        return True
+    return offer.is_named and not (
+        _NAME.search(offer.text) or _HANDLE.search(text) or _PLAIN_ACT.search(text)
     )
 
 
@@ -198,5 +223,6 @@ VETOES: tuple[Callable[[Offer], bool], ...] = (
     _is_the_products_own,
     _is_beyond_a_user,
     _is_vague,
+    _names_nothing,
     _is_on_another_topic,
 )

@@ -63,12 +63,13 @@ _INTRODUCES = re.compile(
         r" (?:(?:simply|just|obviously|currently|of course) )?"
         rf"(?:to |by |not to |that (?:you|we|i) |(?!being|working|going)\w+ing |for \w+ to |{_ACTS})",
         rf"{_QUALIFIER}, (?:just |simply |you can )?{_ACTS}",  # …, just restart
-        r"(?: (?!not |but |and |it )[\w']+){1,7} (?:is|was) to ",
+        r"(?: (?!not |but |and |it )[\w']+){1,7} (?:is|was|(?:may|would|could) be) (?:not )?to ",
+        r" \((?:\w+ly )?\w+ing \S+ \S",
         r'"?,? which (?:is to|consists of) ',
         r"(?: for this(?: \w+)?)? [-–] (?:either |just )?" + _ACTS,
         r",? i\.e\.,? \w+ \S+ \S",
         rf"{_QUALIFIER} (?:exists by|is (?:simple|easy)[^.]{{0,20}}(?:[:,]| -)) \w+ \S+ \S",
-        r"(?: [\w&]+){0,3},? where (?:you|we|i) (?:can|have to|need to|just) ",
+        r"(?: [\w&]+){0,3},? where (?:you|we|i) (?:can|have to|need to|just|use) ",
     )
 )
 _ANNOUNCES = re.compile(  # … is as follows:
@@ -147,7 +148,8 @@ _RESETS = (
 _GERUND = (
     rf"(?:{_RESETS}|enabl|switch|mov|chang|sett|us|add|turn|increas|decreas|renam|runn|rerunn|re-runn|retry"
     r"|roll|replac|clos|unplugg|scal|patch|comment|edit|uncheck|install|upgrad|updat|putt|specify|call|pass"
-    r"|copy|creat|wrapp|export|includ|untick|bump|rais|lower|pinn|skipp)ing"
+    r"|copy|creat|wrapp|export|includ|untick|bump|rais|lower|pinn|skipp"
+    r"|open|sav)ing"
 )
 _ACT_AS_SUBJECT = re.compile(  # simply restarting the pod …
     r"(?:^\W*|(?:\b(?:that|but|however|and|so|though|fyi|fwiw)|[,:]) )"
@@ -228,8 +230,8 @@ _DEED = re.compile(
         r"\b(?:i|we|you)(?:'ve| have)? (?:just |simply |then )?"  # I then deleted
         rf"(?:{_ACTS}|{_GERUND.removesuffix('ing')}e?d?\b|took|ran|made)",
         rf"\b(?:after|by) {_GERUND}",
-        r"\bcopied\b",
-        r"\b(?:when|if|once) [^.,]{3,60} (?:is|are) (?:disabled|enabled|turned o|set to|removed|deleted)",
+        r"\bcopied\b|\bif (?:i|you) (?:re)?(?:build|compile|start|launch)\b",
+        r"\b(?:when|if|once) [^.,]{3,60} (?:is|are) (?:disabled|enabled|turned o|set to|removed|deleted|replace)",
     )
 )
 _WORKS_IF = re.compile(
@@ -387,6 +389,12 @@ def _says_how(before: str, after: str) -> bool:
     if re.search(r"\bcan $", before) and re.match(r"(?: \w+){0,2} (?:like (?:this|so)|as follows):", after):
         return True
     has_article = re.search(r"\b(?:an?|the|this|that|your|my|same) (?:\w+ )?$", before)
+    if (
+        re.match(r" (?:this|it|the)\b", after)
+        and not before.endswith("to ")
+        and _ACT_AS_SUBJECT.match(before)
+    ):
+        return True
     if before.endswith("does ") and _ACT_AS_SUBJECT.search(before):
         return True
     is_verb = not has_article or after.startswith((" it ", " this ")) or re.match(r" by \w+ing ", after)

@@ -247,3 +247,16 @@ def test_related_bugs_are_those_that_the_report_s_readers_can_read(base):
     assert every_one == ["3", "DEV-1", "SUPPORT-2"]
     assert related("https://jira.example.com/browse/DEV") == ["DEV-1"]
     assert related("https://bugs.example.com/show_bug.cgi?id=3") == ["3"]
+
+
+@pytest.mark.parametrize(
+    ("product", "likely", "host"),
+    [("store", "Store", "bugs.example.com"), ("OpenShift", "OCPBUGS", "jira.example.com"), ("Gearbox", None, None)],
+)  # fmt: skip
+def test_the_product_limits_the_likely_product_and_the_tracker(base, product, likely, host):
+    fill(base)
+    address = "https://jira.example.com/browse/OCPBUGS-1"
+    base.add(Bug(tracker="jira.example.com", id="OCPBUGS-1", url=address, title="Slow", product="OCPBUGS"))
+    draft = base.draft(LOG, product=product)
+    assert (draft.likely_product, draft.url and urlsplit(draft.url).hostname) == (likely, host)
+    assert ("Keys" in draft.components) == (likely == "Store")

@@ -1,6 +1,6 @@
 import pytest
 
-from ingest.fix_claims import claimed_bugs
+from ingest.fix_claims import claimed_bugs, reverted_bugs
 
 REPO = "github.com/acme/widget"
 
@@ -79,3 +79,18 @@ def test_the_sentence_is_kept_and_an_unknown_tracker_is_local():
 
 def test_another_repository_is_on_the_same_host():
     assert claimed_bugs("Fixes a/b#1", "git.example.com/c/d")[0][0] == "git.example.com/a/b:1"
+
+
+@pytest.mark.parametrize(
+    ("title", "fixed", "reverted"),
+    [
+        ("Gear-12: oil it", "GEAR-12", None), ("Backport GEAR-12 to 3.4", "GEAR-12", None),
+        ("Oil the gear (GEAR-12)", "GEAR-12", None), ("HW_2-7: slow the fan", "HW_2-7", None),
+        ('Revert "GEAR-12: oil it"', None, "GEAR-12"), ("Reverting the patch for GEAR-12", None, "GEAR-12"),
+        ("GEAR-12. Revert because it hangs", None, "GEAR-12"), ("GEAR-13. Revert GEAR-12", "GEAR-13", "GEAR-12"),
+        ("GEAR-13. Revert to the old parser", "GEAR-13", None), ("Prepare 3.4.7 (after GEAR-12)", None, None),
+    ],
+)  # fmt: skip
+def test_titles_of_backports_and_reverts(title, fixed, reverted):
+    assert [key for key, _ in claimed_bugs(title, None)] == [f"local:{fixed}"] * bool(fixed)
+    assert reverted_bugs(title, None) == [f"local:{reverted}"] * bool(reverted)

@@ -1,6 +1,6 @@
 import pytest
 
-from kb import Bug, Change, Link
+from kb import Bug, Change, Comment, Link
 
 ERROR = "ERROR cannot renew lease for volume ledger: quorum token was revoked by the arbiter"
 FIXED = {"title": "Lease is lost", "description": ERROR, "status": "CLOSED", "resolution": "ERRATA"}
@@ -58,3 +58,64 @@ def test_the_fix_for_the_askers_release_comes_first(base_of):
         ),
     )
     assert [fix.url for fix in base.lookup(ERROR, version="4.6.1").matches[0].fixes] == urls[::-1]
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours", "has_fix"),
+    [
+        ("Ledger", "Gearbox", None), ("Ledger", "ledger", True), ("Ledger", None, True), (None, "Ledger", True),
+        ("LEDGER", "Apache Ledger", True), ("example/ledger", "Ledger", True), ("example/ledger", "example/gearbox", None),
+        ("OCPBUGS", "OpenShift", True), ("OpenShift Container Platform", "OKD", True),
+    ],
+)  # fmt: skip
+def test_versions_are_compared_only_within_a_product(base_of, theirs, ours, has_fix):
+    base = base_of(Bug(id=1, product=theirs, versions=["4.7.0"], fixed_in=["4.7.1"], **FIXED))
+    match = base.lookup(ERROR, version="4.7.2", product=ours).matches[0]
+    assert (match.has_fix, match.verdict == "regression", match.release) == (
+        has_fix,
+        bool(has_fix),
+        has_fix and "same",
+    )
+
+
+@pytest.mark.parametrize(("product", "has_fix"), [("OCPBUGS", True), ("OKD", True), ("Ledger", None)])
+def test_a_detected_product_limits_the_detected_version(base_of, tmp_path, product, has_fix):
+    log = tmp_path / "install.log"
+    log.write_text(f'level=debug msg="OpenShift Installer 4.7.2"\n{ERROR}\n')
+    base = base_of(Bug(id=1, product=product, fixed_in=["4.7.1"], **FIXED))
+    assert base.lookup(files=[log]).matches[0].has_fix is has_fix
+
+
+PULL = "https://github.com/example/ledger/pull/7"
+
+
+@pytest.mark.parametrize(
+    ("reports", "answers"),
+    [
+        ([f"We had to revert {PULL} in 2.5.1 because it was slow."], [True, False, False, None]),
+        (["The fix was reverted in 2.5.1."], [True, False, False, None]),
+        (["The fix was reverted in 2.5.1.", "Fixed in 2.5.2."], [True, False, True, True]),
+        (["I have reverted the patch."], [None] * 4),
+        (["I have reverted the patch.", "Committed the new one."], [True] * 4),
+        ([f"Should we revert {PULL} in 2.5.1?"], [True] * 4),
+        (["We reverted https://github.com/example/ledger/pull/3 in 2.5.1."], [True] * 4),
+    ],
+)
+def test_a_revert_that_the_thread_reports(base, reports, answers):
+    base.add(Bug(id=1, comments=[f"Fixed in 2.5.0 by {PULL}", *reports], **FIXED))
+    assert [base.facts(1, version=name).has_fix for name in ("2.5.0", "2.5.1", "2.5.2", "2.6.0")] == answers
+
+
+@pytest.mark.parametrize(("listed", "has_fix"), [("3.5.3", None), ("3.5.4-beta", False)])
+def test_a_beta_lacks_the_fix_where_the_tracker_lists_it_apart(base, listed, has_fix):
+    base.add(Bug(id=1, product="Ledger", fixed_in=["3.5.4"], **FIXED))
+    base.add(Bug(id=2, product="Ledger", title="Slow", versions=[listed]))
+    assert base.facts(1, version="3.5.4-beta").has_fix is has_fix
+
+
+def test_people_read_the_trackers_number_of_a_comment(base_of):
+    advice = Comment("As a workaround, restart the arbiter on each node.", number=3)
+    base = base_of(Bug(id=1, comments=[Comment("Same here.", number=1), advice], **FIXED))
+    answer = base.lookup(ERROR)
+    assert "comment 3" in answer.to_markdown()
+    assert answer.to_dict()["matches"][0]["workarounds"][0]["comment"] == 2
