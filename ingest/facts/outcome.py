@@ -65,7 +65,12 @@ _UNFIXED = {
     "WORKSFORME": r"(?:can['’]?t|cannot|could(?: not|n['’]t)|unable to|not) repro(?:duce|ducible)?\b",
 }
 _UNFIXED_REASON = re.compile("|".join(f"(?P<{name}>{words})" for name, words in _UNFIXED.items()))
-_CLOSES = re.compile(r"\bclos(?:e|ed|ing)\b")
+_CLOSES = re.compile(  # I'll close, or this issue has been closed
+    r"(?m)\bclosing\b(?! the (?!issue|bug|ticket))|\bclose (?:this|it|the (?:issue|bug|ticket)|for now|as)\b"
+    r"|(?:ll|will|to) close\W*$"
+    r"|(?:^|[.!] |\b(?:issue|this|it|ticket|bug) (?:\w+ ){0,3}|auto\w*[ -])closed\b"
+)
+_OF_THIS = re.compile(r".{0,20}\bdup\w* of this\b")
 _TELLS_OF_A_FIX = re.compile(
     r"\b(?:fixed|resolved (?:in|by|with)|addressed|merged|released|shipped|landed|implemented)\b"
 )
@@ -191,7 +196,7 @@ def _closing_reason(thread: ThreadText, links: list[Link]) -> Inference | None:
         for found in _UNFIXED_REASON.finditer(thread.lower, first, last):
             sentence = thread.sentence(*found.span())
             is_gone_now = found.lastgroup == "WORKSFORME" and _ANY_MORE.search(sentence.after)
-            is_of_another = ANOTHER_BUG.search(sentence.before) or sentence.after.startswith(" this")
+            is_of_another = ANOTHER_BUG.search(sentence.before) or _OF_THIS.match(found[0] + sentence.after)
             if _is_told(thread, found) and not (is_gone_now or is_of_another):
                 return sentence.infer("resolution", found.lastgroup or "")
     return None

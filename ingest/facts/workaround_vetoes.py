@@ -100,14 +100,7 @@ _POINTS_BACK = re.compile(  # if I remove this setting, …
     )
 )
 _SAYS_WHAT = re.compile(r"[:=\n`{\"]| to (?!have )\w+ \w+| (?:from|in) \w+ \w+")
-_SHORT = 160
-_NAME = re.compile(r"[`{\"<=(_/]|\s'|\d|[a-z][A-Z]|(?<=[a-z] )[A-Z][A-Za-z]|\w\.\w")
-_PLAIN_ACT = re.compile(
-    r"\b(?:instead|manually|by hand|twice|first|then|before|after|each|not|don['’]t|only"
-    r"|(?:us|sett?|add|remov|renam|mov|cop[yi]|press|click|switch|chang|replac|stop|wait|pass|put|kill)\w*)\b"
-    r"(?! \w+ library)"
-)
-_LEAVES_IT_OPEN = re.compile(r"\b(?:something else|appropriate \w+\.|somehow|some other way|accordingly)")
+_LEAVES_IT_OPEN = re.compile(r"\b(?:something else|appropriate \w+\.|somehow|some other way)")
 _ONLY_A_LINK = re.compile(
     r"(?s)(?:.{0,60}\bwork-? ?around"
     r"|.{0,200}\b(?:summari[sz]ed|described|listed|discussed) .{0,100})(?:\W*https?://\S+)+"
@@ -181,23 +174,9 @@ def _is_vague(offer: Offer) -> bool:
     text = offer.text.lower()
     pointer = _POINTS_BACK.search(text)
     points_back = pointer is not None and not _SAYS_WHAT.search(text, pointer.end())
-    return (
-        points_back
-        or (offer.is_named and text.endswith(("?", "href=")))
-        or _ONLY_A_LINK.fullmatch(text) is not None
-    )
-
-
-def _names_nothing(offer: Offer) -> bool:
-    """One short sentence without a name, a value or a plain act leaves its reader guessing."""
-    if len(offer.text) > _SHORT or "\n" in offer.text:
-        return False
-    text = offer.text.lower()
-    if _LEAVES_IT_OPEN.search(text):
-        return True
-    return offer.is_named and not (
-        _NAME.search(offer.text) or _HANDLE.search(text) or _PLAIN_ACT.search(text)
-    )
+    is_open = "\n" not in text and _LEAVES_IT_OPEN.search(text)
+    is_unfinished = offer.is_named and text.endswith(("?", "href="))
+    return bool(points_back or is_open or is_unfinished or _ONLY_A_LINK.fullmatch(text))
 
 
 def _is_on_another_topic(offer: Offer) -> bool:
@@ -223,6 +202,5 @@ VETOES: tuple[Callable[[Offer], bool], ...] = (
     _is_the_products_own,
     _is_beyond_a_user,
     _is_vague,
-    _names_nothing,
     _is_on_another_topic,
 )

@@ -97,6 +97,7 @@ _FOR_THOSE_WHO_NEED = re.compile(  # for anyone looking for a …
     r"\b(?:for|if) (?:those|anyone|anybody|people|others|you)(?: \w+){0,2}"
     r" (?:needs?|needing|looking for) an? (?:\w+ )?$"
 )
+_NONE = re.compile(r"\bno (?:\w+ )?$")
 _ALL_BUT = re.compile(r"(?: for \w+)?,? (?:other than|except(?: for)?|besides|apart from) (?:to )?\w+ \S")
 _URL = re.compile(r"https?://\S+")
 _UNDERLINE = re.compile(r"[ \t\r]*\n[-=~]{3,}")
@@ -231,7 +232,8 @@ _DEED = re.compile(
         rf"(?:{_ACTS}|{_GERUND.removesuffix('ing')}e?d?\b|took|ran|made)",
         rf"\b(?:after|by) {_GERUND}",
         r"\bcopied\b|\bif (?:i|you) (?:re)?(?:build|compile|start|launch)\b",
-        r"\b(?:when|if|once) [^.,]{3,60} (?:is|are) (?:disabled|enabled|turned o|set to|removed|deleted|replace)",
+        r"\b(?:when|if|once) [^.,]{3,60} (?:is|are)"
+        r" (?:disabled|enabled|turned o|set to|removed|deleted|replace)",
     )
 )
 _WORKS_IF = re.compile(
@@ -316,11 +318,7 @@ def _named(thread: ThreadText) -> Iterator[tuple[Sentence, int, bool]]:
         sentence = thread.sentence(*found.span())
         before = _URL.sub("", sentence.before)
         clause = subject_of(before)
-        if (
-            re.search(r"\bno (?:\w+ )?$", before)
-            and _ALL_BUT.match(sentence.after)
-            and _is_report(sentence, "")
-        ):
+        if _NONE.search(before) and _ALL_BUT.match(sentence.after) and _is_report(sentence, ""):
             yield sentence, _extent(thread, sentence), True
             continue
         is_lacking = _LACKING.search(clause[-30:]) and not _FOR_THOSE_WHO_NEED.search(before)
@@ -374,9 +372,7 @@ def _extent(thread: ThreadText, sentence: Sentence, *, promised: bool = False) -
 
 def _says_how(before: str, after: str) -> bool:
     """Whether the words round "workaround" say what to do."""
-    if re.search(r"\bthere(?: is|['’]s) (?:an?|the) (?:\w+ )?$", before) and re.match(
-        r" of \w+ing \S", after
-    ):
+    if _FOUND_ONE.search(before) and re.match(r" of \w+ing \S", after):
         return True
     if _INTRODUCES.match(after) or _IS_ONE.search(before):
         return True
@@ -389,13 +385,8 @@ def _says_how(before: str, after: str) -> bool:
     if re.search(r"\bcan $", before) and re.match(r"(?: \w+){0,2} (?:like (?:this|so)|as follows):", after):
         return True
     has_article = re.search(r"\b(?:an?|the|this|that|your|my|same) (?:\w+ )?$", before)
-    if (
-        re.match(r" (?:this|it|the)\b", after)
-        and not before.endswith("to ")
-        and _ACT_AS_SUBJECT.match(before)
-    ):
-        return True
-    if before.endswith("does ") and _ACT_AS_SUBJECT.search(before):
+    is_said_of_an_act = before.endswith("does ") or re.match(r" (?:this|it|the)\b", after)
+    if is_said_of_an_act and not before.endswith("to ") and _ACT_AS_SUBJECT.match(before):
         return True
     is_verb = not has_article or after.startswith((" it ", " this ")) or re.match(r" by \w+ing ", after)
     return bool(is_verb and _MEANS.match(after))

@@ -261,15 +261,14 @@ def test_an_svn_revision_joins_its_git_commit(base, git):  # noqa: F811
         ("https://example.com/fork/commit/1a2b3c4d5e", [2]), ("r130107", []),
     ],
 )  # fmt: skip
-def test_a_typed_change_finds_the_stored_one(base, typed, positions):
+def test_a_typed_change_finds_the_stored_one(typed, positions):
     stored = [
         Change(PR),
         Change("https://example.com/gear/commit/1a2b3c4d5e", revision="1301079"),
         Change("revision:1301079"),
     ]
-    base.add(Bug(id=1, title="Lease", changes=stored))
-    with base._database.reading() as connection:
-        assert [position for _, position in changes.named(connection, typed)] == positions
+    named = [changes.names_change(typed, change.url, change.revision) for change in stored]
+    assert [position for position, is_named in enumerate(named, 1) if is_named] == positions
 
 
 @pytest.mark.parametrize(

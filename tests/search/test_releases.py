@@ -94,23 +94,25 @@ PULL = "https://github.com/example/ledger/pull/7"
     [
         ([f"We had to revert {PULL} in 2.5.1 because it was slow."], [True, False, False, None]),
         (["The fix was reverted in 2.5.1."], [True, False, False, None]),
-        (["The fix was reverted in 2.5.1.", "Fixed in 2.5.2."], [True, False, True, True]),
+        (["The fix was reverted in 2.5.1.", "Fixed in 2.5.2."], [True, False, True, None]),
         (["I have reverted the patch."], [None] * 4),
         (["I have reverted the patch.", "Committed the new one."], [True] * 4),
         ([f"Should we revert {PULL} in 2.5.1?"], [True] * 4),
         (["We reverted https://github.com/example/ledger/pull/3 in 2.5.1."], [True] * 4),
     ],
 )
-def test_a_revert_that_the_thread_reports(base, reports, answers):
-    base.add(Bug(id=1, comments=[f"Fixed in 2.5.0 by {PULL}", *reports], **FIXED))
-    assert [base.facts(1, version=name).has_fix for name in ("2.5.0", "2.5.1", "2.5.2", "2.6.0")] == answers
+def test_a_revert_that_the_thread_reports(base_of, reports, answers):
+    base = base_of(Bug(id=1, comments=[f"Fixed in 2.5.0 by {PULL}", *reports], **FIXED))
+    assert [
+        base.family_facts(1, version=name).has_fix for name in ("2.5.0", "2.5.1", "2.5.2", "2.6.0")
+    ] == answers
 
 
 @pytest.mark.parametrize(("listed", "has_fix"), [("3.5.3", None), ("3.5.4-beta", False)])
-def test_a_beta_lacks_the_fix_where_the_tracker_lists_it_apart(base, listed, has_fix):
-    base.add(Bug(id=1, product="Ledger", fixed_in=["3.5.4"], **FIXED))
+def test_a_beta_lacks_the_fix_where_the_tracker_lists_it_apart(base_of, listed, has_fix):
+    base = base_of(Bug(id=1, product="Ledger", fixed_in=["3.5.4"], **FIXED))
     base.add(Bug(id=2, product="Ledger", title="Slow", versions=[listed]))
-    assert base.facts(1, version="3.5.4-beta").has_fix is has_fix
+    assert base.family_facts(1, version="3.5.4-beta").has_fix is has_fix
 
 
 def test_people_read_the_trackers_number_of_a_comment(base_of):

@@ -94,9 +94,11 @@ def test_a_release_holds_a_fix_if_its_tag_does(base, tmp_path, seed):
     mended = {number for number in range(1, 11) if base.get(f"GEAR-{number}").changes}
     assert len(mended) > 5 < len(history.releases)
     for number in mended:
-        answers = {name: base.facts(f"GEAR-{number}", version=name).has_fix for name in history.releases}
+        answers = {
+            name: base.family_facts(f"GEAR-{number}", version=name).has_fix for name in history.releases
+        }
         assert answers == {name: number in held for name, held in history.releases.items()}
-        assert all(answers[name.removeprefix("v")] for name in base.facts(f"GEAR-{number}").fixed_in)
+        assert all(answers[name.removeprefix("v")] for name in base.family_facts(f"GEAR-{number}").fixed_in)
 
 
 @pytest.fixture
@@ -126,7 +128,7 @@ def told(base, history, tmp_path):
     def told(number=1, **fields):
         base.add(Bug(id=f"GEAR-{number}", title="It breaks", **FIXED | fields))
         base.ingest(git=history.write(tmp_path / "gear.git"))
-        return lambda version=None: base.facts(f"GEAR-{number}", version=version)
+        return lambda version=None: base.family_facts(f"GEAR-{number}", version=version)
 
     return told
 
@@ -176,7 +178,7 @@ def test_a_cherry_pick_of_a_cited_commit_is_a_fix(base, history, tmp_path):
     git("tag", "release-3.4.8", git("commit-tree", "-p", "branch-3.4", "-m", message, "master^{tree}"))
     base.add(Bug(id="GEAR-9", title="It breaks", changes=[Change(f"commit:{sha}", "fix")], **FIXED))
     base.ingest(git=path)
-    assert base.facts("GEAR-9").fixed_in == ["3.4.8"]
+    assert base.family_facts("GEAR-9").fixed_in == ["3.4.8"]
 
 
 @pytest.mark.parametrize(
