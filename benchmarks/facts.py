@@ -2,7 +2,7 @@
 
     python benchmarks/facts.py corpora [--half develop] [--misses KIND]
 
-Causes also have a `fresh` sample, which `--half fresh` scores. A cause that was labelled as borderline is
+Causes and workarounds also have a `fresh` sample, which `--half fresh` scores. What was labelled as borderline is
 counted apart: `strict` is the precision where it is wrong.
 """
 
@@ -101,6 +101,8 @@ def score(kind: str, bugs: Bugs, sample: list[dict[str, str]], show_misses: bool
         name = row["corpus"], row["bug"]
         labels = [RAW[name][place][start:end] for place, start, end in spans(row["spans"])]
         found = found_in(kind, add_facts(bugs[name]))
+        if kind == "workarounds" and row["half"] == "fresh":
+            found = found[:1]  # Advice quotes the first, and only that one was labelled.
         wrong = [one for one in found if not any(is_right(kind, one, label) for label in labels)]
         unclear = [RAW[name][place][start:end] for place, start, end in spans(row.get("borderline", ""))]
         count["borderline"] += sum(any(overlap(one, label) for label in unclear) for one in wrong)
