@@ -39,7 +39,9 @@ databases:
         columns:
           role: A fix, the cause, or only a mention. When the text is unclear, it is a mention.
           evidence: The sentence or field that gives the role.
-          release: The first tag that holds the change.
+          release: The tag of the lowest release that holds the change.
+          clone: The repository whose history told of the change.
+          spans: The releases that hold the change, each span from its first to the first that does not.
           proposed: 1 for a change that is handed in as the fix, but not known to be merged.
           revision: The svn revision that a git commit was made from.
       stub_changes:

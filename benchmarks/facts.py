@@ -2,8 +2,8 @@
 
     python benchmarks/facts.py corpora [--half develop] [--misses KIND]
 
-Causes and workarounds also have a `fresh` sample, which `--half fresh` scores. What was labelled as borderline is
-counted apart: `strict` is the precision where it is wrong.
+Causes and workarounds also have a `fresh` sample, which `--half fresh` scores. What was labelled as
+borderline is counted apart: `strict` is the precision where it is wrong.
 """
 
 import argparse

@@ -7,7 +7,10 @@ from ingest.keys import split_key
 from ingest.references import JIRA_KEY, bugs_at
 
 _SENTENCE_CHARS = 300
-_BRANCH_TAG = re.compile(r"\[[^\[\]]{1,60}\]:? ?|\((?:release|backport)[^()]{0,40}\):? ?", re.IGNORECASE)
+_BRANCH_TAG = re.compile(  # [4.7], (backport) or branch-3.4:
+    r"\[[^\[\]]{1,60}\]:? ?|\((?:release|backport)[^()]{0,40}\):? ?|(?:branch-)?\d+\.[\d.x]+ ?(?::|--?) ",
+    re.IGNORECASE,
+)
 # What stands before the bugs that are fixed, as in `Fixes #12`, `Closes-Bug: 12` and `Bug-Url: …`.
 _VERB = re.compile(
     r"""\b (?: (?:fix(?:e[sd])? | close[sd]? | resolve[sd]?) (?:-bug | \ for)? \*{0,2}

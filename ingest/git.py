@@ -114,8 +114,9 @@ def read_history(
     def change(url: str, evidence: str, held: int, in_force: int) -> Change:
         made = Change(url, "mention", evidence, state="reverted", clone=clone, spans=writer.spans(in_force))
         # The trunk has the last word; for a backport, its branch; with no branch, the highest tag.
-        deciding = held & ~tags_and_branches or held & ~all_tags or 1 << held.bit_length() - 1
-        if not deciding & in_force:
+        trunk = held & ~tags_and_branches
+        deciding = trunk or held & ~all_tags or 1 << held.bit_length() - 1
+        if trunk & ~in_force or not deciding & in_force:
             return made
         released = in_force & finals or in_force & all_tags
         release = tags[(released & -released).bit_length() - 1].name if released else None
@@ -123,7 +124,7 @@ def read_history(
 
     changes: dict[str, dict[str, Change]] = defaultdict(dict)
     for commit in reversed(commits.values()):
-        for key, sentence in commit.claims if commit.held else ():
+        for key, sentence in commit.claims:
             found = []
             if web and (pull := _pull_request(commit)):
                 found.append(change(f"{web}/{pull.pull}", sentence, pull.held, _pull_in_force(pull, key)))
@@ -307,8 +308,10 @@ def _apply_reverts(commits: dict[str, _Commit]) -> None:
     by_name = {sha[:7]: commit for sha, commit in commits.items()}
     by_revision = {f"r{commit.revision}": commit for commit in commits.values() if commit.revision}
     titles: dict[str, int] = defaultdict(int)
+    quoted_titles = set(map(_reverted_title, commits.values()))
     for commit in commits.values():
-        titles[commit.title] |= commit.held
+        if commit.title in quoted_titles:
+            titles[commit.title] |= commit.held
     by_title: dict[str, int] = defaultdict(int)
     by_bug: dict[str, int] = defaultdict(int)
     for commit in commits.values():
@@ -328,13 +331,17 @@ def _apply_reverts(commits: dict[str, _Commit]) -> None:
                 target.undone |= commit.in_force
                 unexplained &= ~target.held
         # A squashed or cherry-picked revert names no commit of its own branch, only the title or the bug.
-        quoted = _REVERTED_TITLE.search(commit.title)
-        title = _SQUASHED_PULL.sub("", quoted[1]) if quoted else None
+        title = _reverted_title(commit)
         if title and unexplained:
             by_title[title] |= unexplained
         if unexplained and commit.unfixes and not titles.get(title or "", 0) & unexplained:
             for key in commit.unfixes:
                 by_bug[key] |= unexplained
+
+
+def _reverted_title(commit: _Commit) -> str | None:
+    quoted = _REVERTED_TITLE.search(commit.title)
+    return _SQUASHED_PULL.sub("", quoted[1]) if quoted else None
 
 
 def _pull_request(commit: _Commit) -> _Commit | None:

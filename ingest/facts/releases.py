@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from ingest.facts.delivery import ANY_CHANGE
 from ingest.facts.thread import ANOTHER_BUG, Sentence, ThreadText, denied, last_clause
 from ingest.logs.vocabulary import any_of
 from ingest.model import REVERTED, Bug, Inference
@@ -135,10 +136,15 @@ def find_reverted_in(thread: ThreadText, reverts: list[Sentence]) -> list[Infere
         found = _REVERTED_IN.search(thread.lower, sentence.start, sentence.end)
         is_ours = found and _is_products(thread, found["owner"]) is not False
         release = thread.text[slice(*found.span("version"))] if found and is_ours else ""
-        later = thread.sentences_with(_FIXED_AGAIN, *_FIXED_AGAIN_WORDS)
-        is_fixed_again = any(
-            report.start >= sentence.end and _is_news_of_a_fix(report) for report in later
-        ) or _PUT_BACK.search(sentence.text.lower())
+        news = list(filter(_is_news_of_a_fix, thread.sentences_with(_FIXED_AGAIN, *_FIXED_AGAIN_WORDS)))
+        # With no fix before it, what was reverted is the cause, and the revert is the fix.
+        is_of_a_fix = (
+            release or ANY_CHANGE.search(sentence.text) or any(n.end <= sentence.start for n in news)
+        )
+        if not sentence.place or not is_of_a_fix:
+            continue
+        is_put_back = _PUT_BACK.search(sentence.text.lower())
+        is_fixed_again = is_put_back or any(report.start >= sentence.end for report in news)
         is_exact = release.count(".") > 1 and release not in thread.bug.fixed_in
         if is_exact or not is_fixed_again:
             facts.setdefault(release, sentence.infer(REVERTED, release))
@@ -146,7 +152,8 @@ def find_reverted_in(thread: ThreadText, reverts: list[Sentence]) -> list[Infere
 
 
 def _is_news_of_a_fix(report: Sentence) -> bool:
-    return not (report.unsure or denied(last_clause(report.before)) or "revert" in report.text.lower())
+    is_unsure = report.unsure or denied(last_clause(report.before))
+    return bool(report.place) and not is_unsure and "revert" not in report.text.lower()
 
 
 def _tagged(bug: Bug, named: list[str]) -> list[Inference]:

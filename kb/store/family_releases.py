@@ -25,6 +25,7 @@ class FamilyReleases:
         self.products = {name for bug in own for name in product_names(bug)} | {*filter(None, [product])}
         """The names that may stand before a version's number, for `ingest.versions`."""
         self._catalogue = catalogue
+        self._own_repositories: dict[str, bool] = {}
 
     @cached_property
     def fixed_in(self) -> list[str]:
@@ -93,11 +94,18 @@ class FamilyReleases:
         return list(fixed_in(bug, self._fixes([bug])))
 
     def _fixes(self, bugs: Sequence[Bug]) -> list[Change]:
-        """Without those of repositories that count their releases their own way."""
+        """Those that a tag may hold, but for repositories that count their releases their own way."""
         changes = (change for bug in bugs if not is_reopened(bug) for change in bug.changes)
-        return [change for change in changes if is_or_was_fix(change) and self._is_products(change)]
+        tagged = (change for change in changes if change.clone or change.release)
+        return [change for change in tagged if is_or_was_fix(change) and self._is_products(change)]
 
     def _is_products(self, change: Change) -> bool:
+        name = change.clone or change.url
+        if name not in self._own_repositories:
+            self._own_repositories[name] = self._has_products_tags(change)
+        return self._own_repositories[name]
+
+    def _has_products_tags(self, change: Change) -> bool:
         """By the repository's name, or by tags that follow closely on a version that the bugs name."""
         repository = re.sub(r"(?:/-)?/(?:commit|pull|merge_requests)/\w+$", "", change.url).lower()
         names = {name.lower() for bug in self.bugs for name in (bug.tracker, bug.product) if name}
@@ -143,9 +151,7 @@ class FamilyReleases:
         if len(unseen) == len(versions):
             # The tracker's only line opened without the commit: the fix missed its milestone.
             unseen = [name for name in unseen if any(versions[name].numbers[2:])]
-        return not any(line == line_of(version) for line in seen_lines) and bool(
-            has_fix(version, unseen, self.products)
-        )
+        return line_of(version) not in seen_lines and bool(has_fix(version, unseen, self.products))
 
     def _by_name(self, version: str) -> bool | None:
         read = read_version(version, self.products)
@@ -172,12 +178,18 @@ class FamilyReleases:
 
     def _despite_reverts(self, version: str) -> bool | None:
         """What is left of a yes, once the reverts that the threads report are counted."""
-        knows_a_revert = any(change.state == "reverted" for change in self._fixes(self.bugs))
+        if any(change.state == "reverted" and change.clone for change in self._fixes(self.bugs)):
+            return True  # Git has seen the revert, and knows better which releases it reached.
         for bug, reverted_in in self._reverts:
             if not reverted_in:
-                if knows_a_revert or self._is_fixed_by_another(version, bug):
+                if self._is_fixed_by_another(version, bug):
                     continue
                 return None
+            if reverted_in.count(".") < 2:
+                # A branch's name does not tell which of its releases came after the revert.
+                if self.same_line(version, reverted_in):
+                    return None
+                continue
             is_past_it = has_fix(version, [reverted_in], self.products)
             later = [name for name in self._names if has_fix(reverted_in, [name], self.products) is False]
             if is_past_it is False or has_fix(version, later, self.products):

@@ -84,7 +84,7 @@ def test_another_repository_is_on_the_same_host():
 @pytest.mark.parametrize(
     ("title", "fixed", "reverted"),
     [
-        ("Gear-12: oil it", "GEAR-12", None), ("Backport GEAR-12 to 3.4", "GEAR-12", None),
+        ("Gear-12: oil it", "GEAR-12", None), ("branch-3.4: GEAR-12. Oil it", "GEAR-12", None), ("Backport GEAR-12 to 3.4", "GEAR-12", None),
         ("Oil the gear (GEAR-12)", "GEAR-12", None), ("HW_2-7: slow the fan", "HW_2-7", None),
         ('Revert "GEAR-12: oil it"', None, "GEAR-12"), ("Reverting the patch for GEAR-12", None, "GEAR-12"),
         ("GEAR-12. Revert because it hangs", None, "GEAR-12"), ("GEAR-13. Revert GEAR-12", "GEAR-13", "GEAR-12"),

@@ -95,6 +95,7 @@ PULL = "https://github.com/example/ledger/pull/7"
         ([f"We had to revert {PULL} in 2.5.1 because it was slow."], [True, False, False, None]),
         (["The fix was reverted in 2.5.1."], [True, False, False, None]),
         (["The fix was reverted in 2.5.1.", "Fixed in 2.5.2."], [True, False, True, None]),
+        (["I have reverted the patch from branch-2.5."], [None, None, None, True]),
         (["I have reverted the patch."], [None] * 4),
         (["I have reverted the patch.", "Committed the new one."], [True] * 4),
         ([f"Should we revert {PULL} in 2.5.1?"], [True] * 4),
