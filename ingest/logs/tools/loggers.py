@@ -145,6 +145,11 @@ LOG4J = Tool(
             )
             + r")?(?: - )?",
         ),
+        # A field of the context may stand before the level, as in ZooKeeper's [myid:1] - ERROR
+        Prefix("log4j", "[", rf"\[\w++[:=][^\]]{{0,40}}+\] -(?= {LEVELS} )"),
+        Prefix("log4j", "(", r"\([\w-]*?[Tt]hread-\d++\)(?= [^\[])"),  # JBoss: (pool-2-thread-1)
+        # Hadoop relays a task's output: attempt_200710112103_0001_m_000015_1:
+        Prefix("task", "at", r"(?:attempt|task)_\d++_\d++_[mr]_\d++_\d++:(?= )"),
     ),
     record_starts=(
         rf"\d\d[\d/-]{{6,8}}[T ]\d\d:\d\d:[\d.,Z]++ ++\[?{LEVELS}",  # 2024-04-02 09:00:01,5 INFO
@@ -195,7 +200,7 @@ _TIME_IN_BRACKETS = any_of(
     rf"{DATE}?{CLOCK}:? (?P<level>{LEVELS}|ERR|FTL|WRN|INF|DBG)(?: ++[\w:]++|/[\w-]++)?",
 )
 _MARKUP = any_of(
-    r"\{(?:code|noformat|quote|panel)(?::[^}]{0,80})?\}",  # {code:java}
+    r"\{(?:code|noformat|quote|panel|color)(?::[^}]{0,80})?\}",  # {code:java}
     r"```\w{0,12}$|```|~~~++",
     r"bq\. ",
     r"(?:</?(?:p|pre|code|br)>)++",
@@ -217,9 +222,12 @@ COMMON_FORMS = Tool(
         Prefix(
             "time",
             digits + "[",
-            rf"\[?{DATE}?{CLOCK}\]?(?:[:,]| [-|](?= ))?(?:\s|$|(?=\[))(?: *+{_AFTER_TIME})?",
+            rf"\[?{DATE}?{CLOCK}\]?(?:[:,]| [-|](?= ))?(?:\s|$|(?=\[)|(?<=\])(?=[A-Z]))(?: *+{_AFTER_TIME})?",
         ),
         Prefix("level", "[", rf"(?i)\[ ?(?:\w++:)?(?P<level>{LEVELS}) *+\](?: ?:(?!:))?"),  # [core:error]
+        Prefix(
+            "level", "EWF", r"(?P<level>ERROR|WARN|FATAL)\](?: ?:(?!:))?"
+        ),  # A paste has lost the bracket.
         Prefix("level", "<", r"<(?P<level>trace|debug|info|warn|error)>"),
         # [Store], or [Shop(  812)]
         Prefix("tag", "[", r"\[(?!Errno|-)[A-Za-z][\w./:-]{0,120}+(?: *+\( *+\d++\)| ++)?\](?::|(?=\s))"),

@@ -1,7 +1,7 @@
 """The runtimes that print an exception above its frames: Java, Android, .NET, JavaScript, Ruby and PHP."""
 
 from re import Match
-from string import digits
+from string import ascii_uppercase, digits
 
 from ingest.logs.masks import NAME_CHARS, mask_frame, mask_message
 from ingest.logs.model import (
@@ -111,6 +111,8 @@ JVM = Tool(
     lead_ins=(r'exception in thread "[^"]{0,200}" ',),
 )
 
+_LOGCAT_TAG = r"[A-Z][a-z\d]++[A-Z]\w++(?<!Error)(?<!Exception)"
+
 ANDROID = Tool(
     prefixes=(
         # E/Store(  812):
@@ -124,7 +126,10 @@ ANDROID = Tool(
             "logcat", digits, r"\d++(?: ++\d++|-\d++/\S++) (?:(?P<level>[VDIWEFA]) [^:]{1,60}+:|(?=[A-Z]/))"
         ),
         Prefix("android-tag", "ASMT", r"(?:AndroidRuntime|System\.err|MonoDroid|Ti[A-Z]\w++):(?=\s|$)"),
-        Prefix("android-thread", "(", r"\([\w$:./ -]{1,80}\) \[\d++,\d++\]"),  # (main) [12,340]
+        # A build tool relays logcat's level and tag: [ERROR] :  MediaPlayer:
+        Prefix("logcat", "[", rf"\[(?P<level>ERROR|WARN)\] : {{2,3}}{_LOGCAT_TAG}:(?= )"),
+        # Titanium names the thread after its tag: V8Object: (main) [12,340]
+        Prefix("android-thread", "(" + ascii_uppercase, r"(?:\w++: )?\([\w$:./# -]{1,80}\) \[\d++,\d++\]"),
     ),
     record_starts=(r"[VDIWEF]/[\w.-]{1,60}+ ?\( *+\d++\): ",),
     lead_ins=(r"(?-i:\AFATAL EXCEPTION: .*)",),  # Only the thread's name follows, so all of it goes.
@@ -157,6 +162,9 @@ DOTNET = Tool(
     prefixes=(
         # fail: Shop.Store[13]
         Prefix("dotnet", "tdiwfc", r"(?P<level>trce|dbug|info|warn|fail|crit): [\w.]++\[\d++\]"),
+        # A trace source: Shop.Store Error: 0 :
+        Prefix("dotnet", ascii_uppercase, r"\w++\.[\w.]++ (?P<level>Critical|Error|Warning): \d++ :"),
+        Prefix("dotnet", "[", r"\[\d[\dA-Fa-fx]*+:\](?: EXCEPTION handling:)?"),  # Mono's thread: [0x3f0b:]
     ),
     joins=(Join("]", r"(?:fail|crit): [\w.]++\[\d++\]$", with_next_line),),
     read_frame=_read_translated_frame,
@@ -179,6 +187,7 @@ DOTNET = Tool(
     ),
     lead_ins=(
         r"unhandled exception\. ",
+        r"\(inner exception #\d++\) ",
         any_of(
             "unbehandelte ausnahme|ausnahmefehler",
             "exception non gérée",

@@ -72,7 +72,9 @@ SYSTEMD = Tool(
             + any_of(
                 r"\d{4}\b",
                 r"\S++ (?:<\w++> )?[^\s:\[]{1,80}+(?:\[\d++\])?:(?: |$)",  # node1 shop[812]:
-                r"\S++ [^\[\]]{1,80}+\[\d++\] <(?P<level>\w++)>:",  # phone Shop[812] <Error>:
+                r"\S*+ [^\[\]]{1,80}+\[\d++\] <(?P<level>\w++)>:",  # phone Shop[812] <Error>:
+                # An app's output is always a notice: phone UIKitApplication:shop[0xf5][812] <Notice>:
+                r"\S++ UIKitApplication:\S++ <\w++>:",
                 "",
             ),
         ),
