@@ -257,7 +257,8 @@ class KnowledgeBase:
 
         `product`, `component` and `version` are hints, and hide nothing. `before` hides the bugs filed at
         or after that time, `exclude` one bug. Errors that the healthy run in `baseline` shows don't count.
-        `all_logs` scans every log of a must-gather, and not only those of what is unhealthy.
+        `all_logs` scans every log of a must-gather, not only those of what is unhealthy, and every
+        step of a job, not only those that failed.
         `record` stores the failures as the run of that name, whose page is `url`.
         """
         from kb.intake import runs
@@ -271,6 +272,8 @@ class KnowledgeBase:
             view = self._index.view(connection, before=as_utc(before), exclude=left_out and left_out[0])
             found = answer_run(view, request, corrections, _checked(limit), explain)
             found = found.with_cluster(request.files.reported.cluster)
+            if request.files.reported.only_passed and not (found.failures or found.matches):
+                found = replace(found, reason="The job passed, so none of its errors is a failure.")
             found = public_answers.marked(
                 connection,
                 found,

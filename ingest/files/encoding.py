@@ -113,6 +113,12 @@ def decode(data: bytes, encoding: str) -> str:
     return data.decode(encoding, _error_handler(encoding)).replace("\r\n", "\n").replace("\r", "\n")
 
 
+def decode_log(data: bytes, encoding: str) -> str:
+    """A progress bar's carriage returns end no line, unless the log has no other line ends."""
+    text = data.decode(encoding, _error_handler(encoding)).replace("\r\n", "\n")
+    return text if "\n" in text else text.replace("\r", "\n")
+
+
 def as_text(data: bytes) -> str | None:
     """Bytes as text, in whichever usual encoding; None for an archive or other binary data."""
     encoding = None if data[257:262] == b"ustar" else detect_encoding(data)

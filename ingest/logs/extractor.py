@@ -28,7 +28,6 @@ from ingest.model import Signature
 
 REPETITIVE_CHARS = 20_000
 """From this size on, remembering the shapes of lines saves more than it costs."""
-_PROBE_BYTES = 8192
 _MESSAGE_LINES = 3
 """Lines that an exception's message may take before its first frame."""
 _CALL = re.compile(rb"\.[\w`<>\[\],]++\(")
@@ -45,10 +44,14 @@ class Caches:
     shapes: ShapeCache = field(default_factory=ShapeCache)
 
 
-def find_signatures(text: str) -> list[Signature]:
-    """The distinct errors and traces in any text, in order of first appearance."""
+def find_signatures(text: str, *, may_be_wrapped: bool = True) -> list[Signature]:
+    """The distinct errors and traces in any text, in order of first appearance.
+
+    A tracker may have wrapped the lines of a pasted log, but nothing has wrapped those of a job.
+    """
     tally = SignatureTally()
     extractor = Extractor(tally, None, Caches() if len(text) > REPETITIVE_CHARS else None)
+    extractor.may_be_wrapped = may_be_wrapped
     encoded = text.encode(errors="replace")
     extractor.feed(with_plain_breaks(encoded, line_break_of(encoded)), last=True)
     return tally.signatures()
@@ -56,7 +59,7 @@ def find_signatures(text: str) -> list[Signature]:
 
 def line_break_of(head: bytes) -> bytes:
     """A lone carriage return ends lines only where nothing else does: progress bars use it too."""
-    return b"\r" if b"\n" not in head[:_PROBE_BYTES] and b"\r" in head[: _PROBE_BYTES - 1] else b"\n"
+    return b"\r" if b"\n" not in head and b"\r" in head[:-1] else b"\n"
 
 
 def with_plain_breaks(text: bytes, line_break: bytes) -> bytes:
@@ -72,6 +75,7 @@ class Extractor:
         self, tally: SignatureTally, file: str | None, caches: Caches | None, first_line: int = 1
     ) -> None:
         tally.file = file
+        self.may_be_wrapped = True
         self._tally = tally
         self._pick = caches.cues.pick if caches else pick
         self._read = caches.shapes.read if caches else lambda line, _: read_line(line)
@@ -137,7 +141,7 @@ class Extractor:
                 if self._traces.open:
                     self._traces.open.last_line += 1
                 return
-            if joined := whole_record(self._lines, index, earliest):
+            if joined := whole_record(self._lines, index, earliest, self.may_be_wrapped):
                 line, first, last = joined
                 shape = shape_of(line)
                 number = first + self._offset

@@ -21,7 +21,7 @@ Joined = tuple[bytes, int, int]
 """A record, with the indexes of its first and last line."""
 
 
-def whole_record(lines: list[bytes], index: int, earliest: int) -> Joined | None:
+def whole_record(lines: list[bytes], index: int, earliest: int, may_be_wrapped: bool) -> Joined | None:
     """The record that holds `lines[index]`, from `earliest` on, if it is more than that line."""
     line = lines[index].rstrip()
     for opening, join in _joins_ending_in(line[-1:]):
@@ -32,7 +32,7 @@ def whole_record(lines: list[bytes], index: int, earliest: int) -> Joined | None
                 return record.encode(errors="replace"), index, index + taken
     if line.startswith(_YAML_STARTS) and (scalar := _yaml_scalar(lines, index, earliest)):
         return scalar
-    return None if _is_unbroken(line) else _rewrapped(lines, index, earliest)
+    return _rewrapped(lines, index, earliest) if may_be_wrapped and not _is_unbroken(line) else None
 
 
 def stands_alone(line: bytes) -> bool:

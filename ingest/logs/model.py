@@ -225,6 +225,8 @@ class Tool:
     """These are errors though they are a single word."""
     summaries: tuple[str, ...] = ()
     """These begin a message that only counts errors which stand elsewhere."""
+    aftermath: tuple[str, ...] = ()
+    """These begin a line that only follows a failure, as totals do. In a run it is folded into that."""
     echoes: tuple[str, ...] = ()
     """These begin a message that is no output: an echoed command, or the name of a test that passed."""
     crashes: tuple[str, ...] = ()

@@ -8,7 +8,7 @@ import codecs
 import gc
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import suppress
 from functools import cache
@@ -72,10 +72,10 @@ def _segments(chunks: Iterable[bytes], file: str) -> Iterator[LogSegment]:
     unread = line_break = b""
     try:
         for chunk in chunks:
-            line_break = line_break or line_break_of(chunk)
             unread += chunk
             if len(unread) <= BLOCK_BYTES:
                 continue
+            line_break = line_break or line_break_of(unread)
             end = unread.rfind(line_break) + 1
             block = with_plain_breaks(unread[:end], line_break)[:-1]
             unread = unread[end : end + LINE_CHARS + 1]  # Only the beginning of a very long line is read.
@@ -92,9 +92,14 @@ def _segments(chunks: Iterable[bytes], file: str) -> Iterator[LogSegment]:
             else:
                 segment.blocks.append(block)
     except Exception:
-        yield segment._replace(blocks=[*segment.blocks, with_plain_breaks(unread, line_break)])
+        yield _ended(segment, unread, line_break)
         raise
-    yield segment._replace(blocks=[*segment.blocks, with_plain_breaks(unread, line_break)])
+    yield _ended(segment, unread, line_break)
+
+
+def _ended(segment: LogSegment, rest: bytes, line_break: bytes) -> LogSegment:
+    last = with_plain_breaks(rest, line_break or line_break_of(rest))
+    return segment._replace(blocks=[*segment.blocks, last])
 
 
 class Surroundings:
@@ -155,6 +160,12 @@ def _utf8_chunks(head: bytes, stream: BinaryIO, encoding: str) -> Iterator[bytes
     return (text.encode(errors="replace") for text in codecs.iterdecode(chunks, encoding, "replace"))
 
 
+def _watched(chunks: Iterable[bytes], watch: Callable[[bytes], None]) -> Iterator[bytes]:
+    for chunk in chunks:
+        watch(chunk)
+        yield chunk
+
+
 def _scan(batch: list[LogSegment], caches: Caches) -> SignatureTally:
     tally = SignatureTally()
     for segment in batch:
@@ -175,7 +186,7 @@ def _scan_in_worker(batch: list[LogSegment]) -> SignatureTally:
 class Scanner:
     """Collects the signatures of many files: in this process for a few megabytes, on every core for more."""
 
-    def __init__(self) -> None:
+    def __init__(self, surroundings: Surroundings | None = None) -> None:
         self._tally = SignatureTally()
         self._caches = Caches()
         self._batch: list[LogSegment] = []
@@ -185,12 +196,15 @@ class Scanner:
         self._workers: Any = None
         self._worker_count = 0
         self._may_start = True
-        self.surroundings = Surroundings()
+        self.surroundings = surroundings or Surroundings()
         self.encoding: str | None = None
         """The encoding of the file last fed. None if it was empty or binary."""
 
-    def feed(self, stream: BinaryIO, file: str) -> None:
-        """Reads a file to its end, unless it is binary. If reading fails, what came before is kept."""
+    def feed(self, stream: BinaryIO, file: str, watch: Callable[[bytes], None] | None = None) -> None:
+        """Reads a file to its end, unless it is binary. If reading fails, what came before is kept.
+
+        `watch` is given the file's text too, piece by piece and in UTF-8.
+        """
         from ingest.files.encoding import detect_encoding  # A pasted query is spared this import.
 
         self.encoding = None
@@ -198,7 +212,8 @@ class Scanner:
         self.encoding = detect_encoding(head) if head else None
         if not self.encoding:
             return
-        for segment in _segments(_utf8_chunks(head, stream, self.encoding), file):
+        chunks = _utf8_chunks(head, stream, self.encoding)
+        for segment in _segments(_watched(chunks, watch) if watch else chunks, file):
             self._batch.append(segment)
             self._batch_bytes += sum(map(len, segment.blocks)) + len(file)
             if self._batch_bytes > SEGMENT_BYTES * 3 // 4:

@@ -22,6 +22,7 @@ from ingest.runs.incidents import (
     Reported,
     without_middle,
 )
+from ingest.runs.jobs.scanning import JobScanner, job_in
 from ingest.runs.junit import HEAD_CHARS, JunitReports, as_files, is_junit
 
 __all__ = [
@@ -31,12 +32,14 @@ __all__ = [
     "Environment",
     "FailureKind",
     "Incident",
+    "JobScanner",
     "Readable",
     "Reported",
     "Reports",
     "as_files",
     "asides",
     "failures_in",
+    "job_in",
     "without_middle",
 ]
 

@@ -5,10 +5,12 @@ from dataclasses import replace
 
 from ingest.logs import causes, find_signatures
 from ingest.logs.model import Level
-from ingest.logs.tools import TOOLS
 from ingest.logs.vocabulary import Lazy
 from ingest.model import Signature
-from ingest.runs.incidents import Incident, Reported, declared, headline, is_crash, level_of, logged_incidents
+from ingest.runs.failed_step import FailedStep
+from ingest.runs.incidents import Incident, Reported, headline, is_crash, level_of, logged_incidents
+from ingest.runs.jobs.aftermath import is_aftermath_error
+from ingest.runs.logged_tests import LoggedTests, logged_tests
 
 MOST_REPORTED = 200
 """So many of the failures that reports name are given, since each costs a lookup."""
@@ -34,46 +36,55 @@ def failures_in(
 
     `excerpts` are texts with gaps: they give a trace its lines, but no whole account of a test run.
     """
-    reported, signatures = _with_logged_tests(reported, signatures, texts)
+    tests = logged_tests(reported, texts)
+    reported = replace(reported, incidents=[*reported.incidents, *tests.failures])
     named = _folded(reported.incidents)
-    loose = _unreported(reported, signatures, apart)
+    # A cluster's failures come in their order already.
+    named.sort(key=lambda one: (one.flaky, one.kind == "test", one.kind == "test" and not one.is_telling))
+    real = [failure for failure in named if not failure.flaky]
+    loose = _unreported(reported, [s for s in signatures if (s.file, s.line) not in tests.places], apart)
+    in_run = {signature.text for signature in signatures}
+    steps = [
+        FailedStep(step, loose, in_run, texts.get(job.file, ""))
+        for job in reported.jobs
+        for step in job.failed_steps
+    ]
+    found, unread = _in_steps(steps, tests, real, apart)
+
+    loose = [error for error in loose if not any(step.keeps(error.file, error.line) for step in steps)]
     chosen = _most_promising(loose, apart)
-    found = logged_incidents(chosen, {**(excerpts or {}), **texts}, apart)
-    if real := [failure for failure in named if not failure.flaky]:
-        for incident in [incident for incident in found if _only_follows(incident, real, apart)]:
-            found.remove(incident)
-            real[0].also += _headlines([*incident.signatures, *incident.follow_ons])
-    ranks = _ranks(found)
-    found.sort(key=ranks.__getitem__)
+    others = _without_echoes(logged_incidents(chosen, {**(excerpts or {}), **texts}, apart), real, apart)
+    found += sorted(others, key=_ranks(others).__getitem__)
+
     needed = sorted(found, key=lambda incident: not incident.has_any(apart))
     kept = set(needed[:MOST_LOGGED])
     logged = [_named(incident) for incident in found if incident in kept]
-    # A cluster's failures come in their order already.
-    named.sort(key=lambda one: (one.flaky, one.kind == "test", one.kind == "test" and not one.is_telling))
     left_out = sum(not failure.flaky for failure in named[MOST_REPORTED:]) + reported.left_out
-    left_out += len(found) - len(kept) + len(loose) - len(chosen)
+    left_out += len(found) - len(kept) + len(loose) - len(chosen) + unread
     listed = sorted([*named[:MOST_REPORTED], *logged], key=lambda failure: failure.flaky)
     return [replace(failure, also=failure.also[:_MOST_NAMED]) for failure in listed], left_out
 
 
-def _with_logged_tests(
-    reported: Reported, signatures: Sequence[Signature], texts: Mapping[str | None, str]
-) -> tuple[Reported, Sequence[Signature]]:
-    """Tests that a log names count as reported, unless a report has them."""
-    for file, text in texts.items():
-        for output in [output for tool in TOOLS if tool.failed_tests for output in tool.failed_tests(text)]:
-            names = {told.name.rpartition(".")[2] for told in reported.incidents if told.file != file}
-            tests = [declared("test", test.name, test.details, file, test.line) for test in output.tests]
-            more = [test for test in tests if _test_name(test.name) not in names]
-            reported = replace(reported, incidents=[*reported.incidents, *more])
-            signatures = [one for one in signatures if one.file != file or one.line not in output.lines]
-    return reported, signatures
-
-
-def _test_name(heading: str) -> str:
-    """A module that cannot be collected is headed by its path."""
-    dotted = heading.removesuffix(".py").replace("/", ".") if heading.endswith(".py") else heading
-    return dotted.rpartition(".")[2]
+def _in_steps(
+    steps: Sequence[FailedStep], tests: LoggedTests, reported: Sequence[Incident], apart: Collection[str]
+) -> tuple[list[Incident], int]:
+    """The failures of the failed steps that no report has, and how many of their errors were not read."""
+    found: dict[str, Incident] = {}
+    unread = 0
+    for step in steps:
+        leading = {*apart, *step.best_errors}
+        chosen = _most_promising(step.errors, leading)
+        unread += len(step.errors) - len(chosen)
+        own = _without_echoes(step.incidents(chosen, leading), reported, apart)
+        has_tests = any(step.keeps(*place) for place in tests.starts)
+        # A report does not name its step. That is the only one that failed, or one that logged errors.
+        has_report = bool(reported) and (len(steps) == 1 or step.has_errors)
+        own = step.completed(own, apart, is_explained=has_tests or has_report)
+        own = [found.setdefault(incident.root.text, incident) for incident in own]
+        in_step = [failure for failure in reported if step.keeps(failure.file, failure.line)]
+        for first in [*in_step, *own, *reported][:1]:
+            first.also += [line for line in step.aftermath if line not in (*first.also, first.error)]
+    return list(found.values()), unread
 
 
 def _folded(incidents: Iterable[Incident]) -> list[Incident]:
@@ -125,9 +136,22 @@ def _most_promising(signatures: Sequence[Signature], apart: Collection[str]) -> 
     return [signatures[at] for at in sorted(best)]
 
 
+def _without_echoes(
+    found: Sequence[Incident], reported: Sequence[Incident], apart: Collection[str]
+) -> list[Incident]:
+    """What only follows from the reported failures is folded into the first of them."""
+    kept = []
+    for incident in found:
+        if reported and _only_follows(incident, reported, apart):
+            reported[0].also += _headlines([*incident.signatures, *incident.follow_ons])
+        else:
+            kept.append(incident)
+    return kept
+
+
 def _only_follows(incident: Incident, reported: Sequence[Incident], apart: Collection[str]) -> bool:
     """Whether a log only tells again that a test or an operator failed."""
-    if incident.is_symptom(apart):
+    if incident.is_symptom(apart) or all(map(is_aftermath_error, incident.signatures)):
         return True
     if incident.is_crash or incident.root.text in apart:
         return False
@@ -157,12 +181,13 @@ def _ranks(found: Sequence[Incident]) -> dict[Incident, int]:
 
 
 def _named(incident: Incident) -> Incident:
-    """A failure in a log is named by its unit or its file, and stands where its root error does."""
+    """A failure in a log is named by its step, its unit or its file, and stands where its root error does."""
     root = incident.root
     unit = _UNIT.re.match(root.sample)
     name = unit[1] if unit else (root.file or "").replace("\\", "/").rpartition("/")[2]
-    also = _headlines(incident.follow_ons)
-    return replace(incident, name=name or "log", file=root.file, line=root.line, count=root.count, also=also)
+    name = incident.name or name or "log"
+    also = [*_headlines(incident.follow_ons), *incident.also]
+    return replace(incident, name=name, file=root.file, line=root.line, count=root.count, also=also)
 
 
 def _headlines(signatures: Sequence[Signature]) -> list[str]:

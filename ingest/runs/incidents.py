@@ -13,6 +13,7 @@ from ingest.logs.vocabulary import NO_HEADER, exception_in
 from ingest.model import JsonRecord, Signature
 from ingest.redact import redact
 from ingest.runs.health import ClusterHealth
+from ingest.runs.jobs.model import Job
 
 FailureKind = Literal[
     "test", "operator", "node", "pool", "pod", "container", "unit", "alert", "event", "error"
@@ -29,7 +30,7 @@ _KEPT_CHARS = 20_000
 _NAME_CHARS = 500
 
 _CHAINED_ABOVE = ("During handling of the above", "The above exception was")
-_CHAINED = ("Caused by", "Suppressed:", "--->", *_CHAINED_ABOVE)
+_CHAINED = ("Caused by", "Caused: ", "Suppressed:", "--->", *_CHAINED_ABOVE)
 _TASK = "TASK ["
 """Ansible names the task that failed, and its error below."""
 _STACK_MARKS = (
@@ -131,6 +132,19 @@ class Incident:
     def absorb(self, other: "Incident") -> None:
         self.follow_ons += [*other.signatures, *other.follow_ons]
 
+    def moved(self, lines: int) -> "Incident":
+        """The same failure in a log that has so many more lines above it."""
+
+        def lower(errors: list[Signature]) -> list[Signature]:
+            return [replace(error, line=(error.line or 0) + lines) for error in errors]
+
+        return replace(
+            self,
+            signatures=lower(self.signatures),
+            follow_ons=lower(self.follow_ons),
+            last_line=self.last_line + lines,
+        )
+
 
 @dataclass
 class Reported:
@@ -145,6 +159,13 @@ class Reported:
     """The names of the files in a cluster's bundle begin with one of these."""
     test_output: str = ""
     """What the tests printed. The job's log repeats it, and there it is no failure of its own."""
+    jobs: list[Job] = field(default_factory=list)
+    """The logs that were read as steps."""
+
+    @property
+    def only_passed(self) -> bool:
+        """Whether jobs were read, and all of them passed."""
+        return bool(self.jobs) and not any(job.failed_steps for job in self.jobs)
 
     @property
     def signatures(self) -> list[Signature]:
@@ -195,8 +216,7 @@ def declared(kind: FailureKind, name: str, text: str, file: str | None, line: in
     signatures = [error for incident in found for error in (*incident.signatures, *incident.follow_ons)]
     if not signatures:
         # The report says that it is an error, even where its words do not.
-        message = headline(text)
-        signatures = [replace(error, sample=message) for error in find_signatures(f"error: {message}")]
+        signatures = said_to_be_error(headline(text))
         text = f"error: {text}" if signatures else text
     signatures = [replace(signature, file=file, line=line) for signature in signatures]
     return Incident(kind, redact(" ".join(name.split()))[0][:_NAME_CHARS], text, signatures, file, line)
@@ -214,6 +234,10 @@ def ended_by(
     line = first_line and first_line + (last.root.line or 1) - 1
     explained = declared(incident.kind, incident.name, last.text, file, line)
     return replace(explained, count=incident.count, flaky=incident.flaky)
+
+
+def said_to_be_error(message: str) -> list[Signature]:
+    return [replace(error, sample=message) for error in find_signatures(f"error: {message}")]
 
 
 def _ends(text: str, most: int) -> str:

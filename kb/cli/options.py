@@ -17,7 +17,9 @@ file_option = click.option(
     "--file", "files", multiple=True, metavar="PATH", help="A log, folder or archive; may be repeated."
 )
 all_logs_option = click.option(
-    "--all-logs", is_flag=True, help="Scan every log of a must-gather, not only those of what is unhealthy."
+    "--all-logs",
+    is_flag=True,
+    help="Scan every log of a must-gather and every step of a job, not only what failed.",
 )
 
 

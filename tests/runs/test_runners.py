@@ -103,3 +103,72 @@ def test_a_builds_summary_folds_into_the_exception_that_it_repeats():
 def test_a_long_error_keeps_its_cause():
     (found,) = failures(junit(t="Error: " + "failed to fetch the asset: " * 20 + CHUNK))
     assert len(found.error) == HEADLINE_CHARS and found.error.endswith(CHUNK)
+
+
+JEST = f"""PASS src/login.test.js
+  console.error
+    Error: {LEASE}
+
+FAIL src/store.test.js
+  ● store › restores
+
+    TypeError: {CHUNK}
+
+      3 |   if (!ok) throw new Error("{LEDGER}")
+    > 4 |   restore()
+        |   ^
+
+  ● store › counts
+
+    expect(received).toBe(expected)
+
+    Expected: 4
+    Received: 3
+
+Test Suites: 1 failed, 1 passed, 2 total
+Tests:       2 failed, 8 passed, 10 total
+"""
+RSPEC = f"""Failures:
+
+  1) Store restores
+     Failure/Error: raise Error, "{LEDGER}" unless restore
+
+     Shop::Corrupt:
+       {CHUNK}
+     # ./lib/store.rb:23:in `restore'
+
+Finished in 0.02 seconds
+3 examples, 1 failure
+
+Failed examples:
+
+rspec ./spec/store_spec.rb:4 # Store restores
+"""
+
+
+@pytest.mark.parametrize("written", [str, stamped, lambda log: log.replace("●", "\x1b[31m●\x1b[0m")])
+def test_jests_output_gives_its_tests_and_not_their_source_or_totals(written):
+    assert [(f.name, f.error, f.line) for f in failures(named("job.log", written(JEST)))] == [
+        ("store › restores", f"TypeError: {CHUNK}", 8),
+        ("store › counts", "expect(received).toBe(expected) Expected: 4 Received: 3", 16),
+    ]
+
+
+def test_rspecs_output_gives_the_exception_and_not_the_code():
+    found = failures(named("job.log", RSPEC))
+    assert [(f.name, f.error) for f in found] == [("Store restores", f"Shop::Corrupt: {CHUNK}")]
+
+
+def test_a_report_may_join_a_tests_name_with_other_marks():
+    report = junit(**{"store restores": f"TypeError: {CHUNK}", "store counts": "Error: 3 is not 4"})
+    assert {f.name for f in failures(report, named("job.log", JEST))} == {"store restores", "store counts"}
+
+
+def test_a_go_test_that_times_out_is_named():
+    log = (
+        "=== RUN   TestRenew\npanic: test timed out after 10m0s\n\trunning tests:\n\t\tTestRenew (10m0s)\n\n"
+        "goroutine 7 [chan receive]:\nexample.com/store.TestRenew(0xc000123000)\n\t/src/a_test.go:4 +0x1d\n"
+        "FAIL\texample.com/store\t600.012s\nFAIL\n"
+    )
+    found = failures(named("job.log", log))
+    assert [(f.name, f.error) for f in found] == [("TestRenew", "panic: test timed out after 10m0s")]

@@ -16,10 +16,12 @@ from ingest.logs.tools import (
     ginkgo,
     go,
     gradle,
+    javascript_tests,
     kernel,
     kubernetes,
     loggers,
     native,
+    other_tests,
     python,
     runtimes,
     systemd,
@@ -63,6 +65,13 @@ TOOLS = (
     go.GO,
     go.GO_TEST,
     ginkgo.GINKGO,
+    javascript_tests.JEST,
+    javascript_tests.VITEST,
+    javascript_tests.MOCHA,
+    other_tests.RSPEC,
+    other_tests.PHPUNIT,
+    other_tests.CARGO_TEST,
+    other_tests.TAP,
     native.RUST,
     native.NATIVE_CRASHES,
     native.GOOGLETEST,
@@ -104,7 +113,18 @@ _COLOUR = Lazy(
     )
 )
 _ENTITY = Lazy(r"&(?:quot|apos|lt|gt|amp|#\d{1,3}|#x[\dA-Fa-f]{1,2});")
-_CLOSING_MARKUP = ("<br>", "</p>", "</pre>", "</code>", "{code}", "{noformat}", "{quote}", "```", "~~~")
+_CLOSING_MARKUP = (
+    "<br>",
+    "</p>",
+    "</pre>",
+    "</code>",
+    "{code}",
+    "{noformat}",
+    "{quote}",
+    "{color}",
+    "```",
+    "~~~",
+)
 
 
 def without_envelopes(block: bytes) -> bytes:

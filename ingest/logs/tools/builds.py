@@ -41,6 +41,18 @@ MAVEN = Tool(
     ),
     diagnostics=(r".{1,300} <<< (?:ERROR|FAILURE)!",),  # rejects(a.CheckTest) <<< FAILURE!
     summaries=(r"Tests run: \d",),
+    aftermath=(
+        r"Tests run: \d",
+        r"BUILD FAIL",
+        r"Failed to execute goal .*: There (?:are|was a|were) test failure",
+        r"Failed to execute goal .*: Compilation failure:? *+(?:$|->|Compil)",
+        r"(?:-> )?\[Help \d",
+        r"Please refer to ",
+        r"To see the full stack trace|Re-run Maven using|For more information about the errors",
+        r"After correcting the problems|mvn <\w++> -rf",
+        r"COMPILATION ERROR",
+        r"[A-Z]\w++(?:>\w++)?\.\w++:\d++(?:->\S++)? ",  # Surefire lists each failure again: CartTest.sums:41
+    ),
 )
 
 
@@ -69,6 +81,13 @@ COMPILERS = Tool(
         r"make(?:\[\d++\])?: \*\*\*",  # make[2]: *** [all] Error 1
         r'"\S[^"]{0,300}", referenced from',  # "_ShopInit", referenced from:
     ),
+    aftermath=(
+        r"g?make(?:\[\d++\])?: \*\*\* (?:\[.*\] Error \d|Waiting for)",
+        r"\S++ recipe for target .* failed",
+        r"ninja: build stopped",
+        r"\S++ error: (?:ld returned \d|linker command failed)",
+        r"compilation terminated",
+    ),
 )
 """Also reads linkers, make and MSBuild."""
 
@@ -95,6 +114,18 @@ NPM = Tool(
     # Yarn writes no colon: error shop@2.0.0: The engine is too old
     lead_ins=(r"(?-i:error (?=\S{1,200}@\d[\w.-]*+: |[A-Z][a-z']++ [a-z]|https?://))",),
     diagnostics=(r"ERR_PNPM_",),
+    aftermath=(
+        r"(?:code )?ELIFECYCLE|errno \d|Exit status \d|Test failed\. ",
+        r"\S++@\S++ \S++: `",  # shop@1.0.0 test: `jest`
+        r"Failed at the \S++ \S++ script|Lifecycle script ",
+        r"This is (?:probably not|most likely) a problem with|not with npm itself",
+        r"Make sure you have the latest",
+        r"If you do, this is most likely|Tell the author that|You can get (?:their|information)",
+        r"Or if that isn't",
+        r"There is likely additional logging|Please include the following file|A complete log of this run",
+        r"npm (?:bugs|owner ls) |\S*npm-debug\.log$|\S*/_logs/\S++$",
+        r"argv \"|(?:node|npm) ++v\d|(?:Linux|Darwin|Windows_NT) \d",
+    ),
 )
 """Also reads Yarn, pnpm and the tools that run them."""
 

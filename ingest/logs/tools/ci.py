@@ -81,6 +81,12 @@ SHELL = Tool(
         r"\S{1,200}: line \d++: [^\s:]++: (?:unbound variable|bad substitution)",  # run.sh: line 12: HOME: …
         r"CONFLICT \(",  # git: CONFLICT (content)
     ),
+    aftermath=(
+        # error Command failed with exit code 1.
+        r"(?:[Ee]rror:? |ERROR: )?(?:Process|Command|The command|The process|\"[^\"]*+\")"
+        r"(?: [\"'`].*[\"'`])? "
+        r"(?:completed|failed|exited|returned) (?:with |a non-zero )(?:exit )?(?:code:? |status:? )?\d++\.?$",
+    ),
     echoes=(
         r"\++ [\w./\[:'\"]",  # + make test
         r"\$ [^\"']{1,300}+[\"']",  # $ grep "ERROR"

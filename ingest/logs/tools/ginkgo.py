@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from re import Match
 
+from ingest.logs.accounts import as_error_line
 from ingest.logs.model import FAILED_SPEC, MOST_JOINED, SPEC, Join, LogLine, Marker, Prefix, RecordKind, Tool
-from ingest.logs.tools.go import as_error_line
 from ingest.logs.vocabulary import Lazy, any_of
 
 _FAILURE = Lazy(

@@ -2,11 +2,13 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 
 from ahocorasick_rs import BytesAhoCorasick
 
+from ingest.logs.accounts import as_error_line, first_match
+from ingest.logs.console import console_lines
 from ingest.logs.model import ALWAYS, PADDING, FailedTest, Frame, Join, Marker, RecordKind, RunnerOutput, Tool
 from ingest.logs.tools.native import compiled_frame, with_next_line
 from ingest.logs.vocabulary import Lazy
@@ -85,6 +87,7 @@ def parents_of(tests: Collection[str]) -> set[str]:
 
 
 def _failed_tests(text: str) -> Iterator[RunnerOutput]:
+    yield from _timed_out(text)
     if "--- FAIL: " not in text:
         return
     lines = text.split("\n")
@@ -129,16 +132,45 @@ def _messages_of_tests(lines: list[str]) -> tuple[dict[str, dict[int, str]], dic
     return messages, failed_at
 
 
+_TIMEOUT = Lazy(r"panic: test timed out after ")
+_DUMP_END = Lazy(r"FAIL\b|exit status ")
+_STILL_RUNNING = Lazy(r"\s++(\S++) \([\dhms.]++\)$")  # TestPay (10m0s)
+_TEST_CALL = Lazy(r"\S*\.(Test\w*+)(?:\.func[\d.]++)?\(")  # example.com/shop.TestPay(0xc000123000)
+
+
+def _timed_out(text: str) -> Iterator[RunnerOutput]:
+    """The panic is the timer's, and no test is said to have failed. All goroutines are dumped below it."""
+    lines = console_lines(text) if "panic: test timed out" in text else ()
+    end = 0
+    while (start := first_match(_TIMEOUT, lines, end)) is not None:
+        end = first_match(_DUMP_END, lines, start) or len(lines)
+        heading, *stacks = "\n".join(lines[start:end]).split("\n\n")
+        # Since Go 1.20 the panic lists the tests. Before that, only their stacks show them.
+        listed = [found[1] for line in heading.split("\n") if (found := _STILL_RUNNING.re.match(line))]
+        hanging = {name: stack for stack in stacks if (name := _test_in(stack.split("\n")))}
+        names = [name for name in listed if name not in parents_of(listed)] or list(hanging)
+        tests = [
+            FailedTest(name, f"{lines[start]}\n\n{hanging.get(name.partition('/')[0], '')}", start + 1)
+            for name in names
+        ]
+        if tests:
+            yield RunnerOutput(range(start + 1, end + 2), tests)
+
+
+def _test_in(stack: Sequence[str]) -> str | None:
+    """The test whose goroutine this is, unless that only waits for its turn."""
+    if any(line.startswith("testing.(*T).Parallel(") for line in stack):
+        return None
+    tests = [found[1] for line in stack if (found := _TEST_CALL.re.match(line))]
+    return next((name for name in tests if name != "TestMain"), None)
+
+
 _CONTINUED = r".*+(?:\n *+\t ++\t.*+)*+"
 _TESTIFY_ASSERTION = Lazy(
     r"(?m)^(?: *+[\w-]++\.go:\d++: *+\n)?"  # cart_test.go:41:
     rf"[ \t]*+Error Trace:{_CONTINUED}\n"
     rf"[ \t]*+Error: *+\t(?:Received unexpected error:)?({_CONTINUED})"
 )
-
-
-def as_error_line(message: str) -> str:
-    return f"error: {' '.join(message.split())[:1000]}"
 
 
 GO_TEST = Tool(
@@ -164,6 +196,7 @@ GO_TEST = Tool(
         r"\w{1,100}_test\.go:\d++: (?=.{0,300}\b(?:want|expected)\b)",  # cart_test.go:41: got 3, want 4
     ),
     diagnostics=(r"--- FAIL: ",),
+    aftermath=(r"FAIL(?:\s|$)",),
     failed_tests=_failed_tests,
     condense=lambda details: _TESTIFY_ASSERTION.re.sub(lambda found: as_error_line(found[1]), details),
 )

@@ -37,6 +37,13 @@ GRADLE = Tool(
         Marker(r"(?P<name>\S++ > .{1,200}) STANDARD_(?:OUT|ERROR)$", RecordKind.SECTION),
         Marker(r"(?P<name>\S++ > .{1,200}) PASSED$", RecordKind.HARMLESS),
     ),
+    aftermath=(
+        r"FAILURE: Build (?:failed|completed) with",
+        r"Task :\S++ FAILED$",
+        r"\d++ tests? completed, \d",
+        r"(?:\* What went wrong: )?Execution failed for task .*"
+        r"(?:There were failing tests|Compilation (?:failed|error))",
+    ),
     lead_ins=(
         r"\* what went wrong\s?:(?:\s++|$)",
         r"e: \S{1,300}\.kts?:(?:\d++:\d++| \(\d++, \d++\):) ",  # e: file:///src/App.kt:12:5

@@ -64,7 +64,9 @@ _COLOUR = Lazy(r"\x1b\[[\d;]*+m")
 _SECTION_HEADING = Lazy(r"={3,}+ (.{1,100}) ={3,}+")  # ==== FAILURES ====
 _TEST_HEADING = Lazy(r"_++ (?:ERROR (?:collecting|at \w++ of) )?([^\s_].*|_\S.*) _++")  # ___ test_pays ___
 _RAISED = Lazy(r"E {3,}(.*)")  # E       assert 3 == 4
-_TOTALS = Lazy(r"=* ?\d++ (?:failed|passed|errors?)\b.* in \d")  # ==== 2 failed in 0.12s ====
+_TOTALS = Lazy(
+    r"=* ?(?:\d++ \w++, )*?\d++ (?:failed|passed|errors?)\b.* in \d"
+)  # ==== 2 failed in 0.12s ====
 
 
 def raised_lines(details: list[str]) -> list[str]:
@@ -124,6 +126,11 @@ PYTEST = Tool(
         Marker(r"={3,}+ .{1,200} ={3,}+$", RecordKind.SECTION, clears=PASSES),
     ),
     echoes=(r"PASS(?:ED)?:? ", r".* PASSED(?: ++\[ *+\d++%\])?$"),  # test_cart.py::test_error PASSED [ 50%]
+    aftermath=(
+        r"=* ?\d++ (?:failed|errors?)\b.* in \d",
+        r"\S+\.py::.* (?:FAILED|ERROR)(?: ++\[ *+\d++%\])?$",
+        r"InvocationError|\S++ commands failed$",  # These are tox's.
+    ),
     failed_tests=_failed_in_pytest,
 )
 
@@ -147,4 +154,8 @@ def _failed_in_unittest(text: str) -> Iterator[RunnerOutput]:
         yield RunnerOutput(range(first, last + 1), [FailedTest(name, details, first + 1)])
 
 
-UNITTEST = Tool(echoes=(r".* \.\.\. ok$",), failed_tests=_failed_in_unittest)
+UNITTEST = Tool(
+    echoes=(r".* \.\.\. ok$",),
+    aftermath=(r"FAILED \((?:failures|errors)=", r".*\) \.\.\. (?:FAIL|ERROR)$"),
+    failed_tests=_failed_in_unittest,
+)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 
 from ingest import limits
 from ingest.errors import InputError
-from ingest.logs import Scanner, find_signatures, merge_signatures
+from ingest.logs import find_signatures, merge_signatures
 from ingest.model import Problem, Signature
 from ingest.redact import redact
-from ingest.runs import Readable, Reported, Reports
+from ingest.runs import JobScanner, Readable, Reported, Reports
 from kb.results import File, Progress
 
 HELD_BYTES = 1 * limits.MB
@@ -32,9 +32,9 @@ def read_logs(files: Sequence[File], progress: Progress | None, all_logs: bool =
     logs = Logs()
     if not files:
         return logs
-    from ingest.files.encoding import decode
+    from ingest.files.encoding import decode_log
 
-    scanner, reports, room, read = Scanner(), Reports(all_logs), HELD_BYTES, 0
+    scanner, reports, room, read = JobScanner(reads_steps=not all_logs), Reports(all_logs), HELD_BYTES, 0
     for name, rest in _to_scan(files, progress, reports):
         copy = _Copying(rest, room)
         try:
@@ -45,7 +45,8 @@ def read_logs(files: Sequence[File], progress: Progress | None, all_logs: bool =
         if copy.kept and scanner.encoding:
             room -= len(copy.kept)
             scanner.surroundings.held.add(name)
-            logs.texts.append((name, cleaned(decode(bytes(copy.kept), scanner.encoding))))
+            text = cleaned(decode_log(bytes(copy.kept), scanner.encoding))
+            logs.texts.append((name, scanner.only_failed_steps(name, text)))
     logs.reported, logs.problems = reports.result(), reports.problems
     # A file can be scanned before the rest of its bundle shows that it was not to be.
     skips = reports.bundles.skips
@@ -53,7 +54,9 @@ def read_logs(files: Sequence[File], progress: Progress | None, all_logs: bool =
     logs.signatures = merge_signatures([*logs.reported.signatures, *scanned])
     logs.texts = [(name, text) for name, text in logs.texts if not skips(name)]
     excerpts = [(name, kept) for name, kept in scanner.surroundings.texts() if not skips(name)]
-    logs.excerpts = [(name, cleaned(decode(kept, "utf-8"))) for name, kept in excerpts]
+    for name, kept in excerpts:
+        logs.excerpts.append((name, scanner.only_failed_steps(name, cleaned(decode_log(kept, "utf-8")))))
+    logs.reported.jobs = [job for job in scanner.jobs.values() if not skips(job.file)]
     if not (read or reports.taken or logs.signatures or logs.texts):
         raise InputError("; ".join(map(str, logs.problems[:3])) or "the files hold no text to look up")
     return logs

@@ -8,7 +8,7 @@ from ingest import limits
 from ingest.errors import InputError, LimitError
 from ingest.logs import Scanner, causes, find_signatures, merge_signatures
 from ingest.model import Bug, Signature
-from ingest.runs import as_files
+from ingest.runs import as_files, job_in
 from kb.results import File, Progress
 from kb.search.read.logs import HELD_BYTES, Logs, cleaned, read_logs, redacted
 from kb.search.read.query import Hints
@@ -47,6 +47,7 @@ def read_request(
     text, files = as_files(text, files)
     logs = read_logs(files, progress, all_logs)
     hints = replace(hints, detected_product=hints.detected_product or logs.reported.environment.product)
+    job = None if all_logs else job_in(text)
     if len(text) > HELD_BYTES:
         scanner = Scanner()
         scanner.feed(io.BytesIO(text.replace("\0", " ").encode(errors="replace")), "")
@@ -56,6 +57,10 @@ def read_request(
         text = cleaned(text)
         # An error is the same whichever box it was pasted into.
         found = find_signatures(text if text.strip() else title)
+    if job:
+        logs.reported.jobs.append(job)
+        text = job.only_failed_steps(text)
+        found = job.errors(found)
     signatures = merge_signatures([*found, *logs.signatures])
     return Request(title, text, hints, signatures, logs, read_logs(baseline, None, all_logs=True))
 
