@@ -23,9 +23,11 @@ class LoggedTests:
 def logged_tests(reported: Reported, texts: Mapping[str | None, str]) -> LoggedTests:
     found = LoggedTests()
     for file, text, above in _consoles(reported, texts):
-        for output in [output for tool in TOOLS if tool.failed_tests for output in tool.failed_tests(text)]:
-            told = {one.name for one in (*reported.incidents, *found.failures) if one.file != file}
-            is_told = _Names(told).has
+        outputs = [output for tool in TOOLS if tool.failed_tests for output in tool.failed_tests(text)]
+        if not outputs:
+            continue
+        is_told = _Names({one.name for one in (*reported.incidents, *found.failures) if one.file != file}).has
+        for output in outputs:
             found.places.update((file, above + line) for line in output.lines)
             found.starts.update((file, above + test.line) for test in output.tests)
             found.failures += [

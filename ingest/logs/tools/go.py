@@ -148,7 +148,8 @@ def _timed_out(text: str) -> Iterator[RunnerOutput]:
         # Since Go 1.20 the panic lists the tests. Before that, only their stacks show them.
         listed = [found[1] for line in heading.split("\n") if (found := _STILL_RUNNING.re.match(line))]
         hanging = {name: stack for stack in stacks if (name := _test_in(stack.split("\n")))}
-        names = [name for name in listed if name not in parents_of(listed)] or list(hanging)
+        parents = parents_of(listed)
+        names = [name for name in listed if name not in parents] or list(hanging)
         tests = [
             FailedTest(name, f"{lines[start]}\n\n{hanging.get(name.partition('/')[0], '')}", start + 1)
             for name in names
