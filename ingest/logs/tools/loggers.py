@@ -139,6 +139,7 @@ LOG4J = Tool(
                 r"[\w.]++:[\w<>]++:\d++ -(?= )",  # shop.ledger:load:12 -
                 # com.example.Store (Store.java:open(4)) -
                 rf"{_LOGGER}(?: ?\(\S{{1,200}}\)| {_THREAD})?(?::\d++)?(?: ?:| ++-(?= )|(?<=\]))",
+                rf"{_LOGGER}(?= [\w.]{{1,200}}(?:Error|Exception): )",  # shop.api ValueError:
                 r"[A-Z]\w++(?::\d++)? -(?= )",  # Store:41 -
                 r"\w++(?:::\w++)++:(?= )",  # shop::store:
                 r"\d++ --- (?:\[[^\]]{1,80}+\] ){1,2}\S++ ++:",  # 812 --- [main] c.e.Store :
