@@ -1,6 +1,6 @@
 """The bot on the bugs filed after each corpus's cut, at their natural rate of duplicates.
 
-    python benchmarks/bot.py FOLDER_OF_DATABASES ../shared/corpora/{hadoop,titanium,xamarin}
+    python benchmarks/bot.py FOLDER_OF_DATABASES corpora/{hadoop,titanium,xamarin}
 
 Every later duplicate is asked, and so is every later bug whose words resemble an earlier one's, since those
 draw most false comments. Of the rest one in `--every` is asked, and counts for that many.

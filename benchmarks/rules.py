@@ -1,17 +1,17 @@
 """What each rule changes: the scorer's queries, asked again without each rule that fired.
 
-python benchmarks/rules.py ../shared/corpora/{hadoop,titanium,xamarin,syzbot}
+python benchmarks/rules.py corpora/{hadoop,titanium,xamarin,syzbot}
 """
 
 import gzip
 import json
-import runpy
 import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 from unittest.mock import patch
 
 from fit_weights import arguments, database_of
+from score import known_families, query
 
 from kb import KnowledgeBase
 from kb.search import judge
@@ -26,17 +26,16 @@ def outcome(answer, wanted):
 
 
 def queries(corpus, every):
-    scorer = runpy.run_path(corpus.parent.parent / "bench" / "score.py")
     with gzip.open(corpus / "bugs.jsonl.gz") as lines:
         bugs = {bug["id"]: bug for bug in map(json.loads, lines)}
     truth = json.loads((corpus / "truth.json").read_text())
-    families, members = scorer["known_families"]([*bugs.values()]), defaultdict(set)
+    families, members = known_families([*bugs.values()]), defaultdict(set)
     for key, family in families.items():
         members[family].add(key)
     for key in sorted([*map(int, truth["duplicates"]), *truth["fresh"]])[::every]:
         wanted = {kin for twin in truth["duplicates"].get(str(key), []) for kin in members[families[twin]]}
         for mode in ("report", "title", "log", "error"):
-            if asked := scorer["query"](bugs[key], mode, None):
+            if asked := query(bugs[key], mode, None):
                 yield asked | {"before": bugs[key]["creation_time"]}, wanted
 
 

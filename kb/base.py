@@ -261,10 +261,10 @@ class KnowledgeBase:
         step of a job, not only those that failed.
         `record` stores the failures as the run of that name, whose page is `url`.
         """
-        from kb.intake import runs
-        from kb.search.answer.failures import answer_run
+        from kb.runs import history
+        from kb.runs.verdicts import answer_run
 
-        runs.check(self._database, record, url)
+        history.check(self._database, record, url)
         request = _request(text, title, (product, component, version), files, baseline, all_logs, progress)
         with self._database.reading() as connection:
             corrections = Corrections(connection)
@@ -281,7 +281,7 @@ class KnowledgeBase:
                 request.hints.product_of_version,
             )
         if record:
-            found = runs.record(self._database, found, record, url, request.hints)
+            found = history.record(self._database, found, record, url, request.hints)
         return found.brief() if brief else replace(found, texts=request.files.texts)
 
     def draft(
@@ -320,7 +320,7 @@ class KnowledgeBase:
 
     def failures(self, *, runs: int = 200, limit: int = 100) -> FailureReport:
         """The commonest failures of the last recorded `runs`, each with the verdict that it gets today."""
-        from kb.search.answer.failures_recurring import recurring
+        from kb.runs.history import recurring
 
         with self._database.reading() as connection:
             view = self._index.view(connection)

@@ -20,7 +20,7 @@ from kb.render.markup import MARKUPS, web_address
 from kb.results import File
 from kb.results.brief import BugName
 from kb.results.reports import Draft
-from kb.search.answer.failures import answer_run
+from kb.runs.verdicts import answer_run
 from kb.search.read.request import Request
 from kb.store import listing, sources
 from kb.store.corrections import Corrections

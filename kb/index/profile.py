@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from ingest.logs import causes, split_prose
 from ingest.model import Signature
 from ingest.versions import parse_version
-from kb.index.packing import Column
 from kb.index.terms import Hashes, packed_terms, term_hash, unpacked
 
 TITLE, PROSE, LOG, FLAGS = range(4)
@@ -110,12 +109,6 @@ def _distinct(values: NDArray[Any]) -> NDArray[Any]:
 
 def word_pairs(terms: Hashes) -> NDArray[np.uint32]:
     return ((terms[:-1] * 31 + terms[1:]) >> 16).astype(np.uint32) % np.uint32(2**PAIR_BITS)
-
-
-def distinct_within(numbers: Column) -> Column:
-    """Each bug's list sorted, without repeats."""
-    keys = _distinct(numbers.owners << 32 | numbers.values)
-    return Column(keys.astype(np.uint32), np.bincount(keys >> 32, minlength=len(numbers.sizes)))
 
 
 def signature_traits(signature: Signature) -> list[tuple[int, Trait]]:

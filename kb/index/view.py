@@ -2,6 +2,7 @@
 
 import threading
 import time
+from copy import copy
 from datetime import datetime
 from functools import cached_property
 from sqlite3 import Connection
@@ -16,6 +17,7 @@ from kb.index.document import FULL_IMPACT
 from kb.index.packing import Integers
 from kb.index.terms import Hashes
 from kb.index.vectors import Vectors
+from kb.store import search_queries
 from kb.store.sql import get_setting
 
 Floats = NDArray[np.floating[Any]]
@@ -26,6 +28,8 @@ EXACT_HISTORY_BUGS = 100_000
 
 _BUGS_AT_ONCE = 4096
 _UNDATED_AGE_DAYS = 90.0
+_MOST_OF_A_RELEASE = 0.75
+_KEPT_VERSIONS = 1000
 
 
 class Snapshot:
@@ -47,13 +51,14 @@ class Snapshot:
         self.held = self.family > 0
         self.count = int(self.held.sum())
         self.timeline = np.sort(self.created[self.held & ~np.isnan(self.created)])
+        self._by_version: dict[str, Integers] = {}
         self._lock = threading.Lock()
         self._newest_terms: list[NDArray[np.uint32]] = []
         self._last_history = 0, self.frequency
         self._last_recency = np.nan, np.zeros(0, np.float32)
 
     def recency(self, now: float) -> NDArray[np.float32]:
-        """Kept, since `now` is the same for a whole day's lookups."""
+        """Kept, since `now` changes only when a bug is added."""
         last, discount = self._last_recency
         if last != now:
             days = np.abs((now - self.created).astype(np.float32)) / np.float32(DAY)
@@ -62,6 +67,15 @@ class Snapshot:
             discount.flags.writeable = False
             self._last_recency = now, discount
         return discount
+
+    def reported_in(self, connection: Connection, version: str) -> Integers:
+        """The bugs that were reported in this version or, if none names it, in its release."""
+        found = self._by_version.get(version)
+        if found is None:
+            found = np.array(search_queries.reported_in(connection, version), np.int64)
+            if len(self._by_version) < _KEPT_VERSIONS:
+                self._by_version[version] = found
+        return found
 
     @cached_property
     def _newest_first(self) -> Integers:
@@ -136,9 +150,35 @@ class View:
         self.count = snapshot.count - (hidden if hidden <= EXACT_HISTORY_BUGS else 0)
         if exclude is not None and self.visible[exclude]:
             self._leave_out(exclude)
-        moment = before or now
-        # The end of today, so that the same request gets the same answer all day.
-        self.now = moment.timestamp() if moment else (time.time() // DAY + 1) * DAY
+        self.asked_at = now.timestamp() if now and not before else np.inf
+        """For a stored bug's own report, when it was filed. Bugs that were closed later count as open."""
+        self.now = self.asked_at if self.asked_at < np.inf else self._latest_filing()
+        """The moment from which ages count."""
+
+    def _latest_filing(self) -> float:
+        """A base knows no later time than its newest bug, so the calendar never changes an answer."""
+        filed = np.searchsorted(self.timeline, time.time() + DAY)
+        return float(self.timeline[filed - 1]) if filed else 0.0
+
+    def release_time(self, version: str) -> float | None:
+        """When a release was in use: the time by which most of its bugs had been filed."""
+        reported = self._snapshot.reported_in(self.connection, version)
+        times = self.created[reported[self.visible[reported]]]
+        times = np.sort(times[~np.isnan(times)])
+        return float(times[int(_MOST_OF_A_RELEASE * (len(times) - 1))]) if len(times) else None
+
+    def among(self, bug_ids: list[int]) -> "View":
+        """The view of a base that holds only these bugs, which are too few for word vectors."""
+        small = copy(self)
+        small.count, small.vectors = len(bug_ids), None
+        small.visible = np.zeros_like(self.visible)
+        small.visible[bug_ids] = True
+        counted = self.documents(bug_ids).counted()[1]
+        small.frequency = np.bincount(counted, minlength=len(self.frequency)).astype(np.int32)
+        created = self.created[bug_ids]
+        small.timeline = np.sort(created[~np.isnan(created)])
+        small.now = small._latest_filing()
+        return small
 
     def _leave_out(self, bug_id: int) -> None:
         self.visible, self.frequency = self.visible.copy(), self.frequency.copy()
@@ -171,7 +211,7 @@ class View:
         """Smoothed as scikit-learn does."""
         return np.float32(np.log(1 + self.count) + 1) - np.log1p(counts.astype(np.float32))
 
-    @cached_property
+    @property
     def recency(self) -> NDArray[np.float32]:
         """By bug: the discount for age with which most of the shortlist is drawn. Never changed."""
         return self._snapshot.recency(self.now)

@@ -1,99 +1,137 @@
 """Fits the rankers, by a softmax loss for each query, and the odds, by logistic regression."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
 
 from kb.index.view import Floats
-from kb.learning.replay import Example
+from kb.learning.examples import Example
 from kb.search.judge.odds import Odds
-from kb.search.judge.signals import signals
+from kb.search.judge.standing import standings
+from kb.search.rank.features import OF_LATE_ASKERS
 from kb.search.rank.model import Ranker, Rankers, by_family
+from kb.search.read.query import Kind
 
 _MOST_ROUNDS = 150
-_ROOT_OF_PLENTY = 20
+_RANKING_WEIGHTS = {"met again": 0.4, "typed": 0.25}
+"""Against a duplicate. These queries are made from the bug itself, so they are easier than real ones."""
+_TYPED_WEIGHT = 0.2
+_PLENTY = 400
+"""No tracker counts for more examples of a kind than this, so that a large one does not drown the others."""
+_UNPENALISED = 100.0
+"""A column that is scaled up by this much is hardly held back by the regularisation."""
 
 
-def _rows(example: Example, names: list[str]) -> Floats:
-    values = np.column_stack([example.features[name] for name in names]).astype(np.float32)
+def fit_to_duplicates(examples: Sequence[Example], start: Ranker | None, stiffness: float) -> Ranker:
+    """Fit the features that `start` has, or else all, apart from those that serve late askers."""
+    duplicates = [example for example in examples if example.asker in ("filing", "late report")]
+    names = start.weights if start else duplicates[0].contest.features
+    free = [name for name in names if name not in OF_LATE_ASKERS]
+    return fit_ranker(duplicates, start or Ranker({}), free, stiffness)
+
+
+def fit_ranker(examples: Sequence[Example], start: Ranker, free: Sequence[str], stiffness: float) -> Ranker:
+    """Only the weights of the `free` features move. `stiffness` pulls them towards those of `start`."""
+    usable = [example for example in examples if example.right.any() and not example.in_small_base]
+    rows = np.concatenate([_rows(example, free) for example in usable])
+    offsets = np.concatenate([start.scores(example.contest.features) for example in usable])
+    right = np.concatenate([example.right for example in usable])
+    sizes = np.array([len(example.right) for example in usable])
+    starts = np.cumsum(sizes) - sizes
+    counts = np.array([_RANKING_WEIGHTS.get(example.asker, 1) for example in usable])
+    # The features are strongly correlated; in whitened coordinates the search takes few rounds.
+    spread = (rows.T @ rows).astype(float) / len(rows) + np.eye(rows.shape[1]) * stiffness / len(usable)
+    whiten = np.linalg.inv(np.linalg.cholesky(spread)).T
+
+    def loss(point: Floats) -> tuple[float, Floats]:
+        change = whiten @ point
+        scores = offsets + rows @ change.astype(rows.dtype)
+        odds = np.exp(scores - np.repeat(np.maximum.reduceat(scores, starts), sizes)) + 1e-300
+        total = np.add.reduceat(odds, starts)
+        of_right = np.add.reduceat(odds * right, starts)
+        slopes = odds * np.repeat(counts / total, sizes) - odds * right * np.repeat(counts / of_right, sizes)
+        value = counts @ np.log(total / of_right) + stiffness / 2 * change @ change
+        gradient = slopes.astype(rows.dtype) @ rows + stiffness * change
+        return value / len(usable), whiten.T @ gradient / len(usable)
+
+    options = {"maxiter": _MOST_ROUNDS, "ftol": 1e-7}
+    found = minimize(loss, np.zeros(rows.shape[1]), jac=True, method="L-BFGS-B", options=options)
+    before = np.array([start.weights.get(name, (0, 0)) for name in free])
+    after = (before + (whiten @ found.x).reshape(2, -1).T).round(3)
+    return Ranker(start.weights | dict(zip(free, after.tolist(), strict=True)))
+
+
+def _rows(example: Example, names: Sequence[str]) -> Floats:
+    values = np.column_stack([example.contest.features[name] for name in names]).astype(np.float32)
     rows = np.hstack((values, np.sqrt(np.maximum(values, 0))))
     rows -= rows.mean(axis=0)
     return rows
 
 
-def fit_ranker(examples: Sequence[Example], start: Ranker | None, stiffness: float) -> Ranker:
-    """`stiffness` pulls the weights towards those of `start`, or towards zero. `start` names the features."""
-    usable = [example for example in examples if example.right.any()]
-    names = list(start.weights if start else usable[0].features)
-    rows = np.concatenate([_rows(example, names) for example in usable])
-    right = np.concatenate([example.right for example in usable])
-    sizes = np.array([len(example.right) for example in usable])
-    starts = np.cumsum(sizes) - sizes
-    prior = np.array([start.weights[name] if start else (0, 0) for name in names], float).T.ravel()
-    # The features are strongly correlated; in whitened coordinates the search takes few rounds.
-    spread = (rows.T @ rows).astype(float) / len(rows) + np.eye(len(prior)) * stiffness / len(usable)
-    whiten = np.linalg.inv(np.linalg.cholesky(spread)).T
-
-    def loss(point: Floats) -> tuple[float, Floats]:
-        change = whiten @ point
-        scores = (rows @ (prior + change).astype(rows.dtype)).astype(float)
-        odds = np.exp(scores - np.repeat(np.maximum.reduceat(scores, starts), sizes)) + 1e-300
-        total, of_right = np.add.reduceat(odds, starts), np.add.reduceat(odds * right, starts)
-        slopes = odds / np.repeat(total, sizes) - odds * right / np.repeat(of_right, sizes)
-        value = np.log(total / of_right).sum() + stiffness / 2 * change @ change
-        gradient = slopes.astype(rows.dtype) @ rows + stiffness * change
-        return value / len(usable), whiten.T @ gradient / len(usable)
-
-    options = {"maxiter": _MOST_ROUNDS, "ftol": 1e-7}
-    found = minimize(loss, np.zeros(len(prior)), jac=True, method="L-BFGS-B", options=options)
-    pairs = (prior + whiten @ found.x).reshape(2, -1).T.round(3)
-    return Ranker(dict(zip(names, pairs.tolist(), strict=True)))
-
-
 def reciprocal_rank(ranker: Ranker, example: Example) -> float:
-    places, _ = by_family(ranker.scores(example.features), example.families)
+    places, _ = by_family(ranker.scores(example.contest.features), example.contest.families)
     return 1 / (int(example.right[places].argmax()) + 1) if example.right.any() else 0.0
 
 
+@dataclass
 class Trials:
-    """The two best families of each example: their signals, and whether they are right."""
+    """Families that were put to a model: their signals, whether they were right, and how much each counts."""
 
-    def __init__(self, rankers: Rankers, trackers: Sequence[Sequence[Example]]) -> None:
-        rows, right, counts = [], [], []
-        for examples in trackers:
-            sizes = Counter((example.kind, example.is_duplicate) for example in examples)
-            for e in examples:
-                scores = rankers[e.kind].scores(e.features)
-                places, found = signals(e.kind, e.features, e.leading_weight, scores, e.families, 2)
-                self.names = list(found)
-                rows.append(np.column_stack(list(found.values())))
-                right.append(e.right[places])
-                # Duplicates and fresh bugs weigh the same, and a large tracker little more than a small one.
-                fewer = min(sizes[e.kind, True], sizes[e.kind, False])
-                counts += [min(fewer, _ROOT_OF_PLENTY * fewer**0.5) / sizes[e.kind, e.is_duplicate]] * len(
-                    places
-                )
-        self.rows, self.right, self.counts = np.vstack(rows), np.concatenate(right), np.array(counts)
+    signals: list[Mapping[str, float]] = field(default_factory=list)
+    right: list[bool] = field(default_factory=list)
+    counts: list[float] = field(default_factory=list)
 
-    def weights(self, odds: Odds | None) -> Floats:
-        return np.array([odds.weights[name] if odds else 0.0 for name in self.names])
+    def add(self, signals: Mapping[str, float], right: bool, count: float) -> None:
+        self.signals.append(signals)
+        self.right.append(right)
+        self.counts.append(count)
 
-    def loss(self, weights: Floats) -> tuple[float, Floats]:
-        """The log loss, and its gradient."""
-        logits = self.rows @ weights
-        value = float(self.counts @ (np.logaddexp(0, logits) - self.right * logits))
-        return value, (self.counts * (expit(logits) - self.right)) @ self.rows
+    def columns(self) -> dict[str, Floats]:
+        return {name: np.array([row[name] for row in self.signals]) for name in self.signals[0]}
+
+    def loss(self, odds: Odds) -> float:
+        chances = odds.chances(self.columns())
+        return float(log_loss(self.right, chances, sample_weight=self.counts, labels=[False, True]))
 
 
-def fit_odds(trials: Trials, start: Odds | None, stiffness: float) -> Odds:
-    prior = trials.weights(start)
+def standing_trials(rankers: Rankers, trackers: Sequence[Sequence[Example]]) -> Trials:
+    """The two best families of each report at its filing, and of each few typed words."""
+    trials = Trials()
+    for examples in trackers:
+        sizes = Counter((e.kind, e.in_small_base, e.has_twin) for e in examples if e.asker == "filing")
+        for example in examples:
+            if count := _standing_count(example, sizes):
+                scores = rankers[example.kind].scores(example.contest.features)
+                places, signals = standings(example.contest, scores)
+                for rank, place in enumerate(places[:2]):
+                    own = {name: float(values[rank]) for name, values in signals.items()}
+                    trials.add(own, bool(example.right[place]), count)
+    return trials
 
-    def loss(change: Floats) -> tuple[float, Floats]:
-        value, gradient = trials.loss(prior + change)
-        return value + stiffness / 2 * float(change @ change), gradient + stiffness * change
 
-    found = minimize(loss, np.zeros(len(prior)), jac=True, method="BFGS")
-    return Odds(dict(zip(trials.names, (prior + found.x).round(3).tolist(), strict=True)))
+def _standing_count(example: Example, sizes: Counter[tuple[Kind, bool, bool]]) -> float:
+    """Half of the askers have a twin in the base, and a third of them in a small base."""
+    if example.asker != "filing":
+        return _TYPED_WEIGHT if example.asker == "typed" else 0
+    sort = example.kind, example.in_small_base
+    total = min(3 * sizes[*sort, True], 3 * sizes[*sort, False], _PLENTY)
+    if example.in_small_base and example.has_twin:
+        total //= 2
+    return total / sizes[*sort, example.has_twin]
+
+
+def fit_odds(trials: Trials, start: Odds | None = None, stiffness: float = 1.0) -> Odds:
+    """`stiffness` pulls the weights towards zero or, with `start`, towards a multiple of its weights."""
+    columns = trials.columns()
+    trusted = _UNPENALISED * start.logits(columns) if start else np.zeros(len(trials.right))
+    model = LogisticRegression(C=1 / stiffness, fit_intercept=False, solver="newton-cholesky")
+    model.fit(np.column_stack([trusted, *columns.values()]), trials.right, sample_weight=trials.counts)
+    trust, *changes = model.coef_[0]
+    before = np.array([start.weights[name] if start else 0 for name in columns])
+    weights = (_UNPENALISED * trust * before + changes).round(3)
+    return Odds(dict(zip(columns, weights.tolist(), strict=True)))

@@ -6,10 +6,10 @@ import numpy as np
 
 from kb.index.view import Index
 from kb.learning import replay
-from kb.learning.fitting import Trials, fit_odds, fit_ranker, reciprocal_rank
-from kb.learning.replay import Example
+from kb.learning.examples import Example, Examples
+from kb.learning.fitting import fit_odds, fit_to_duplicates, reciprocal_rank, standing_trials
 from kb.results import Progress, TrainReport
-from kb.search.judge.odds import TRAINED_ODDS, Odds, shipped_odds
+from kb.search.judge.odds import TRAINED_ODDS, Odds, shipped_models
 from kb.search.rank.model import TRAINED, Ranker, Rankers, shipped_rankers
 from kb.search.read.query import KINDS, Kind
 from kb.store.database import Connection, Database
@@ -29,7 +29,7 @@ def train(database: Database, index: Index, progress: Progress | None) -> TrainR
         if len(duplicates) < LEAST_DUPLICATES:
             reason = f"Training needs {LEAST_DUPLICATES} dated duplicates; there are {len(duplicates)}."
             return TrainReport(False, reason, len(duplicates))
-        examples = replay.Replay(connection, index).lessons(_MOST_DUPLICATES, _MOST_FRESH, progress)
+        examples = list(Examples(connection, index).at_filing(_MOST_DUPLICATES, _MOST_FRESH, progress))
     held_out = set(duplicates[int(len(duplicates) * (1 - _HELD_OUT_SHARE)) :])
     cut = next((n for n, example in enumerate(examples) if example.bug_id in held_out), len(examples))
     earlier, recent = examples[:cut], examples[cut:]
@@ -58,12 +58,12 @@ def _try_ranker(
     kind: Kind, earlier: list[Example], recent: list[Example]
 ) -> tuple[Ranker, float, float] | None:
     """The refitted ranker, and the mean reciprocal rank of the shipped one and of it."""
-    taught = [example for example in earlier if example.kind == kind and example.right.any()]
-    held_out = [example for example in recent if example.kind == kind and example.is_duplicate]
+    taught = [e for e in earlier if e.kind == kind and e.right.any() and not e.in_small_base]
+    held_out = [e for e in recent if e.kind == kind and e.has_twin and not e.in_small_base]
     if len(taught) < LEAST_DUPLICATES // 2 or not held_out:
         return None
     shipped = shipped_rankers()[kind]
-    fitted = fit_ranker(taught, shipped, _RANKER_STIFFNESS)
+    fitted = fit_to_duplicates(taught, shipped, _RANKER_STIFFNESS)
     before, after = (
         round(float(np.mean([reciprocal_rank(r, e) for e in held_out])), 4) for r in (shipped, fitted)
     )
@@ -71,7 +71,9 @@ def _try_ranker(
 
 
 def _try_odds(rankers: Rankers, earlier: list[Example], recent: list[Example]) -> Odds | None:
-    fitted = fit_odds(Trials(rankers, [earlier]), shipped_odds(), _ODDS_STIFFNESS)
-    held_out = Trials(rankers, [recent])
-    before, after = (held_out.loss(held_out.weights(odds))[0] for odds in (shipped_odds(), fitted))
-    return fitted if after < before else None
+    taught, held_out = standing_trials(rankers, [earlier]), standing_trials(rankers, [recent])
+    if len(set(taught.right)) < 2 or not held_out.right:
+        return None
+    shipped = shipped_models().by_standing
+    fitted = fit_odds(taught, shipped, _ODDS_STIFFNESS)
+    return fitted if held_out.loss(fitted) < held_out.loss(shipped) else None

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from sqlite3 import Connection
 
+from ingest.versions import same_release
 from kb.store.sql import IN_LIST, as_list, column
 
 _UNLINKED = (
@@ -27,6 +28,15 @@ def signatures_before(
         " ORDER BY own.bug_id, own.position",
         (as_list(bug_ids), cutoff),
     )
+
+
+def reported_in(connection: Connection, version: str) -> list[int]:
+    """The bugs that name this version as affected or, if none does, a version of the same release."""
+    query = f"SELECT bug_id FROM versions WHERE kind = 'affected' AND version {IN_LIST}"
+    if exact := column(connection, query, as_list([version])):
+        return exact
+    names = column(connection, "SELECT DISTINCT version FROM versions WHERE kind = 'affected'")
+    return column(connection, query, as_list(name for name in names if same_release(version, name)))
 
 
 def open_bugs(connection: Connection) -> list[int]:

@@ -3,7 +3,7 @@ from markdown_it import MarkdownIt
 
 from kb import Bug
 from kb.cli import main
-from kb.search.answer import failures as stage
+from kb.runs import verdicts as stage
 from tests.runs.making import CHUNK, LEASE, LEDGER, junit, named
 
 KNOWN, OPEN, PANIC = f"Error: {CHUNK}", f"Error: {LEASE}", f"panic: {LEDGER}"

@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from kb import Bug, InputError, KnowledgeBase
-from kb.learning import replay
+from kb import Bug, InputError, KnowledgeBase, Link
+from kb.learning.examples import Examples
 from kb.search.rank.model import shipped_rankers
 from kb.search.read.query import KINDS
 
@@ -85,8 +85,8 @@ def test_marks_decide_what_training_sees(base_of):
 
     def taught():
         with base._database.reading() as connection:
-            lessons = replay.Replay(connection, base._index).lessons(10, 0)
-            return {example.kind for example in lessons if example.is_duplicate}
+            examples = Examples(connection, base._index).at_filing(10, 0)
+            return {example.kind for example in examples if example.has_twin}
 
     assert taught() == set()
     base.mark("duplicate", 2, 1)
@@ -105,3 +105,17 @@ def test_a_stored_ranker_of_other_features_is_reported_and_passed_over(base_of):
         connection.execute("INSERT INTO kb_settings VALUES ('ranker', ?)", (json.dumps(stale),))
     assert base.check().outdated_ranker
     assert base.lookup(title="Logo is blurry").to_dict() == shipped
+
+
+def test_late_askers_meet_each_error_with_and_without_its_bug(base_of):
+    error = "ERROR cannot renew the ledger's lease: quorum token was revoked by the arbiter"
+    base = base_of(
+        Bug(id=1, title="Lease is lost", description=f"It says\n{error}", created="2024-07-01"),
+        Bug(id=2, title="The arbiter is slow", description="Each quorum takes long.", created="2024-07-02"),
+        Bug(id=3, title="The arbiter lags", links=[Link("duplicate_of", "2")], created="2024-07-03"),
+    )
+    with base._database.reading() as connection:
+        examples = [e for e in Examples(connection, base._index).late(6) if not e.in_small_base]
+    met_again = [(e.has_twin, e.right.any(), len(e.shared)) for e in examples if e.asker == "met again"]
+    assert met_again == [(True, True, 1), (False, False, 0)]
+    assert {example.asker for example in examples} == {"met again", "typed", "late report"}

@@ -72,7 +72,8 @@ def test_hints_hide_nothing(base_of):
         Bug(id=1, title="Editor freezes", description=CRASH, product="A", components=["B"], versions=["1.0"])
     )
     match = base.lookup(CRASH, product="X", component="Y", version="9.0").matches[0]
-    assert (match.bug.id, match.release) == ("1", "other")
+    assert match.bug.id == "1"
+    assert base.lookup(CRASH, product="A", component="Y", version="9.0").matches[0].release == "other"
 
 
 def test_a_bug_without_a_date_is_not_buried(base_of):

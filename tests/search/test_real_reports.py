@@ -1,14 +1,16 @@
 import re
+from datetime import UTC, datetime
 
 import pytest
 
-from kb import KnowledgeBase
+from kb import Bug, KnowledgeBase
 
 
 @pytest.fixture(scope="module")
 def base(shared, tmp_path_factory):
     with KnowledgeBase(tmp_path_factory.mktemp("reports") / "bugs.db") as base:
         assert base.ingest(sorted(shared.glob("reports/0*.txt"))).added == 5
+        base.add(Bug(id=1, title="Tooltip of the theme picker is cut off", created=datetime.now(UTC)))
         yield base
 
 
@@ -47,3 +49,9 @@ def test_no_unrelated_real_log_is_known(base, shared):
     for log in shared.glob("samples/logs/*.log"):
         if log.name.startswith(("java", "python", "go-", "ansible")):
             assert base.lookup(files=[log]).verdict == "new", log.name
+
+
+@pytest.mark.parametrize(("words", "number"), [("netnamespace not found", "1487959"), ("rtl8139", None)])
+def test_a_few_typed_words_are_not_nothing_known(base, words, number):
+    answer = base.lookup(words)
+    assert (answer.verdict, answer.matches[0].bug.id) == ("related", number)

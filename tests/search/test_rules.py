@@ -1,10 +1,13 @@
-"""Each rule, and each side of each threshold. The model's own opinion is pinned, so a refit changes nothing."""
+"""Each rule, and each side of each threshold. The models' opinions are pinned, so a refit changes nothing."""
 
+import io
 from datetime import UTC, datetime
+from itertools import product
 
 import numpy as np
 import pytest
 
+from ingest.logs import informativeness
 from kb import Bug, KnowledgeBase
 from kb.search import judge
 from kb.search.judge.case import Candidate
@@ -21,51 +24,41 @@ STORY = (
 HEALTHY = "\n".join(f"2024-06-01 10:00:0{n} INFO ledger warmed shard{n}" for n in range(3))
 TITLE = "Editor freezes on minimap drag in 3.4"
 REPORT = {"title": "Dragging the minimap hangs the ledger editor", "text": "It hangs on a folded region."}
-LIVE = "2024-06-02"
 
+FIXED = {"status": "CLOSED", "resolution": "FIXED", "fixed_in": ["2.1.0"]}
 BUGS = [
-    Bug(
-        id=1,
-        title="Lease is lost",
-        description=LEASE,
-        status="CLOSED",
-        resolution="FIXED",
-        fixed_in=["2.1.0"],
-    ),
+    Bug(id=1, title="Lease is lost", description=LEASE, **FIXED),
     Bug(id=2, title=TITLE, description=STORY),
     Bug(id=3, title="Install stalls", description=f"{HEALTHY}\n{TIMEOUT}"),
 ]
 
 
-def filled(path, bystanders):
-    rows = [f"{n},Chore {n}x,ledger word{n}x,2024-05-01" for n in range(1000, 1000 + bystanders)]
-    path.write_text("\n".join(["id,title,description,created", *rows]))
-    base = KnowledgeBase(path.with_suffix(".db"))
-    base.ingest(path)
-    for bug in BUGS:
-        base.add(Bug(**vars(bug) | {"created": datetime(2024, 6, 1, tzinfo=UTC)}))
-    return base
-
-
 @pytest.fixture(scope="module")
 def base(tmp_path_factory):
-    """Every bug but one says "ledger", so a query with that word has rivals enough."""
-    with filled(tmp_path_factory.mktemp("rules") / "bugs.csv", 160) as base:
+    with KnowledgeBase(tmp_path_factory.mktemp("rules") / "bugs.db") as base:
+        for bug in BUGS:
+            base.add(Bug(**vars(bug) | {"created": datetime(2024, 6, 1, tzinfo=UTC)}))
         yield base
 
 
 @pytest.fixture
 def ask(base, monkeypatch):
-    """The first match, when the model gives the best family this chance and the others none."""
+    """The first match, when its standing gives the best family one chance, and a shared error another."""
 
-    def lookup(chance, text="", *, base=base, before=LIVE, telling=None, features=(), **more):
+    def lookup(by_standing, text="", *, by_failure=0.0, base=base, telling=0.7, features=(), **more):
+        def chances(_, signals):
+            if "log_share" not in signals:
+                return by_failure(signals) if callable(by_failure) else by_failure
+            return by_standing * (np.arange(len(signals["log_share"])) == 0)
+
         with monkeypatch.context() as patch:
-            patch.setattr(Odds, "chances", lambda _, s: chance * (np.arange(len(s["log_share"])) == 0))
+            patch.setattr(Odds, "chances", chances)
             real, pinned = Candidate.feature, dict(features)
             patch.setattr(Candidate, "feature", lambda c, name: pinned.get(name, real(c, name)))
-            if telling is not None:
-                patch.setattr(SeenError, "telling", telling)
-            match = base.lookup(text, before=before, **more).matches[0]
+            patch.setattr(
+                SeenError, "telling", property(lambda e: min(informativeness(e.signature), telling))
+            )
+            match = base.lookup(text, **more).matches[0]
         return match.bug.id, match.verdict, round(match.confidence, 3)
 
     return lookup
@@ -80,21 +73,27 @@ def marked(ask, base):
 
 
 def lesser_passage(ask, _):
-    chatter = "".join(f"2024-06-01 10:00:00 INFO served tenant{n}y\n" for n in range(80))
+    names = ["".join(letters) for letters in product("bcdfghjk", repeat=3)]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Passage, "weight", 0.5)
-        return ask(0.4, chatter * 6 + "".join(f"INFO t{n}z\n" for n in range(400)) + LEASE)
+        return ask(0.4, "".join(f"INFO served {name}\n" for name in names) + LEASE)
+
+
+def name_alone(ask, _):
+    test = '<testsuite><testcase name="minimap drag"><failure>AssertionError</failure></testcase></testsuite>'
+    return ask(0.9, files=io.BytesIO(test.encode()), features={"title_title": 0})
 
 
 EXAMPLES = {
-    "few-bugs": (lambda ask, _: ask(0.9, "minimap colours", features={"gist": 0.425}), ("2", "related", 0.119)),
-    "word-for-word": (lambda ask, _: ask(0.01, STORY, title=TITLE), ("2", "known", 0.75)),
+    "same-failure": (lambda ask, _: ask(0.1, LEASE, by_failure=0.8), ("1", "known", 0.8)),
+    "main-error": (lambda ask, _: ask(0.1, f"{HEALTHY}\n{LEASE}", telling=0.8), ("1", "known", 0.75)),
+    "word-for-word": (lambda ask, _: ask(0.01, STORY, title=TITLE), ("2", "known", 0.8)),
     "lesser-passage": (lesser_passage, ("1", "related", 0.2)),
-    "only-holder": (lambda ask, _: ask(0.3, LEASE, before=None), ("1", "known", 0.75)),
+    "name-alone": (name_alone, ("2", "related", 0.45)),
     "named": (lambda ask, _: ask(0.9, "#2"), ("2", "related", 0.5)),
     "marked": (marked, ("2", "known", 0.99)),
-    "no-failure": (lambda ask, _: ask(0.8, HEALTHY), ("3", "new", 0.086)),
-    "only-stock": (lambda ask, _: ask(0.9, TIMEOUT, features={"gist": 1}), ("3", "generic", 0.25)),
+    "no-failure": (lambda ask, _: ask(0.8, HEALTHY), ("3", "new", 0.096)),
+    "only-stock": (lambda ask, _: ask(0.9, TIMEOUT), ("3", "generic", 0.25)),
     "unproven": (lambda ask, _: ask(0.9, "ERROR ledger is lost: the tenant has no palette"), ("1", "related", 0.5)),
     "contradiction": (lambda ask, _: ask(0.9, "The ledger too.", title=TITLE[:-1] + "5"), ("2", "related", 0.5)),
     "known": (lambda ask, _: ask(0.9, LEASE), ("1", "known", 0.9)),
@@ -107,7 +106,7 @@ def without(monkeypatch, name):
     monkeypatch.setattr(judge, "RULES", [rule for rule in judge.RULES if rule.name != name])
 
 
-@pytest.mark.parametrize("name", [rule.name for rule in judge.RULES if rule.name != "same-error"])
+@pytest.mark.parametrize("name", [rule.name for rule in judge.RULES])
 def test_a_rule_gives_its_example_which_fails_without_it(name, ask, base, monkeypatch):
     example, expected = EXAMPLES[name]
     assert example(ask, base) == expected
@@ -118,60 +117,47 @@ def test_a_rule_gives_its_example_which_fails_without_it(name, ask, base, monkey
         assert name == "named", "only that rule brings a match where there is none"
 
 
-@pytest.mark.parametrize(("telling", "first"), [(0.5, "1"), (0.49, "2")])
-def test_same_error_puts_its_bugs_before_the_rankers_choice(ask, monkeypatch, telling, first):
-    monkeypatch.setattr("kb.search.rank.model.Ranker.scores", lambda _, f: ranked(f))
-    assert ask(0.4, LEASE, telling=telling, title="Ledger editor")[0] == first
-    without(monkeypatch, "same-error")
-    assert ask(0.4, LEASE, telling=telling, title="Ledger editor")[0] == "2"
-
-
-def test_the_known_bug_goes_before_one_that_a_rule_put_first(ask, monkeypatch):
-    monkeypatch.setattr("kb.search.rank.model.Ranker.scores", lambda _, f: ranked(f))
-    report = {"title": "Editor freezes on minimap drag", "text": f"It printed this:\n{LEASE}"}
-    assert ask(0.9, **report) == ("2", "known", 0.9)
-    assert ask(0.7, **report)[:2] == ("1", "related")
-
-
-def test_the_only_holder_of_a_logs_error_is_known_too(ask):
-    log = f"2024-06-01 10:00:00 INFO ledger starts\n2024-06-01 10:00:01 {LEASE}"
-    assert ask(0.3, log, before=None) == ("1", "known", 0.76)
-
-
-@pytest.mark.parametrize("stale", [True, False])
-def test_same_error_leaves_a_short_log_to_the_ranker_unless_the_base_is_stale(base, monkeypatch, stale):
-    monkeypatch.setattr("kb.search.rank.model.Ranker.scores", lambda _, f: -5.0 * (f["same_error"] > 0))
-    monkeypatch.setattr("kb.search.judge.rules.is_stale", lambda view: stale)
-    log = f"2024-06-01 10:00:00 INFO editor minimap starts\n2024-06-01 10:00:01 {LEASE}"
-    assert (base.lookup(log).matches[0].bug.id == "1") == stale
-
-
-def ranked(features):
-    """Likeness of titles first, and the error second."""
+def by_titles(_, features):
     return 20 * features["title_title"] + 2 * (features["same_error"] > 0)
 
 
+@pytest.mark.parametrize(("by_failure", "first"), [(0.5, "1"), (0.49, "2")])
+def test_a_likely_failure_goes_before_the_rankers_choice(ask, monkeypatch, by_failure, first):
+    monkeypatch.setattr("kb.search.rank.model.Ranker.scores", by_titles)
+    assert ask(0.4, f"It says\n{LEASE}", by_failure=by_failure, title="Minimap drag")[0] == first
+
+
+@pytest.mark.parametrize(("gap", "first"), [(0.09, "2"), (0.11, "1")])
+def test_the_ranker_chooses_among_bugs_that_the_errors_cannot_tell_apart(
+    ask, base_of, monkeypatch, gap, first
+):
+    base = base_of(
+        Bug(id=1, title="Lease is lost", description=LEASE, created="2012-01-01"),
+        Bug(id=2, title="Lease is lost", description=f"{TIMEOUT}\n{LEASE}", created="2024-06-01"),
+    )
+    monkeypatch.setattr("kb.search.rank.model.Ranker.scores", lambda _, f: f["same_error"] * (9 - f["age"]))
+    assert ask(0.1, LEASE, base=base, by_failure=lambda s: 0.7 - gap * (s["late_in_the_bug"] > 0))[0] == first
+
+
 @pytest.mark.parametrize(
-    ("query", "related", "known"),
+    ("query", "known"),
     [
-        (REPORT, 0.12, 0.75),
-        (
-            {"text": "The ledger editor hangs when I drag.\nIt is the minimap, over a folded region."},
-            0.12,
-            0.75,
-        ),
-        ({"text": f"2024-06-01 10:00:00 INFO ledger starts\n2024-06-01 10:00:01 {LEASE}"}, 0.107, 0.76),
-        ({"title": REPORT["title"]}, 0.089, 0.78),
-        ({"text": LEASE}, 0.095, 0.75),
+        (REPORT, 0.8),
+        ({"text": "The ledger editor hangs when I drag.\nIt is the minimap, over a folded region."}, 0.8),
+        ({"title": REPORT["title"]}, 0.8),
+        ({"text": f"2024-06-01 10:00:00 INFO ledger starts\n2024-06-01 10:00:01 {LEASE}"}, 0.75),
+        ({"text": LEASE}, 0.75),
     ],
-    ids=["report", "text", "log", "title", "error"],
+    ids=["report", "text", "title", "log", "error"],
 )
-def test_related_and_known_start_at_their_thresholds(ask, query, related, known):
-    weak = {"same_error": 0.4, "same_cause": 0.4}
-    verdicts = [
-        ask(chance, **query, features=weak)[1] for chance in (related - 0.002, related, known - 0.002, known)
-    ]
+def test_related_and_known_start_at_their_thresholds(ask, query, known):
+    weak = {"same_error": 0.4, "same_cause": 0.4, "holds_all_words": 0}
+    verdicts = [ask(chance, **query, features=weak)[1] for chance in (0.118, 0.12, known - 0.002, known)]
     assert verdicts == ["new", "related", "related", "known"]
+
+
+def test_the_first_bug_is_related_if_it_has_every_word(ask):
+    assert [ask(0.01, words)[1] for words in ("folded minimap", "folded laundry")] == ["related", "new"]
 
 
 @pytest.mark.parametrize(("telling", "verdict"), [(0.29, "generic"), (0.3, "known")])
@@ -179,34 +165,20 @@ def test_a_stock_line_ends_at_its_threshold(ask, telling, verdict):
     assert ask(0.9, LEASE, telling=telling)[1] == verdict
 
 
-@pytest.mark.parametrize(("telling", "stale", "live"), [(0.49, "new", "new"), (0.5, "known", "related")])
-def test_a_telling_error_starts_at_its_threshold(ask, telling, stale, live):
-    pinned = {"telling": telling, "features": {"same_cause": 0, "same_rare_cause": 0}}
-    assert [ask(0.01, LEASE, before=before, **pinned)[1] for before in (None, LIVE)] == [stale, live]
-
-
-@pytest.mark.parametrize(("explained", "verdict"), [(0.49, "related"), (0.5, "known")])
-def test_the_only_holder_must_explain_half_of_the_errors(ask, explained, verdict):
-    assert (
-        ask(0.3, LEASE, before=None, features={"errors_explained": explained, "same_rare_cause": 0})[1]
-        == verdict
-    )
+@pytest.mark.parametrize(("telling", "verdict"), [(0.49, "related"), (0.5, "known")])
+def test_only_a_telling_error_is_proof_by_itself(ask, telling, verdict):
+    assert ask(0.2, LEASE, by_failure=0.9, telling=telling)[1] == verdict
 
 
 def test_a_log_without_errors_is_related_to_a_bug_that_has_none_either(ask, base_of):
     base = base_of(Bug(id=1, title="Shards warm twice", description=HEALTHY))
-    assert ask(0.8, HEALTHY, base=base, features={"gist": 1})[:2] == ("1", "related")
+    assert ask(0.8, HEALTHY, base=base)[:2] == ("1", "related")
 
 
-def test_the_only_holder_is_found_under_a_callers_prefix(ask):
-    wrapped = LEASE.replace("ERROR", "ERROR reconcile failed: keeping volumes:")
-    assert ask(0.3, wrapped, before=None) == ("1", "known", 0.75)
-
-
-@pytest.mark.parametrize(("likeness", "verdict"), [(0.14, "related"), (0.15, "known")])
-def test_some_likeness_of_errors_is_proof_enough(ask, likeness, verdict):
-    features = dict.fromkeys(("same_error", "same_cause", "error_quoted"), 0) | {"reworded_error": likeness}
-    assert ask(0.9, LEASE, features=features)[1] == verdict
+def test_a_log_that_names_an_exception_is_not_taken_for_healthy(ask, base_of):
+    line = "2024-06-01 10:00:00 INFO shard is rebuilt after java.io.IOException: ledger stream ended early"
+    base = base_of(Bug(id=1, title="Shards are rebuilt", description=f"{line}\n{LEASE}"))
+    assert ask(0.4, line, base=base)[:2] == ("1", "related")
 
 
 @pytest.mark.parametrize(("conflict", "verdict"), [(0.3, "known"), (0.31, "related")])
@@ -214,17 +186,11 @@ def test_a_conflict_counts_from_its_threshold(ask, conflict, verdict):
     assert ask(0.9, LEASE, features={"conflicting_error": conflict})[1] == verdict
 
 
-@pytest.mark.parametrize(("cosine", "verdict"), [(0.97, "known"), (0.96, "new")])
+@pytest.mark.parametrize(("cosine", "verdict"), [(0.97, "known"), (0.96, "related")])
 def test_a_copy_has_hardly_a_word_of_its_own(ask, monkeypatch, cosine, verdict):
     real = features.word_features
     monkeypatch.setattr(features, "word_features", lambda c: real(c) | {"whole": np.full(len(c.ids), cosine)})
     assert ask(0.01, STORY, title=TITLE)[1] == verdict
-
-
-@pytest.mark.parametrize(("bystanders", "confidence"), [(73, 0.25), (148, 0.9)])
-def test_few_bugs_are_fewer_than_150(ask, tmp_path, bystanders, confidence):
-    with filled(tmp_path / "bugs.csv", bystanders) as base:
-        assert ask(0.9, "ledger", base=base, features={"gist": 0, "body_body": 0})[2] == confidence
 
 
 def test_an_explanation_follows_the_query_from_its_reading_to_the_verdict(base):
@@ -235,7 +201,7 @@ def test_an_explanation_follows_the_query_from_its_reading_to_the_verdict(base):
     assert (query["kind"], len(query["errors"]), "arbiter" in query["terms"]) == ("error", 1, True)
     assert {source["name"]: source["bugs"] for source in query["sources"]}["the same error"] == ["local:1"]
     assert reasons["bug"] == "local:1" and sum(part["contribution"] for part in reasons["ranking"]) > 0
-    assert any(part["feature"].startswith("lead_over") for part in reasons["confidence"])
+    assert "errors_explained" in [part["feature"] for part in reasons["confidence"]]
     steps = [(r["name"], r["verdict_after"]) for r in explanation["rules"] if r["bug"] == "local:1"]
     assert steps[-2:] == [("known", "known"), ("regression", "regression")]
     assert explanation["rules"][-1]["after"] == answer.matches[0].confidence

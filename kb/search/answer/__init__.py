@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
+from ingest.runs import SAYS_SOMETHING
 from kb.index.view import View
 from kb.results import Answer, Match, QueryError
 from kb.search.answer.explain import explanation
 from kb.search.answer.reasons import conclude
 from kb.search.judge import evidence, judge
 from kb.search.judge.case import Candidate, Case
-from kb.search.judge.odds import odds
-from kb.search.judge.rules import STOCK
+from kb.search.judge.odds import models
 from kb.search.rank.model import rankers
 from kb.search.rank.ranking import compare_with_shortlist
 from kb.search.read.noise import without_noise
@@ -37,7 +37,7 @@ def judged(view: View, request: Request, corrections: Corrections, limit: int, e
     request = without_noise(request, corrections)
     queries, errors = queries_of(view, request), SeenErrors(view, request.signatures)
     comparisons = [found for query in queries if (found := compare_with_shortlist(query, view, errors))]
-    weights = rankers(view.connection), odds(view.connection)
+    weights = rankers(view.connection), models(view.connection)
     case = Case(
         view, request, corrections, *weights, errors, queries, comparisons, fired=[] if explain else None
     )
@@ -65,18 +65,11 @@ def _errors(case: Case, matches: Sequence[Match]) -> list[QueryError]:
     keys = {found.family: match.bug.key for found, match in zip(case.candidates, matches, strict=True)}
     errors = []
     for seen in case.errors.all:
-        shown_by = next((key for family, key in keys.items() if family in seen.families), None)
-        # What stands as a match's evidence is not also what to put in a new report.
-        cited = (m for m in matches if m.verdict != "new" and _cites(m, seen.signature.sample))
-        shown_by = shown_by or next((match.bug.key for match in cited), None)
+        shown_by = next((key for family, key in keys.items() if seen.is_shown_by(family)), None)
         own, by_cause = len(seen.families), max(map(len, seen.cause_families.values()), default=0)
         # `telling` comes last: it is slow, and a large log has thousands of errors.
         errors.append(
-            (seen.signature, shown_by, by_cause if by_cause > own and seen.telling < STOCK else own)
+            (seen.signature, shown_by, by_cause if by_cause > own and seen.telling < SAYS_SOMETHING else own)
         )
     errors.sort(key=lambda error: (error[2] > 1, error[1] is None))
     return [QueryError(**vars(error), bug=bug, families=count) for error, bug, count in errors[:MOST_ERRORS]]
-
-
-def _cites(match: Match, sample: str) -> bool:
-    return any(item.kind in ("signature", "line") and item.query.strip() in sample for item in match.evidence)

@@ -44,8 +44,11 @@ def _reasons(case: Case, candidate: Candidate) -> MatchReasons:
         scores = {name: ranker.scores({name: features[name]}) for name in ranker.weights}
         lifts = {name: each[standing.place] - each.mean() for name, each in scores.items()}
         ranking = _largest(lifts, {name: candidate.feature(name) for name in lifts})
-        signals = {name: values[standing.row] for name, values in standing.signals.items()}
-        confidence = _largest({name: w * signals[name] for name, w in case.odds.weights.items()}, signals)
+        odds = case.models.by_standing
+        signals = {name: float(values[standing.rank]) for name, values in standing.signals.items()}
+        if candidate.proof and candidate.proof.chance > odds.chances(signals):
+            odds, signals = case.models.by_failure, candidate.proof.shared.signals
+        confidence = _largest({name: w * signals[name] for name, w in odds.weights.items()}, signals)
     return MatchReasons(case.bug(candidate).key, ranking, confidence)
 
 

@@ -11,19 +11,15 @@ _QUOTED_CHARS = 90
 
 
 def conclude(matches: Sequence[Match], case: Case) -> tuple[Verdict, str]:
-    sure = [match for match in matches if match.verdict in ("known", "regression")]
-    if sure:
-        return sure[0].verdict, _of_known(sure, case.request.hints.version)
-    if case.candidates and case.candidates[0].is_named:
-        return "related", f"This is the id or address of {_name(matches[0])} ({matches[0].outcome})."
-    if related := next((match for match in matches if match.verdict == "related"), None):
-        how = "is close" if related.confidence >= SYMPTOM else "may be it"
-        return (
-            "related",
-            f"No sure match, but {_name(related)} {how} ({related.outcome}); read it before filing.",
-        )
-    if any(match.verdict == "generic" for match in matches):
-        return "generic", _of_generic(case.errors.all[0])
+    """The verdict is that of the first match, and the reason names that match."""
+    verdict = matches[0].verdict if matches else "new"
+    if verdict in ("known", "regression"):
+        sure = [match for match in matches if match.verdict in ("known", "regression")]
+        return verdict, reason_for_known(sure, case.request.hints.version)
+    if verdict == "related":
+        return verdict, _of_related(matches[0], case)
+    if verdict == "generic":
+        return verdict, _of_generic(case.errors.all[0])
     if not case.view.count:
         return "new", "There are no bugs to compare with."
     if case.is_log and not case.errors.all:
@@ -31,7 +27,7 @@ def conclude(matches: Sequence[Match], case: Case) -> tuple[Verdict, str]:
     return "new", "Nothing known is close to this."
 
 
-def _of_known(sure: Sequence[Match], version: str | None) -> str:
+def reason_for_known(sure: Sequence[Match], version: str | None) -> str:
     first = sure[0]
     reason = f"This is very likely {_name(first)} ({first.outcome})"
     if first.verdict == "regression":
@@ -41,6 +37,15 @@ def _of_known(sure: Sequence[Match], version: str | None) -> str:
     if sure[1:]:
         reason += f"; other errors match {', '.join(map(_name, sure[1:]))}"
     return f"{reason}."
+
+
+def _of_related(first: Match, case: Case) -> str:
+    if case.candidates[0].is_named:
+        return f"This is the id or address of {_name(first)} ({first.outcome})."
+    if case.request.is_name:
+        return f"Only its name leads to {_name(first)} ({first.outcome}); read it before filing."
+    how = "is close" if first.confidence >= SYMPTOM else "may be it"
+    return f"No sure match, but {_name(first)} {how} ({first.outcome}); read it before filing."
 
 
 def _of_generic(seen: SeenError) -> str:

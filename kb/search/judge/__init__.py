@@ -1,16 +1,20 @@
-"""Stage 4: how sure to be of each family."""
+"""Stage 4: how likely each family is to be the same failure."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
+from kb.results import Verdict
 from kb.results.answer import FiredRule
-from kb.search.judge.case import Candidate, Case, Standing
+from kb.search.judge.case import Candidate, Case, Proof, Standing
 from kb.search.judge.rules import RULES, Rule
-from kb.search.judge.signals import signals
-from kb.search.rank.features import Comparison, timeless_features
+from kb.search.judge.shared_failure import shared_failures
+from kb.search.judge.standing import contest_of, standings
+from kb.search.rank.features import Comparison
 from kb.store import search_queries
 from kb.store.family_facts import load_families
+
+SURENESS: dict[Verdict, int] = {"known": 3, "regression": 3, "related": 2, "generic": 1, "new": 0}
 
 _JUDGED = 10
 """The rules look at this many families at least, so that `limit` does not change the first."""
@@ -29,24 +33,31 @@ def judge(case: Case, limit: int) -> None:
     case.errors.compare_with(ids)
     case.families = load_families(case.view.connection, ids, case.view.visible.item)
     _apply_rules(case, "verdict")
+    # The answer's verdict speaks of the first match.
+    case.candidates.sort(key=lambda candidate: -SURENESS[candidate.verdict])
 
 
 def _candidates(case: Case, comparison: Comparison, count: int) -> Iterator[Candidate]:
-    kind, families = comparison.terms.query.kind, case.view.family[comparison.ids]
-    features = comparison.features | timeless_features(comparison)
-    scores = case.rankers[kind].scores(features)
-    # However low it ranks, the rules must see the only family that shows the only error.
-    holders = case.errors.all[0].families if len(case.errors.all) == 1 else ()
-    depth = len(families) if len(holders) == 1 else count
-    places, found = signals(kind, features, comparison.leading_weight, scores, families, depth)
+    """The best families in the ranker's order, and those that share a failure, however low they rank."""
+    contest = contest_of(comparison)
+    scores = case.rankers[comparison.terms.query.kind].scores(contest.features)
+    places, signals = standings(contest, scores)
     # The ranker has the better view of the order.
-    chances = np.minimum.accumulate(case.odds.chances(found))
-    for row, (place, chance) in enumerate(zip(places.tolist(), chances.tolist(), strict=True)):
-        family = int(families[place])
-        if row < count or family in holders:
-            yield Candidate(
-                int(comparison.ids[place]), family, chance, Standing(comparison, place, found, row)
-            )
+    chances = np.minimum.accumulate(case.models.by_standing.chances(signals))
+    proofs = _proofs(case, comparison)
+    for rank, family in enumerate(contest.families[places].tolist()):
+        if rank < count or family in proofs:
+            standing = Standing(comparison, int(places[rank]), rank, signals)
+            bug_id = int(comparison.ids[standing.place])
+            yield Candidate(bug_id, family, float(chances[rank]), standing, proofs.get(family))
+
+
+def _proofs(case: Case, comparison: Comparison) -> dict[int, Proof]:
+    """By family, the member whose errors speak most for it."""
+    chances = case.models.by_failure.chances
+    found = [Proof(shared, float(chances(shared.signals))) for shared in shared_failures(comparison)]
+    found.sort(key=lambda proof: proof.chance)
+    return {int(case.view.family[comparison.ids[proof.shared.place]]): proof for proof in found}
 
 
 def _apply_rules(case: Case, stage: str) -> None:

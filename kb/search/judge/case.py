@@ -1,6 +1,5 @@
 """All that is known about one request, on which the rules work."""
 
-import math
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -8,8 +7,8 @@ from ingest.model import Bug
 from kb.index.view import View
 from kb.results import Verdict
 from kb.results.answer import FiredRule
-from kb.search.judge.odds import Odds
-from kb.search.judge.signals import LOG_SHARE_SCALE
+from kb.search.judge.odds import Models
+from kb.search.judge.shared_failure import SharedFailure
 from kb.search.rank.features import Comparison, Features
 from kb.search.rank.model import Rankers
 from kb.search.read.query import Query, written_chars
@@ -27,15 +26,19 @@ class Standing:
 
     comparison: Comparison
     place: int
-    """Of its best bug in the shortlist."""
+    """The place of its best bug in the shortlist."""
+    rank: int
+    """From 0, for the family that the ranker puts first."""
     signals: Features
-    row: int
-    """In the signals."""
+    """Those of all the families, by rank."""
 
-    @property
-    def share(self) -> float:
-        """Of the ranker's softmax."""
-        return math.exp(LOG_SHARE_SCALE * self.signals["log_share"][self.row])
+
+@dataclass(frozen=True)
+class Proof:
+    """The errors that a family shares with a query, and the chance that these alone give it."""
+
+    shared: SharedFailure
+    chance: float
 
 
 @dataclass
@@ -47,6 +50,7 @@ class Candidate:
     confidence: float
     standing: Standing | None = None
     """None for a bug that only a rule has brought."""
+    proof: Proof | None = None
     verdict: Verdict = "new"
     leads: bool = False
     """Listed first, whatever its confidence."""
@@ -56,10 +60,6 @@ class Candidate:
     @property
     def query(self) -> Query | None:
         return self.standing.comparison.terms.query if self.standing else None
-
-    @property
-    def is_first_of_its_query(self) -> bool:
-        return self.standing is not None and self.standing.row == 0
 
     def feature(self, name: str) -> float:
         return float(self.standing.comparison.features[name][self.standing.place]) if self.standing else 0.0
@@ -71,7 +71,7 @@ class Case:
     request: Request
     corrections: Corrections
     rankers: Rankers
-    odds: Odds
+    models: Models
     errors: SeenErrors
     queries: list[Query]
     comparisons: list[Comparison]

@@ -94,8 +94,10 @@ def of_fields(hints: Hints, bug: Bug) -> Iterator[Evidence]:
 
 
 def contradicts(case: Case, candidate: Candidate) -> bool:
-    """Whether an error, a line or the title looks like the bug's, but for what tells failures apart."""
+    """Whether the bug lacks the root cause, or has a line or title that differs only where it matters."""
     query, bug = candidate.query, case.bug(candidate)
+    if candidate.proof and candidate.proof.shared.lacks_root:
+        return True
     if candidate.feature("conflicting_error") > _CONFLICT or _is_sequel(case.request.title, bug.title or ""):
         return True
     if not query or candidate.feature("same_error"):

@@ -28,6 +28,8 @@ class Ranker:
     """By feature: the weight of its value, and of that value's square root."""
 
     def scores(self, features: Features) -> Floats:
+        if not self.weights:
+            return np.zeros(len(next(iter(features.values()))))
         names, weights = self._table
         if not features.keys() >= self.weights.keys():
             names = [name for name in names if name in features]

@@ -16,6 +16,7 @@ KINDS: tuple[Kind, ...] = ("report", "title", "text", "log", "error")
 
 _MOST_PROSE_IN_LOG = 0.3
 _LEAST_SMALL_WORDS = 0.1
+_MOST_SAMPLES = 200
 LONGEST_TITLE = 250
 
 
@@ -74,7 +75,8 @@ def _message(line: str, signatures: Sequence[Signature]) -> str:
 
 def written_chars(text: str, signatures: Sequence[Signature]) -> int:
     """How much of a text a person wrote."""
-    errors = {line.strip() for signature in signatures for line in signature.sample.splitlines()}
+    # A sample may join several lines of the text.
+    errors = "\n".join(signature.sample for signature in signatures[:_MOST_SAMPLES])
     prose, log = split_prose(text)
     lines = [line for line in prose.splitlines() if line.strip() not in errors]
     words = " ".join(lines).lower().split()

@@ -25,6 +25,8 @@ class Request:
     """Of the text and of the files."""
     files: Logs = field(default_factory=Logs)
     baseline: Logs = field(default_factory=Logs)
+    is_name: bool = False
+    """The title is the name of a test that failed, and no person's words."""
 
 
 def read_request(

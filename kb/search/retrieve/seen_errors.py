@@ -9,7 +9,9 @@ import numpy as np
 from rapidfuzz import fuzz, process
 
 from ingest.logs import Likeness, causes, compare, informativeness
+from ingest.logs.vocabulary import FRAME_SEPARATOR, NO_HEADER
 from ingest.model import Signature
+from ingest.runs import TELLING
 from kb.index.document import ERROR_CHARS
 from kb.index.profile import Trait, trait_hash
 from kb.index.view import View
@@ -27,6 +29,7 @@ class Lookalike:
 
     bug_id: int
     family: int
+    text: str
     sample: str
     comment: int | None
     position: int
@@ -50,6 +53,27 @@ class SeenError:
         """How much it says in any tracker, from 0 for a stock line to 1."""
         return informativeness(self.signature)
 
+    def shown_in(self, other: Lookalike) -> float | None:
+        """How much the part says that the other signature shows of this error. None if it is another error.
+
+        One error may stand under different wrappers, but two traces must agree in their frames as well.
+        """
+        likeness = other.likeness
+        if likeness.same:
+            lacks_first_line = other.text.startswith(NO_HEADER)
+            return min(self.telling, informativeness(other.text)) if lacks_first_line else self.telling
+        are_traces = FRAME_SEPARATOR in self.signature.text and FRAME_SEPARATOR in other.text
+        if likeness.conflict or are_traces or not likeness.shared:
+            return None
+        # A cause is kept in lower case, which hides the names in it. The bug's whole text does not.
+        is_whole = likeness.shared == causes(other.text)[0]
+        telling = min(self.telling, informativeness(other.text if is_whole else likeness.shared))
+        return telling if is_whole or telling >= TELLING else None
+
+    def is_shown_by(self, family: int) -> bool:
+        own = (other for other in self.lookalikes if other.family == family)
+        return family in self.families or any((self.shown_in(other) or 0) >= TELLING for other in own)
+
 
 class SeenErrors:
     """The request's errors, by their text. A bug is compared with all of them, once."""
@@ -57,6 +81,8 @@ class SeenErrors:
     def __init__(self, view: View, signatures: Sequence[Signature]) -> None:
         self._view = view
         self._compared: set[int] = set()
+        self.of_bugs: dict[int, list[tuple[str, int | None]]] = {}
+        """The text and the comment of every signature of the bugs that were compared."""
         self.by_text = {signature.text: SeenError(signature) for signature in signatures}
         self.all = list(self.by_text.values())
         if self.all:
@@ -90,6 +116,7 @@ class SeenErrors:
         for text, bug_id, sample, comment in rows:
             holders.setdefault(text, []).append((bug_id, sample, comment, shown[bug_id]))
             shown[bug_id] += 1
+            self.of_bugs.setdefault(bug_id, []).append((text, comment))
         for error, text in self._resembling(list(holders)):
             likeness = compare(error.signature.text, text)
             # An error that is all of a bug's inner cause is that bug's error, pasted without its wrapping.
@@ -97,7 +124,7 @@ class SeenErrors:
                 likeness = Likeness(max(likeness.score, _WHOLE_CAUSE), same=True)
             for bug_id, *where in holders[text]:
                 family = int(self._view.family[bug_id])
-                error.lookalikes.append(Lookalike(bug_id, family, *where, shown[bug_id], likeness))  # type: ignore[call-arg, arg-type]
+                error.lookalikes.append(Lookalike(bug_id, family, text, *where, shown[bug_id], likeness))  # type: ignore[call-arg, arg-type]
                 if likeness.same:
                     error.families.add(family)
 

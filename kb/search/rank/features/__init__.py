@@ -6,18 +6,21 @@ from functools import cached_property
 from kb.index.profile import FLAGS, LEADS
 from kb.search.rank.features.errors import field_features, fuzzy_features, trait_features
 from kb.search.rank.features.history import (
+    OF_RELEASE,
     family_features,
     history_features,
-    is_stale,
+    release_features,
     time_features,
-    timeless_features,
 )
 from kb.search.rank.features.neighbours import neighbour_features
 from kb.search.rank.features.overlap import TINY, Features, Overlap
 from kb.search.rank.features.shared_errors import shared_error_features
-from kb.search.rank.features.words import pair_features, word_features
+from kb.search.rank.features.words import OF_QUOTATION, pair_features, quotation_features, word_features
 
-__all__ = ["Comparison", "Features", "is_stale", "timeless_features"]
+__all__ = ["OF_LATE_ASKERS", "Comparison", "Features"]
+
+OF_LATE_ASKERS = (*OF_QUOTATION, *OF_RELEASE)
+"""These are fitted last, to everyone who asks. The other features are fitted to duplicates alone."""
 
 _RELATIVE = (
     "retrieval",
@@ -40,7 +43,7 @@ class Comparison(Overlap):
         found = word_features(self) | pair_features(self) | trait_features(self) | fuzzy_features(self)
         found |= field_features(self, found["gist"]) | time_features(self) | history_features(self)
         found |= shared_error_features(self) | family_features(self, found)
-        found |= neighbour_features(self, found)
+        found |= neighbour_features(self, found) | quotation_features(self, found) | release_features(self)
         found["retrieval"] = self.shortlist.retrieval
         found["alike_and_just_filed"] = found["gist"] * found["within_day"]
         for name in _RELATIVE:

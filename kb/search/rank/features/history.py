@@ -3,11 +3,11 @@
 import numpy as np
 
 from kb.index.document import KIND_BITS
-from kb.index.view import DAY, Floats, View
+from kb.index.view import DAY, Floats
 from kb.search.rank.features.overlap import TINY, Features, Overlap
 
-_STALE_DAYS, _TYPICAL_BETWEEN = 90, 1000
-_OF_STATE = ("closed", "closed_for", "filed_since_closed", "idle", "family_open", "family_active")
+OF_RELEASE = ("near_release", "filed_after_release", "closed_before_release")
+
 _SPANS = {"hour": 1 / 24, "day": 1, "month": 30, "year": 365}
 
 
@@ -17,33 +17,29 @@ def time_features(overlap: Overlap) -> Features:
     undated = np.isnan(created)
     days = np.abs(view.now - created) / DAY
     between = np.abs(np.searchsorted(timeline, view.now) - np.searchsorted(timeline, created)) * 1.0
-    if len(timeline) > 1 and view.cutoff == np.inf and view.now > timeline[-1]:
-        # A base that was last fed long ago has missed bugs at about its usual rate.
-        between += (view.now - timeline[-1]) * len(timeline) / max(timeline[-1] - timeline[0], 30 * DAY)
     if undated.any():
         for values in (days, between):
             values[undated] = _SPANS["month"] if undated.all() else np.median(values[~undated])
-    return _of_ages(days, between)
-
-
-def is_stale(view: View) -> bool:
-    """Whether the base has not been fed lately, so that every bug looks outdated."""
-    return view.cutoff == np.inf and not (view.timeline[-1:] > view.now - _STALE_DAYS * DAY).any()
-
-
-def timeless_features(overlap: Overlap) -> Features:
-    """In place of those that a stale base cannot give."""
-    if not is_stale(overlap.view):
-        return {}
-    each = np.ones(len(overlap.ids))
-    return _of_ages(_STALE_DAYS * each, _TYPICAL_BETWEEN * each) | dict.fromkeys(_OF_STATE, 0 * each)
-
-
-def _of_ages(days: Floats, between: Floats) -> Features:
     return {
         "age": np.log1p(days) / 8,
         "filed_since": np.log1p(between) / 10,
         **{f"within_{name}": np.exp(-days / span) for name, span in _SPANS.items()},
+    }
+
+
+def release_features(overlap: Overlap) -> Features:
+    """Ages as they count from the time of the asker's release. All are zero if that is not known."""
+    view, version = overlap.view, overlap.terms.query.hints.version
+    moment = view.release_time(version) if version else None
+    if moment is None:
+        return dict.fromkeys(OF_RELEASE, np.zeros(len(overlap.ids)))
+    days_later = np.nan_to_num(view.created[overlap.ids] - moment) / DAY
+    closed_at = overlap.shortlist.closed
+    days_closed = np.where(closed_at < min(moment, view.cutoff), moment - closed_at, 0) / DAY
+    return {
+        "near_release": np.exp(-np.abs(days_later) / _SPANS["year"]),
+        "filed_after_release": np.log1p(days_later.clip(min=0)) / 8,
+        "closed_before_release": np.log1p(days_closed) / 8,
     }
 
 
@@ -52,14 +48,14 @@ def history_features(overlap: Overlap) -> Features:
     terms, view, (owners, which) = overlap.terms, overlap.view, overlap.thread_words
     weights = np.square(terms.weights / terms.idf * terms.thread_idf)
     closed_at, thread = overlap.shortlist.closed, overlap.shortlist.thread
-    closed = closed_at < min(view.now, view.cutoff)
+    closed = closed_at < min(view.asked_at, view.cutoff)
     said = overlap.known_by_then(thread, slice(None))
     last_said = overlap.max(thread.owners[said], (thread.values[said, 1] >> KIND_BITS) * 60.0)
     active = np.fmax(np.maximum(last_said, np.where(closed, closed_at, 0)), view.created[overlap.ids])
     since_closed = len(view.timeline) - np.searchsorted(view.timeline, closed_at)
     return {
         "closed": closed * 1.0,
-        "closed_for": np.log1p(np.where(closed, view.now - closed_at, 0) / DAY) / 8,
+        "closed_for": np.log1p(np.where(closed, view.now - closed_at, 0).clip(min=0) / DAY) / 8,
         "filed_since_closed": np.log1p(closed * since_closed) / 10,
         "idle": np.log1p(np.where(active > 0, np.abs(view.now - active) / DAY, _SPANS["month"])) / 8,
         "discussed": np.log1p(overlap.sum(thread.owners[said])) / 6,

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from kb.index.document import SUBLINEAR
 from kb.index.profile import FLAGS, LEADS, LOG, PROSE, TITLE
-from kb.index.terms import IDENTIFIER
+from kb.index.terms import IDENTIFIER, NUMBER
 from kb.index.vectors import counts_of
 from kb.index.view import Floats
 from kb.index.writer import Integers
@@ -25,6 +25,9 @@ _COSINES = {
     "lead": (_LEAD, _LEAD),
     "identifiers": (_IDENTIFIERS, _IDENTIFIERS),
 }
+
+_FORGIVEN = ("closed_for", "filed_since", "idle")
+OF_QUOTATION = ("holds_all_words", "quoted", "quoted_best", *(f"quoted_and_{name}" for name in _FORGIVEN))
 
 
 def _vectors(
@@ -99,6 +102,28 @@ def pair_features(overlap: Overlap) -> Features:
         "rare_pairs": overlap.sum(owners, 1 / np.sqrt(holders)) / scale,
         "rare_pairs_count": np.log1p(overlap.sum(owners, 1 / holders)) / 5,
         "pairs_covered": count / (len(wanted) + TINY),
+    }
+
+
+def quotation_features(overlap: Overlap, own: Features) -> Features:
+    """Whether the bug holds every word of the query, in its report or its comments, and how nearly in order.
+
+    People who meet an old bug seldom file one, so duplicates teach that old means wrong. The products
+    with age let the fit take that back for a bug that quotes the query.
+    """
+    terms, (places, words), (talkers, talked) = overlap.terms, overlap.words, overlap.thread_words
+    is_word = terms.profile.counts[:, FLAGS] & 3 != NUMBER
+    owners = np.concatenate((overlap.shortlist.words.owners[places], talkers))
+    held = overlap.sum(owners, is_word[np.concatenate((words, talked))] * 1.0)
+    has_all = held >= max(is_word.sum(), 1)
+    quoted = has_all * own["pairs_covered"]
+    is_best = has_all & (quoted >= quoted.max())
+    equals = len(set(overlap.view.family[overlap.ids[is_best]].tolist()))
+    return {
+        "holds_all_words": has_all * 1.0,
+        "quoted": quoted,
+        "quoted_best": is_best * quoted / max(equals, 1),
+        **{f"quoted_and_{name}": quoted * own[name] for name in _FORGIVEN},
     }
 
 

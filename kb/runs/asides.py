@@ -26,14 +26,16 @@ class AskedAside:
         return incident.file == self.file and incident.line in self.lines
 
 
-def ask_asides(view: View, request: Request, corrections: Corrections, limit: int) -> list[AskedAside]:
+def ask_asides(
+    view: View, request: Request, corrections: Corrections, limit: int, explain: bool
+) -> list[AskedAside]:
     """The longest few. One with an error that the run lacks is the output of a test that passed."""
     errors = {signature.text for signature in request.signatures}
     asked: list[AskedAside] = []
     for file, first_line, lines in sorted(_asides(request), key=lambda aside: -len(aside[2])):
         alone = read_request("\n".join(lines), "", request.hints)
         if all(signature.text in errors for signature in alone.signatures):
-            found = answer(view, alone, corrections, limit)
+            found = answer(view, alone, corrections, limit, explain)
             matches = [_moved(match, file, first_line - 1) for match in found.matches]
             place = range(first_line, first_line + len(lines))
             asked.append(AskedAside(file, place, replace(found, matches=matches)))

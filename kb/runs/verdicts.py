@@ -1,0 +1,270 @@
+"""A verdict for each failure of a run. The search judges, and this module chooses among its answers."""
+
+import heapq
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from ingest.runs import Incident, failures_in
+from kb.index.view import View
+from kb.results import Answer, Failure, Match
+from kb.runs.asides import AskedAside, ask_asides
+from kb.search.answer import answer
+from kb.search.answer.reasons import reason_for_known
+from kb.search.judge import SURENESS
+from kb.search.read.noise import without_noise
+from kb.search.read.query import Hints, whole_query
+from kb.search.read.request import Request, read_request
+from kb.store import runs
+from kb.store.corrections import Corrections
+
+_LONGEST_REPORT_LINES = 400
+_MATCHES_OF_A_FAILURE = 3
+_WHOLE_WEIGHT = 3
+"""Among unsure matches, a whole dump or paste says this much more than a piece of it or a routine error."""
+
+
+def answer_run(
+    view: View, request: Request, corrections: Corrections, limit: int, explain: bool = False
+) -> Answer:
+    """The answer to the whole request, with its failures."""
+    environment = request.files.reported.environment
+    hints = replace(request.hints, version=request.hints.version or environment.version)
+    request = replace(request, hints=hints)
+    whole = answer(view, request, corrections, limit, explain)
+    quiet = without_noise(request, corrections)
+    incidents, left_out = _incidents(quiet, whole)
+    is_report = _is_report(request)
+    is_plain_log = not is_report and all(incident.kind == "error" for incident in incidents)
+    asides = ask_asides(view, quiet, corrections, limit, explain) if is_plain_log else []
+    is_one_error = is_plain_log and len(incidents) == 1 and not incidents[0].also and not asides
+    if is_report or is_one_error:
+        failures = [failure_of(incident, whole) for incident in incidents[:1]]
+        left_out = 0
+    else:
+        alone = [ask_alone(view, incident, hints, corrections, explain) for incident in incidents]
+        alone = _in_context(incidents, alone, whole, asides)
+        failures = _one_for_each_bug(map(failure_of, incidents, alone))
+        is_paste = is_plain_log and not (asides or request.files.signatures or _is_long(request))
+        parts = [*(aside.found for aside in asides), *_that_count(incidents, alone)]
+        whole = _merged(whole, parts, len(asides), is_paste, hints, limit)
+    return replace(
+        whole,
+        reason=whole.reason + _of_the_rest(whole, failures),
+        failures=runs.with_history(view.connection, failures) if failures else [],
+        failures_left_out=left_out,
+        environment=environment,
+    )
+
+
+def _incidents(request: Request, whole: Answer) -> tuple[list[Incident], int]:
+    """The failures that are no noise, and how many more were left out."""
+    reported = request.files.reported
+    if not (request.signatures or reported.incidents):
+        return [], 0
+    kept = {signature.text for signature in request.signatures}
+    real = [
+        incident
+        for incident in reported.incidents
+        if incident.flaky or not incident.signatures or incident.has_any(kept)
+    ]
+    texts = dict([(None, request.text), *request.files.texts])
+    apart = {error.text for error in whole.errors if error.families == 1}
+    excerpts = dict(request.files.excerpts)
+    return failures_in(replace(reported, incidents=real), request.signatures, texts, apart, excerpts)
+
+
+def _is_long(request: Request) -> bool:
+    return request.text.count("\n") > _LONGEST_REPORT_LINES
+
+
+def _is_report(request: Request) -> bool:
+    """What a person wrote describes one problem, however many errors it quotes."""
+    if request.files.signatures or request.files.reported.incidents or _is_long(request):
+        return False
+    if len(request.signatures) < 2:
+        return True
+    return whole_query(request.title, request.text, request.signatures, request.hints).kind != "log"
+
+
+def ask_alone(
+    view: View, incident: Incident, hints: Hints, corrections: Corrections, explain: bool = False
+) -> Answer:
+    """By its error and, where that names no bug, by its name too: a flaky test's bug has it in its title."""
+
+    def ask(request: Request) -> Answer:
+        return answer(view, request, corrections, _MATCHES_OF_A_FAILURE, explain)
+
+    signatures = [replace(signature, file=None) for signature in incident.signatures]
+    request = read_request(incident.text, "", hints)
+    if not {signature.text for signature in signatures} <= {found.text for found in request.signatures}:
+        request = replace(request, signatures=signatures)  # Of a streamed log, only a sample is at hand.
+    if incident.kind == "error":
+        return ask(request)
+    has_parts = len(signatures) > 1
+    found = (
+        answer_run(view, request, corrections, _MATCHES_OF_A_FAILURE, explain) if has_parts else ask(request)
+    )
+    if _is_sure(found):
+        return found
+    found = max(found, ask(replace(request, title=incident.name)), key=_strength)
+    if incident.is_telling or lead_of(found):
+        return found
+    by_name = ask(replace(read_request("", incident.name, hints), is_name=True))
+    return by_name if lead_of(by_name) else found
+
+
+def _is_sure(found: Answer | Match) -> bool:
+    return SURENESS[found.verdict] == SURENESS["known"]
+
+
+def _strength(found: Answer) -> tuple[int, float]:
+    match = lead_of(found)
+    return SURENESS[found.verdict], match.confidence if match else 0
+
+
+def lead_of(found: Answer) -> Match | None:
+    """The match that the verdict speaks of, if it speaks of one."""
+    return found.matches[0] if SURENESS[found.verdict] >= SURENESS["related"] else None
+
+
+def failure_of(incident: Incident, found: Answer) -> Failure:
+    match = lead_of(found)
+    return Failure(
+        name=incident.name,
+        error=incident.error,
+        file=incident.file,
+        line=incident.line,
+        count=incident.count,
+        verdict=found.verdict,
+        bug=match.bug.key if match else None,
+        kind=incident.kind,
+        flaky=incident.flaky,
+        also=incident.also,
+        outcome=match.outcome if match else None,
+        url=match.bug.url if match else None,
+        incident=incident,
+    )
+
+
+def _in_context(
+    incidents: Sequence[Incident], alone: Sequence[Answer], whole: Answer, asides: Sequence[AskedAside]
+) -> list[Answer]:
+    """Each failure's answer, or a surer one that was given to the lines around it."""
+    answers = []
+    for incident, found in zip(incidents, alone, strict=True):
+        found = _with_bug_of(whole, incident, found)
+        for aside in asides:
+            if aside.holds(incident):
+                found = _with_bug_of(aside.found, incident, found)
+                is_its_only_failure = sum(map(aside.holds, incidents)) == 1
+                if is_its_only_failure or _bug_of(found) == _bug_of(aside.found):
+                    found = max(found, aside.found, key=lambda each: SURENESS[each.verdict])
+        answers.append(found)
+    return answers
+
+
+def _bug_of(found: Answer) -> str | None:
+    match = lead_of(found)
+    return match.bug.key if match else None
+
+
+def _with_bug_of(wider: Answer, incident: Incident, alone: Answer) -> Answer:
+    """Several errors together can be sure of a bug that each of them only points to."""
+    if _is_sure(alone):
+        return alone
+    own = {signature.text for signature in incident.signatures}
+    shown_by = {error.bug for error in wider.errors if error.text in own and error.families == 1}
+    sure = [match for match in wider.matches if _is_sure(match) and match.bug.key in shown_by]
+    return replace(wider, verdict=sure[0].verdict, matches=sure[:1]) if sure else alone
+
+
+def _one_for_each_bug(failures: Iterable[Failure]) -> list[Failure]:
+    """A log's error that is the bug of an earlier failure is a part of that one."""
+    kept: list[Failure] = []
+    places: dict[str, int] = {}
+    for failure in failures:
+        if failure.kind == "error" and failure.known_bug in places:
+            place = places[failure.known_bug]
+            kept[place] = replace(kept[place], also=[*kept[place].also, failure.error, *failure.also])
+            continue
+        if failure.known_bug:
+            places.setdefault(failure.known_bug, len(kept))
+        kept.append(failure)
+    return kept
+
+
+def _that_count(incidents: Sequence[Incident], alone: Sequence[Answer]) -> list[Answer]:
+    """The answers of the failures, each cut to its lead. A flake counts only where nothing else failed."""
+    only_flakes = all(incident.flaky for incident in incidents)
+    counted = []
+    for incident, found in zip(incidents, alone, strict=True):
+        if only_flakes or not incident.flaky:
+            lead = lead_of(found)
+            counted.append(replace(found, matches=[_placed(lead, incident)] if lead else []))
+    return counted
+
+
+def _placed(match: Match, incident: Incident) -> Match:
+    """With its evidence at the failure's place in the run."""
+    evidence = [
+        replace(item, file=incident.file, line=incident.line) if item.kind in ("signature", "line") else item
+        for item in match.evidence
+    ]
+    return replace(match, evidence=evidence)
+
+
+def _merged(
+    whole: Answer, parts: Sequence[Answer], asides: int, is_paste: bool, hints: Hints, limit: int
+) -> Answer:
+    """The whole answer, with the bugs that its parts have found. The first parts are the asides."""
+    weighted = [(whole, _WHOLE_WEIGHT if is_paste else 1)]
+    weighted += [(part, _WHOLE_WEIGHT if place < asides else 1) for place, part in enumerate(parts)]
+    leader = _leader(weighted, is_paste)
+    # Each answer keeps its own order, which is not always that of its confidences.
+    scored = [[(weight * match.confidence, match) for match in part.matches] for part, weight in weighted]
+    ordered = [match for _, match in heapq.merge(*scored, key=lambda pair: -pair[0])]
+    sure = sorted(filter(_is_sure, ordered), key=lambda match: -match.confidence)
+    by_family: dict[str, Match] = {}
+    for match in (*leader.matches[:1], *sure, *ordered):
+        by_family.setdefault(min(match.family, default=match.bug.key), match)
+    matches = list(by_family.values())[:limit]
+    listed = {match.bug.key for match in matches}
+    shown_by = {error.text: error.bug for part in parts for error in part.errors if error.bug in listed}
+    errors = [
+        replace(error, bug=error.bug if error.bug in listed else shown_by.get(error.text))
+        for error in whole.errors
+    ]
+    reason = leader.reason
+    if _is_sure(leader):
+        reason = reason_for_known(list(filter(_is_sure, matches)), hints.version)
+    return replace(
+        whole,
+        verdict=leader.verdict,
+        reason=reason,
+        matches=matches,
+        errors=errors,
+        explanation=leader.explanation,
+    )
+
+
+def _leader(weighted: Sequence[tuple[Answer, int]], is_paste: bool) -> Answer:
+    """The answer that speaks for the run. A paste is about its first failure, and the rest is context."""
+    whole, *parts = [found for found, _ in weighted]
+    if is_paste:
+        return parts[0] if parts and _is_sure(parts[0]) and not _is_sure(whole) else whole
+
+    def strength(pair: tuple[Answer, int]) -> tuple[int, float]:
+        found, weight = pair
+        sureness, confidence = _strength(found)
+        return sureness, confidence if _is_sure(found) else weight * confidence
+
+    with_a_bug = [pair for pair in weighted if lead_of(pair[0])]
+    return max(with_a_bug, key=strength)[0] if with_a_bug else whole
+
+
+def _of_the_rest(whole: Answer, failures: Sequence[Failure]) -> str:
+    real = [failure for failure in failures if not failure.flaky]
+    unknown = sum(not failure.known_bug for failure in real)
+    if not _is_sure(whole) or not unknown or len(real) == 1:
+        return ""
+    return f" {unknown} of the {len(real)} failures {'is' if unknown == 1 else 'are'} not known."
