@@ -44,11 +44,7 @@ def failures_in(
     real = [failure for failure in named if not failure.flaky]
     loose = _unreported(reported, [s for s in signatures if (s.file, s.line) not in tests.places], apart)
     in_run = {signature.text for signature in signatures}
-    steps = [
-        FailedStep(step, loose, in_run, texts.get(job.file, ""))
-        for job in reported.jobs
-        for step in job.failed_steps
-    ]
+    steps = [FailedStep(step, loose, in_run, texts.get(step.file, "")) for step in reported.failed_steps]
     found, unread = _in_steps(steps, tests, real, apart)
 
     loose = [error for error in loose if not any(step.keeps(error.file, error.line) for step in steps)]

@@ -13,7 +13,7 @@ from ingest.logs.vocabulary import NO_HEADER, exception_in
 from ingest.model import JsonRecord, Signature
 from ingest.redact import redact
 from ingest.runs.health import ClusterHealth
-from ingest.runs.jobs.model import Job
+from ingest.runs.jobs.model import Job, Step
 
 FailureKind = Literal[
     "test", "operator", "node", "pool", "pod", "container", "unit", "alert", "event", "error"
@@ -163,9 +163,13 @@ class Reported:
     """The logs that were read as steps."""
 
     @property
+    def failed_steps(self) -> list[Step]:
+        return [step for job in self.jobs for step in job.failed_steps]
+
+    @property
     def only_passed(self) -> bool:
         """Whether jobs were read, and all of them passed."""
-        return bool(self.jobs) and not any(job.failed_steps for job in self.jobs)
+        return bool(self.jobs) and not self.failed_steps
 
     @property
     def signatures(self) -> list[Signature]:

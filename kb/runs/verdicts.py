@@ -36,7 +36,8 @@ def answer_run(
     is_report = _is_report(request)
     is_plain_log = not is_report and all(incident.kind == "error" for incident in incidents)
     asides = ask_asides(view, quiet, corrections, limit, explain) if is_plain_log else []
-    is_one_error = is_plain_log and len(incidents) == 1 and not incidents[0].also and not asides
+    is_stepless = is_plain_log and not request.files.reported.failed_steps
+    is_one_error = is_stepless and len(incidents) == 1 and not incidents[0].also and not asides
     if is_report or is_one_error:
         failures = [failure_of(incident, whole) for incident in incidents[:1]]
         left_out = 0
@@ -44,7 +45,7 @@ def answer_run(
         alone = [ask_alone(view, incident, hints, corrections, explain) for incident in incidents]
         alone = _in_context(incidents, alone, whole, asides)
         failures = _one_for_each_bug(map(failure_of, incidents, alone))
-        is_paste = is_plain_log and not (asides or request.files.signatures or _is_long(request))
+        is_paste = is_stepless and not (asides or request.files.signatures or _is_long(request))
         parts = [*(aside.found for aside in asides), *_that_count(incidents, alone)]
         whole = _merged(whole, parts, len(asides), is_paste, hints, limit)
     return replace(
@@ -59,7 +60,7 @@ def answer_run(
 def _incidents(request: Request, whole: Answer) -> tuple[list[Incident], int]:
     """The failures that are no noise, and how many more were left out."""
     reported = request.files.reported
-    if not (request.signatures or reported.incidents):
+    if not (request.signatures or reported.incidents or reported.failed_steps):
         return [], 0
     kept = {signature.text for signature in request.signatures}
     real = [
@@ -79,7 +80,8 @@ def _is_long(request: Request) -> bool:
 
 def _is_report(request: Request) -> bool:
     """What a person wrote describes one problem, however many errors it quotes."""
-    if request.files.signatures or request.files.reported.incidents or _is_long(request):
+    reported = request.files.reported
+    if request.files.signatures or reported.incidents or reported.failed_steps or _is_long(request):
         return False
     if len(request.signatures) < 2:
         return True

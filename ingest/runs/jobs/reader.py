@@ -15,7 +15,9 @@ from ingest.runs.jobs.model import Job, Step
 from ingest.runs.jobs.services import SERVICES, Event, Mark, Service
 
 STEP_BYTES = 1 * MB
-"""So much is kept of a step, from its end."""
+"""Up to here a step is kept whole."""
+_LONG_STEP_BYTES = MB // 4
+"""So much is kept of a longer one, from its end. Ranking more would take longer than scanning all of it."""
 _JOB_BYTES = 4 * MB
 _LATE_STEP_BYTES = 10_000
 """So much is kept of a failed step once those before it have filled the job's room."""
@@ -232,6 +234,7 @@ def _note(step: _Output, steps: list[_Output]) -> None:
 def _with_rooms(steps: list[_Output]) -> Iterator[tuple[_Output, int]]:
     left = _JOB_BYTES
     for step in steps:
-        room = max(min(left, STEP_BYTES), _LATE_STEP_BYTES)
+        wanted = STEP_BYTES if step.size <= STEP_BYTES else _LONG_STEP_BYTES
+        room = max(min(left, wanted), _LATE_STEP_BYTES)
         left -= min(step.size, room)
         yield step, room
