@@ -17,7 +17,7 @@ from kb.learning import askers, replay
 from kb.results import Progress
 from kb.search.judge.shared_failure import SharedFailure, shared_failures
 from kb.search.judge.standing import Contest, contest_of
-from kb.search.rank.ranking import compare_with_shortlist
+from kb.search.rank import compare_with_shortlist
 from kb.search.read.noise import without_noise
 from kb.search.read.query import KINDS, Hints, Kind, whole_query
 from kb.search.read.request import Request, as_request

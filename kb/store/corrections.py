@@ -31,7 +31,7 @@ CorrectionKind = Literal[
     "forget",
 ]
 CorrectionState = Literal["in force", "superseded", "undone", "hidden"]
-Passage = TypeVar("Passage", Cause, Workaround)
+Told = TypeVar("Told", Cause, Workaround)
 
 BY_CORRECTION = "marked with `bugkb mark`"
 COLUMNS = "id, kind, subject, value, signature, created, author"
@@ -269,7 +269,7 @@ def _with_role(bug: Bug, url: str, role: Role, affirmed: bool) -> Bug:
     return replace(bug, changes=changes)
 
 
-def _marked(passages: Sequence[Passage], marked: Passage, correction: Correction) -> list[Passage]:
+def _marked(passages: Sequence[Told], marked: Told, correction: Correction) -> list[Told]:
     if correction.kind not in _WITHDRAWALS:
         return [marked] + [other for other in passages if not holds(marked.text, other.text)]
     withdrawn = [other for other in passages if quotes(marked.text, other.text)]

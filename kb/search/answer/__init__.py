@@ -10,8 +10,8 @@ from kb.search.answer.reasons import conclude
 from kb.search.judge import evidence, judge
 from kb.search.judge.case import Candidate, Case
 from kb.search.judge.odds import models
+from kb.search.rank import compare_with_shortlist
 from kb.search.rank.model import rankers
-from kb.search.rank.ranking import compare_with_shortlist
 from kb.search.read.noise import without_noise
 from kb.search.read.request import Request
 from kb.search.retrieve.queries import queries_of
