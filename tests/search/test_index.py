@@ -8,7 +8,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from kb import Bug, Comment, KnowledgeBase, Link
 from kb.index.terms import token_terms, tokens
-from kb.search.rank.ranking import compare_with_shortlist
+from kb.search.rank import compare_with_shortlist
 from kb.search.read.query import Hints, Query
 from kb.search.retrieve.query_terms import TITLE_WEIGHT
 from kb.search.retrieve.seen_errors import SeenErrors

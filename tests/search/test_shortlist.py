@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from kb import Bug, KnowledgeBase
+from kb.search.rank import compare_with_shortlist
 from kb.search.rank.features import neighbours
-from kb.search.rank.ranking import compare_with_shortlist
 from kb.search.read.query import Hints, whole_query
 from kb.search.retrieve.seen_errors import SeenErrors
 

@@ -9,7 +9,7 @@ from kb import Bug, Comment, KnowledgeBase, Link
 from kb.index import vector_upkeep
 from kb.index.terms import hashed
 from kb.learning.replay import Replay
-from kb.search.rank.ranking import compare_with_shortlist
+from kb.search.rank import compare_with_shortlist
 from kb.search.retrieve.queries import queries_of
 from kb.search.retrieve.seen_errors import SeenErrors
 
