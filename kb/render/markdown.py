@@ -28,6 +28,8 @@ _STEPS_LINES = 50
 
 
 def headline(answer: Answer) -> str:
+    if answer.verdict == "new" and any(failure.known_bug for failure in answer.failures):
+        return "Nothing known matches the first failure"
     return "The cluster is healthy" if answer.is_healthy else _HEADLINES[answer.verdict]
 
 
@@ -39,6 +41,9 @@ def render(answer: Answer) -> str:
         [match for match in answer.matches if match.verdict in verdicts][:_MOST_MATCHES]
         for verdicts in (("known", "regression"), ("related",), ("generic",), ("new",))
     )
+    if sure and answer.verdict not in ("known", "regression"):
+        blocks += [*_listed("Worth reading first:", related), "The bugs of later failures:"]
+        related = []
     for match in sure or related:
         blocks += match_blocks(match)
     if sure:

@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import starmap
 
 from ingest.runs import Incident, failures_in
 from kb.index.view import View
@@ -21,6 +22,8 @@ _LONGEST_REPORT_LINES = 400
 _MATCHES_OF_A_FAILURE = 3
 _WHOLE_WEIGHT = 3
 """Among unsure matches, a whole dump or paste says this much more than a piece of it or a routine error."""
+
+_Judged = tuple[Incident, Answer]
 
 
 def answer_run(
@@ -43,14 +46,21 @@ def answer_run(
         left_out = 0
     else:
         alone = [ask_alone(view, incident, hints, corrections, explain) for incident in incidents]
-        alone = _in_context(incidents, alone, whole, asides)
-        failures = _one_for_each_bug(map(failure_of, incidents, alone))
+        judged = list(zip(incidents, _in_context(incidents, alone, whole, asides), strict=True))
         is_paste = is_stepless and not (asides or request.files.signatures or _is_long(request))
-        parts = [*(aside.found for aside in asides), *_that_count(incidents, alone)]
-        whole = _merged(whole, parts, len(asides), is_paste, hints, limit)
+        if is_paste and judged:
+            judged = _as_one_paste(judged, whole)
+        elif is_stepless and len(judged) == 1:
+            judged = [(incident, max(found, whole, key=_sureness)) for incident, found in judged]
+        failures = _one_for_each_bug(starmap(failure_of, judged))
+        weighted = [(whole, _WHOLE_WEIGHT if is_paste else 1)]
+        weighted += [(aside.found, _WHOLE_WEIGHT) for aside in asides]
+        weighted += [(part, 1) for part in _that_count(judged)]
+        leader = _leader(judged, whole)
+        whole = _merged(whole, leader, weighted, hints, limit)
     return replace(
         whole,
-        reason=whole.reason + _of_the_rest(whole, failures),
+        reason=whole.reason + _of_the_others(failures),
         failures=runs.with_history(view.connection, failures) if failures else [],
         failures_left_out=left_out,
         environment=environment,
@@ -119,6 +129,10 @@ def _is_sure(found: Answer | Match) -> bool:
     return SURENESS[found.verdict] == SURENESS["known"]
 
 
+def _sureness(found: Answer) -> int:
+    return SURENESS[found.verdict]
+
+
 def _strength(found: Answer) -> tuple[int, float]:
     match = lead_of(found)
     return SURENESS[found.verdict], match.confidence if match else 0
@@ -160,7 +174,7 @@ def _in_context(
                 found = _with_bug_of(aside.found, incident, found)
                 is_its_only_failure = sum(map(aside.holds, incidents)) == 1
                 if is_its_only_failure or _bug_of(found) == _bug_of(aside.found):
-                    found = max(found, aside.found, key=lambda each: SURENESS[each.verdict])
+                    found = max(found, aside.found, key=_sureness)
         answers.append(found)
     return answers
 
@@ -180,6 +194,32 @@ def _with_bug_of(wider: Answer, incident: Incident, alone: Answer) -> Answer:
     return replace(wider, verdict=sure[0].verdict, matches=sure[:1]) if sure else alone
 
 
+def _as_one_paste(judged: Sequence[_Judged], whole: Answer) -> list[_Judged]:
+    """A paste is about its first failure, and the rest is context. So that gets the whole's answer."""
+    (first, found), *later = judged
+    if not _is_sure(whole):
+        return [(first, found if _is_sure(found) else whole), *later]
+    bug = _bug_of(whole)
+    is_of_the_first = _shows(first, whole) or (_is_sure(found) and _bug_of(found) == bug)
+    showing = [pair for pair in later if _shows(pair[0], whole)]
+    if is_of_the_first or not showing:
+        return [(first, whole), *later]
+    if first.is_telling:
+        return list(judged)
+    # What says little is no likelier a root cause than the error that names the bug.
+    root = showing[0][0]
+    return [(root, whole), *(pair for pair in judged if pair[0] is not root)]
+
+
+def _shows(incident: Incident, whole: Answer) -> bool:
+    """Whether the answer's first bug has one of the failure's errors, or one close to it."""
+    match = whole.matches[0]
+    texts = {error.text for error in whole.errors if error.bug == match.bug.key}
+    samples = {item.query for item in match.evidence if item.kind == "signature"}
+    own = (*incident.signatures, *incident.follow_ons)
+    return any(error.text in texts or error.sample in samples for error in own)
+
+
 def _one_for_each_bug(failures: Iterable[Failure]) -> list[Failure]:
     """A log's error that is the bug of an earlier failure is a part of that one."""
     kept: list[Failure] = []
@@ -195,11 +235,11 @@ def _one_for_each_bug(failures: Iterable[Failure]) -> list[Failure]:
     return kept
 
 
-def _that_count(incidents: Sequence[Incident], alone: Sequence[Answer]) -> list[Answer]:
+def _that_count(judged: Sequence[_Judged]) -> list[Answer]:
     """The answers of the failures, each cut to its lead. A flake counts only where nothing else failed."""
-    only_flakes = all(incident.flaky for incident in incidents)
+    only_flakes = all(incident.flaky for incident, _ in judged)
     counted = []
-    for incident, found in zip(incidents, alone, strict=True):
+    for incident, found in judged:
         if only_flakes or not incident.flaky:
             lead = lead_of(found)
             counted.append(replace(found, matches=[_placed(lead, incident)] if lead else []))
@@ -215,13 +255,23 @@ def _placed(match: Match, incident: Incident) -> Match:
     return replace(match, evidence=evidence)
 
 
+def _leader(judged: Sequence[_Judged], whole: Answer) -> Answer:
+    """The answer that speaks for the run: that of its first failure, the likeliest root cause."""
+    if not judged or judged[0][1] is whole:
+        return whole
+    first, found = judged[0]
+    matches = found.matches
+    if not lead_of(found):
+        # A bug that is merely the nearest must not hide that another failure is that bug.
+        taken = {_bug_of(other) for _, other in judged}
+        matches = [match for match in matches if taken.isdisjoint(match.family)] or matches
+    return replace(found, matches=[_placed(match, first) for match in matches[:1]])
+
+
 def _merged(
-    whole: Answer, parts: Sequence[Answer], asides: int, is_paste: bool, hints: Hints, limit: int
+    whole: Answer, leader: Answer, weighted: Sequence[tuple[Answer, int]], hints: Hints, limit: int
 ) -> Answer:
-    """The whole answer, with the bugs that its parts have found. The first parts are the asides."""
-    weighted = [(whole, _WHOLE_WEIGHT if is_paste else 1)]
-    weighted += [(part, _WHOLE_WEIGHT if place < asides else 1) for place, part in enumerate(parts)]
-    leader = _leader(weighted, is_paste)
+    """The whole answer under the leader's verdict, with the bugs that all the weighted answers have found."""
     # Each answer keeps its own order, which is not always that of its confidences.
     scored = [[(weight * match.confidence, match) for match in part.matches] for part, weight in weighted]
     ordered = [match for _, match in heapq.merge(*scored, key=lambda pair: -pair[0])]
@@ -229,16 +279,18 @@ def _merged(
     by_family: dict[str, Match] = {}
     for match in (*leader.matches[:1], *sure, *ordered):
         by_family.setdefault(min(match.family, default=match.bug.key), match)
-    matches = list(by_family.values())[:limit]
+    # Programs take the first match for the one that the verdict speaks of, so no other may stand there.
+    matches = list(by_family.values())[:limit] if leader.matches else []
     listed = {match.bug.key for match in matches}
-    shown_by = {error.text: error.bug for part in parts for error in part.errors if error.bug in listed}
+    of_parts = [error for part, _ in weighted for error in part.errors]
+    shown_by = {error.text: error.bug for error in of_parts if error.bug in listed}
     errors = [
         replace(error, bug=error.bug if error.bug in listed else shown_by.get(error.text))
         for error in whole.errors
     ]
     reason = leader.reason
     if _is_sure(leader):
-        reason = reason_for_known(list(filter(_is_sure, matches)), hints.version)
+        reason = reason_for_known(matches[:1], hints.version)
     return replace(
         whole,
         verdict=leader.verdict,
@@ -249,24 +301,12 @@ def _merged(
     )
 
 
-def _leader(weighted: Sequence[tuple[Answer, int]], is_paste: bool) -> Answer:
-    """The answer that speaks for the run. A paste is about its first failure, and the rest is context."""
-    whole, *parts = [found for found, _ in weighted]
-    if is_paste:
-        return parts[0] if parts and _is_sure(parts[0]) and not _is_sure(whole) else whole
-
-    def strength(pair: tuple[Answer, int]) -> tuple[int, float]:
-        found, weight = pair
-        sureness, confidence = _strength(found)
-        return sureness, confidence if _is_sure(found) else weight * confidence
-
-    with_a_bug = [pair for pair in weighted if lead_of(pair[0])]
-    return max(with_a_bug, key=strength)[0] if with_a_bug else whole
-
-
-def _of_the_rest(whole: Answer, failures: Sequence[Failure]) -> str:
-    real = [failure for failure in failures if not failure.flaky]
-    unknown = sum(not failure.known_bug for failure in real)
-    if not _is_sure(whole) or not unknown or len(real) == 1:
+def _of_the_others(failures: Sequence[Failure]) -> str:
+    others = [failure for failure in failures[1:] if not failure.flaky]
+    known = sum(bool(failure.known_bug) for failure in others)
+    if not others:
         return ""
-    return f" {unknown} of the {len(real)} failures {'is' if unknown == 1 else 'are'} not known."
+    if len(others) == 1:
+        return f" That is the first of 2 failures; the other is {'known' if known else 'not known'}."
+    count = f"{known or 'none'} of the others {'are' if known > 1 else 'is'} known"
+    return f" That is the first of {len(others) + 1} failures; {count}."

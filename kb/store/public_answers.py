@@ -3,12 +3,10 @@
 from dataclasses import replace
 from sqlite3 import Connection
 
-from kb.results import Answer, Evidence, Failure, Match, Verdict
+from kb.results import Answer, Evidence, Failure, Match
 from kb.store import privacy, sources
 from kb.store.family_facts import Family, load_families, release_label
 from kb.store.privacy import Private
-
-_SUREST_FIRST: tuple[Verdict, ...] = ("regression", "known", "related", "generic", "new")
 
 
 def marked(connection: Connection, answer: Answer, version: str | None, product: str | None) -> Answer:
@@ -77,8 +75,9 @@ def _public(
     if not private.bugs and _gist(matches) == _gist(answer.matches):
         return public
     # The reason names bugs and their outcomes, so it is given anew.
-    lead = min(matches, key=lambda match: _SUREST_FIRST.index(match.verdict), default=None)
-    if lead is None or lead.verdict == "new":
+    lead = next(iter(matches), None)
+    is_of_a_later_failure = len(failures) > 1 and lead and lead.bug.key != failures[0].bug
+    if lead is None or lead.verdict == "new" or is_of_a_later_failure:
         return replace(public, verdict="new", reason="No public bug is close to this.")
     name = f"bug {lead.bug.id}" if lead.bug.id else f"the report {lead.bug.key}"
     return replace(public, verdict=lead.verdict, reason=f"The closest is {name} ({lead.outcome}).")

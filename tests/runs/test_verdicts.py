@@ -17,8 +17,46 @@ def test_each_failure_gets_its_own_verdict(base):
         ("compacts", "new", None),
         ("renews", "known", "bugs.example.com:2"),
     ]
-    assert answer["verdict"] == "known" and answer["reason"].endswith("1 of the 3 failures is not known.")
+    assert answer["verdict"] == "known" and answer["reason"].endswith("3 failures; 1 of the others is known.")
     assert answer["environment"] == {"product": None, "version": None, "platform": None}
+
+
+@pytest.mark.parametrize(
+    "asking",
+    [
+        lambda first, second: {"files": junit(a=first, b=second)},
+        lambda first, second: {"files": named("job.log", f"{first}\n{second}")},
+        lambda first, second: {"text": f"{first}\n{second}"},
+    ],
+    ids=["report", "log", "paste"],
+)
+@pytest.mark.parametrize(
+    ("first", "second", "is_known", "others"),
+    [
+        (PANIC, KNOWN, False, "known"),
+        (OPEN, KNOWN, True, "known"),
+        (KNOWN, OPEN, True, "known"),
+        (KNOWN, f"Error: {LEDGER}", True, "not known"),
+    ],
+)
+def test_the_answer_follows_the_first_failure(base, asking, first, second, is_known, others):
+    answer = base.lookup(**asking(first, second))
+    assert (answer.failures[0].error, answer.failures[0].verdict) == (first, answer.verdict)
+    assert (answer.verdict == "known") == is_known
+    assert answer.reason.endswith(f"the first of 2 failures; the other is {others}.")
+    for match in answer.matches[:1]:
+        assert match.verdict == answer.verdict and answer.failures[0].bug in (None, match.bug.key)
+
+
+def test_a_later_failures_bug_does_not_set_the_exit_code(base):
+    assert main(["lookup", "--db", str(base.path), "--exit-code", f"{PANIC}\n{KNOWN}"]) == 0
+
+
+def test_a_comment_tells_a_later_failures_bug_from_the_first_failure(base):
+    base.add(Bug(tracker="bugs.example.com", id="3", title="The quota page is slow"))
+    comment = base.lookup(files=junit(a=PANIC, b=KNOWN)).to_markdown()
+    assert comment.startswith("### Nothing known matches the first failure")
+    assert "Restore fails" in comment.partition("The bugs of later failures:")[2]
 
 
 def test_a_report_given_as_text_is_read_as_one(base):
