@@ -50,8 +50,10 @@ def answer_run(
         is_paste = is_stepless and not (asides or request.files.signatures or _is_long(request))
         if is_paste and judged:
             judged = _as_one_paste(judged, whole)
+        elif is_stepless and asides:
+            judged = _with_dump_first(judged, asides)
         elif is_stepless and len(judged) == 1:
-            judged = [(incident, max(found, whole, key=_sureness)) for incident, found in judged]
+            judged = [(incident, max(whole, found, key=_strength)) for incident, found in judged]
         failures = _one_for_each_bug(starmap(failure_of, judged))
         weighted = [(whole, _WHOLE_WEIGHT if is_paste else 1)]
         weighted += [(aside.found, _WHOLE_WEIGHT) for aside in asides]
@@ -209,6 +211,16 @@ def _as_one_paste(judged: Sequence[_Judged], whole: Answer) -> list[_Judged]:
     # What says little is no likelier a root cause than the error that names the bug.
     root = showing[0][0]
     return [(root, whole), *(pair for pair in judged if pair[0] is not root)]
+
+
+def _with_dump_first(judged: Sequence[_Judged], asides: Sequence[AskedAside]) -> list[_Judged]:
+    """The longest dump is a likelier root cause than a log's routine errors, whether it is known or not."""
+    crashes = [incident for incident, _ in judged if incident.is_crash]
+    for aside in asides:
+        dumped = [pair for pair in judged if aside.holds(pair[0])]
+        if dumped and (not crashes or aside.holds(crashes[0])):
+            return [*_as_one_paste(dumped, aside.found), *(pair for pair in judged if pair not in dumped)]
+    return list(judged)
 
 
 def _shows(incident: Incident, whole: Answer) -> bool:

@@ -170,6 +170,13 @@ def test_what_a_process_dumped_into_a_long_log_is_answered_as_if_pasted(base):
     }
 
 
+def test_a_dump_leads_a_long_log_though_a_routine_error_above_it_is_known(base):
+    routine = f"Jan 02 10:00:00 n1 store[7]: E0102 10:00:00.1 1 sync.go:4] {KNOWN}\n" * 30
+    answer = base.lookup(routine + in_a_journal(DUMP[:3]).read().decode())
+    assert [(f.line, f.verdict == "known") for f in answer.failures] == [(131, False), (1, True)]
+    assert answer.verdict != "known"
+
+
 def test_what_a_passing_test_dumped_is_no_failure(base):
     base.add(Bug(tracker="bugs.example.com", id="3", title="The janitor dies", description="\n".join(DUMP)))
     answer = base.lookup(
