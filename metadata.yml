@@ -104,7 +104,7 @@ databases:
         columns:
           linked_from: How many bugs link to it.
       triage:
-        description: Pairs of open bugs that are probably duplicates, as “bugkb triage” last found them.
+        description: Pairs of open bugs that are probably duplicates, as the search for them found them. Decided pairs stay.
         sort_desc: confidence
         columns:
           bug_id: The later bug.

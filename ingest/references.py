@@ -168,6 +168,23 @@ def spelled_change(text: str) -> str | None:
     return f"commit:{sha[1]}" if sha else None
 
 
+# A pull request as `change_name` spells it, such as acme/store#12 or acme/tools/store!12.
+SHORT_PULL_REQUEST = re.compile(r"(?P<repository>(?P<owner>[\w.-]+)(?:/[\w.-]+)+)[#!](?P<number>\d{1,12})")
+# What follows a repository's address in those of its changes and issues, such as /-/commit/.
+_PAGE_OF_REPOSITORY = r"(?P<gitlab>/-)?/(?P<page>pulls?|merge_requests|pull-requests?|commits?|issues)/"
+
+
+def pull_request_address(short: re.Match[str], known: list[str]) -> str:
+    """On the host where known addresses have that repository, or else its owner. The spelling is GitHub's."""
+    for name in (re.escape(short["repository"]), rf"{re.escape(short['owner'])}/[\w./-]+?"):
+        shape = re.compile(rf"(?P<site>https?://\S+?)/{name}{_PAGE_OF_REPOSITORY}", re.IGNORECASE)
+        if found := next(filter(None, map(shape.match, known)), None):
+            page = found["page"] if found["page"].startswith(("pull", "merge")) else "pull"
+            path = "-/merge_requests" if found["gitlab"] else page
+            return f"{found['site']}/{short['repository']}/{path}/{short['number']}"
+    return f"https://github.com/{short['repository']}/pull/{short['number']}"
+
+
 class TypedChange(NamedTuple):
     needle: str
     """Stands in every address that may be meant."""

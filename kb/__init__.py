@@ -51,7 +51,7 @@ from kb.results import (
 )
 from kb.results.answer import Explanation
 from kb.results.brief import BriefAnswer, BriefBug, BugPage, BugSummary
-from kb.results.reports import BotAction, BotReport, Draft, ReplayReport, ThresholdScore
+from kb.results.reports import BotAction, BotReport, Draft, DuplicatePair, ReplayReport, ThresholdScore
 from kb.signatures import SignatureReport, as_text, read_signatures
 from kb.store.corrections import Correction
 from kb.store.privacy import Private
@@ -79,6 +79,7 @@ __all__ = [
     "Correction",
     "DatabaseError",
     "Draft",
+    "DuplicatePair",
     "Environment",
     "Evaluation",
     "Evidence",

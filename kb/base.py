@@ -28,7 +28,7 @@ from kb.results import (
     several,
 )
 from kb.results.brief import BriefAnswer, BriefBug, BugPage
-from kb.results.reports import Draft
+from kb.results.reports import Draft, DuplicatePair
 from kb.store import changes, identity, listing, privacy, public_answers, reading
 from kb.store.correction_history import with_notes
 from kb.store.corrections import Correction, Corrections
@@ -367,11 +367,21 @@ class KnowledgeBase:
                 private |= privacy.load(connection, match.family)
             return public_answers.retold(connection, match, version, private, product)
 
-    def triage(self, *, progress: Progress | None = None) -> int:
-        """Fill the `triage` table with pairs of open bugs that are probably duplicates. Gives how many."""
+    def triage(self, *, full: bool = False, progress: Progress | None = None) -> int:
+        """Find open bugs that are probably duplicates. Gives how many pairs wait for a decision.
+
+        Only the bugs that are new or changed since the last search are compared, unless it is `full`.
+        """
         from kb.search.answer.triage import triage
 
-        return triage(self._database, self._index, progress)
+        return triage(self._database, self._index, full, progress)
+
+    def pairs(self, *, limit: int = 10) -> list[DuplicatePair]:
+        """The surest of the pairs that `triage` found and nobody has decided or skipped."""
+        from kb.search.answer.triage import best_pairs
+
+        with self._database.reading() as connection:
+            return best_pairs(connection, _checked(limit))
 
     def train(self, *, progress: Progress | None = None) -> TrainReport:
         """Refit the ranker to this base's duplicates, and keep the fit if it wins on the most recent."""
@@ -394,6 +404,17 @@ class KnowledgeBase:
 
         with self._database.writing() as connection:
             made = mark(connection, kind, tuple(map(str, arguments)), by, seen)
+        self._database.checkpoint()
+        return made
+
+    def edit(
+        self, kind: str, ref: Ref, old: str, new: str, *, by: str | None = None, seen: int | None = None
+    ) -> list[Correction]:
+        """Put `new` in place of a bug's `fix`, `cause` or `workaround`. Gives the corrections it made."""
+        from kb.intake.marking import edit
+
+        with self._database.writing() as connection:
+            made = edit(connection, kind, str(ref), old, new, by, seen)
         self._database.checkpoint()
         return made
 

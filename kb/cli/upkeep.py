@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import click
 
-from kb import Correction, KnowledgeBase
+from kb import Correction, DuplicatePair, KnowledgeBase
 from kb.cli.options import TextCommand, opened, shared_options
 from kb.cli.terminal import Status, progress_bar, say_either
-from kb.render.facts import counted
+from kb.render.facts import counted, private_tag
+from kb.render.markdown import percent
 from kb.render.terminal import one_line
 from kb.render.terminal_reports import check_lines, evaluation_lines, training_lines
 
@@ -121,11 +122,31 @@ def train(as_json: bool, db: str) -> None:
 
 
 @click.command()
+@click.option(
+    "--limit",
+    default=10,
+    show_default=True,
+    type=click.IntRange(1),
+    metavar="N",
+    help="The most pairs to print.",
+)
+@click.option("--full", is_flag=True, help="Compare every open bug, not only those that changed.")
 @shared_options
-def triage(as_json: bool, db: str) -> None:
+def triage(limit: int, full: bool, as_json: bool, db: str) -> None:
     """Find open bugs that are probably duplicates of each other."""
     with opened(db, write=True) as base, progress_bar("Comparing") as progress:
-        pairs = base.triage(progress=progress)
-    where = "; `bugkb serve` lists them on its Triage page" if pairs else ""
-    found = f"{counted(pairs, 'pair')} of open bugs that are probably duplicates{where}"
-    say_either(as_json, {"pairs": pairs}, found)
+        waiting = base.triage(full=full, progress=progress)
+        best = base.pairs(limit=limit)
+    say_either(as_json, {"pairs": waiting, "best": best}, _pair_lines(waiting, best))
+
+
+def _pair_lines(waiting: int, best: list[DuplicatePair]) -> Iterator[str]:
+    yield f"{counted(waiting, 'pair')} of open bugs that are probably duplicates"
+    for pair in best:
+        yield ""
+        for label, bug in ((percent(pair.confidence), pair.later), ("of", pair.earlier)):
+            title = one_line(bug.title or "(no title)") + private_tag(bug.private)
+            yield f"{label:>5}  {one_line(bug.id or bug.key)}  {title}"
+    if waiting > len(best):
+        yield ""
+        yield f"and {waiting - len(best):,} more; raise --limit, or open the site's Triage page"

@@ -8,7 +8,7 @@ from ingest.keys import make_key, split_key
 from ingest.logs import find_signatures, mask
 from ingest.model import Bug
 from ingest.redact import redact
-from ingest.references import change_id, spelled_change
+from ingest.references import SHORT_PULL_REQUEST, change_id, pull_request_address, spelled_change
 from kb.errors import ConflictError, UnknownBugError
 from kb.index.writer import IndexWriter
 from kb.intake import commit
@@ -16,11 +16,12 @@ from kb.intake.admission import tracker_name
 from kb.intake.prepare import Job
 from kb.store import changes, copies, correction_history, corrections, identity, privacy, reading
 from kb.store.correction_history import are_rivals, contradictions, with_notes
-from kb.store.corrections import OF_PAIRS, Correction, CorrectionKind, Corrections, holds, is_change
+from kb.store.corrections import OF_PAIRS, Correction, CorrectionKind, Corrections, holds, is_change, quotes
 from kb.store.database import Connection, note_deleted_text
 
 _LONGEST_TEXT = 10_000
 _LONGEST_NAME = 200
+_EDITABLE = ("fix", "cause", "workaround")
 _ARGUMENTS = {
     "duplicate": "a bug and the bug that it duplicates",
     "not-duplicate": "two bugs",
@@ -69,7 +70,7 @@ def mark(
         signature = line_signature(value)
     elif kind in OF_PAIRS:
         value = _other_bug(connection, value, subject, current)
-    elif kind.endswith("fix") or (kind.endswith("cause") and (is_change(value) or spelled_change(value))):
+    elif kind.endswith("fix") or (kind.endswith("cause") and _names_a_change(value)):
         value = _change_url(connection, value, subject)
     else:
         value = _passage(connection, kind, value, subject, current)
@@ -83,6 +84,30 @@ def mark(
     if seen is not None:
         _refuse_if_overtaken(connection, made, rivals, seen)
     return _with_notes(connection, made)
+
+
+def edit(
+    connection: Connection, kind: str, ref: str, old: str, new: str, by: str | None, seen: int | None
+) -> list[Correction]:
+    """The new mark supersedes a person's words. What was extracted is withdrawn by a second mark."""
+    if kind not in _EDITABLE:
+        raise InputError(f"{kind!r} cannot be edited; use one of {', '.join(_EDITABLE)}")
+    current = Corrections(connection)
+    subject = _subject(connection, kind, ref, current)
+    bug = _held(connection, subject)
+    if kind == "fix" or _names_a_change(old):
+        old = _change_url(connection, old, subject)
+    shown = [change.url for change in bug.changes if change.role == kind or change.proposed]
+    shown += [passage.text for passage in (*bug.causes, *bug.workarounds)]
+    if not any(quotes(old, text) for text in shown):
+        raise ConflictError(f"{subject} does not have that {kind}; someone may have changed it meanwhile")
+    earlier = [c for c in current.of_bug(subject) if c.kind == kind and quotes(c.value, old)]
+    withdrawals = [] if earlier else [mark(connection, f"not-{kind}", (subject, old), by, seen)]
+    made = mark(connection, kind, (subject, new), by, seen)
+    if replaced := [c for c in earlier if c.id != made.id]:
+        correction_history.retire(connection, replaced, "superseded", made.id)
+        _rework(connection, current, replaced)
+    return [*withdrawals, _with_notes(connection, made)]
 
 
 def undo(connection: Connection, correction_id: int) -> Correction:
@@ -180,7 +205,7 @@ def _refuse_if_overtaken(
 def _not_in_force(connection: Connection, correction_id: int) -> InputError:
     marks = {c.id: c for c in with_notes(connection, history=True)}
     if correction_id not in marks:
-        return InputError(f"there is no correction {correction_id}; `bugkb mark list` shows them")
+        return InputError(f"there is no correction {correction_id}")
     if later := marks.get(marks[correction_id].superseded_by or 0):
         return ConflictError(f"correction {correction_id} has been superseded by {later.citation}")
     return ConflictError(f"correction {correction_id} has been {marks[correction_id].state} already")
@@ -237,14 +262,25 @@ def _other_bug(connection: Connection, ref: str, subject: str, current: Correcti
     return key
 
 
+def _names_a_change(text: str) -> bool:
+    return is_change(text) or bool(spelled_change(text) or SHORT_PULL_REQUEST.fullmatch(text))
+
+
 def _change_url(connection: Connection, url: str, subject: str) -> str:
     """The change's address as the bug already spells it. People copy it from any tab of its page."""
+    bug = _held(connection, subject)
     usual = spelled_change(url) or url
-    for change in _held(connection, subject).changes:
+    if short := SHORT_PULL_REQUEST.fullmatch(url):
+        known = [*(change.url for change in bug.changes), bug.url or ""]
+        known += changes.of_owner(connection, short["owner"])
+        usual = pull_request_address(short, known)
+    for change in bug.changes:
         if change_id(usual) in change.ids:
             return change.url
     if not is_change(usual):
-        raise InputError(f"{url!r} is not the web address of a pull request or commit, a hash or a revision")
+        raise InputError(
+            f"{url!r} is not the web address of a pull request or commit, owner/repo#12, a hash or a revision"
+        )
     return usual
 
 

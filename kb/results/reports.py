@@ -12,6 +12,16 @@ BotAction = Literal["none", "add", "edit", "keep", "cannot-edit"]
 
 
 @dataclass(frozen=True)
+class DuplicatePair(JsonRecord):
+    """Two open bugs that are probably one."""
+
+    later: BugName
+    earlier: BugName
+    confidence: float
+    why: str
+
+
+@dataclass(frozen=True)
 class IngestReport(JsonRecord):
     """`added`, `updated` and `unchanged` count bugs, each once."""
 

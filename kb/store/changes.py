@@ -33,6 +33,12 @@ def bugs_fixed_by(connection: Connection, typed: str) -> list[int]:
     return [bug_id for bug_id, url, revision in rows if names_change(typed, url, revision)]
 
 
+def of_owner(connection: Connection, owner: str) -> list[str]:
+    """The addresses of the changes in one owner's repositories, the latest stored first."""
+    query = "SELECT url FROM changes WHERE instr(lower(url), lower(?)) ORDER BY rowid DESC"
+    return column(connection, query, f"/{owner}/")
+
+
 def cited_fixes(connection: Connection) -> list[CitedFix]:
     """The commits and revisions that bugs give as their fix, for a clone's history to say more of."""
     rows = connection.execute(

@@ -337,6 +337,16 @@ def _ancestry(db: Database) -> None:
     _create(db, "kb_tags", {"clone": str, "position": int, "tag": str, "release": str}, ("clone", "position"))
 
 
+def _triaged_revisions(db: Database) -> None:
+    _create(
+        db,
+        "kb_triaged",
+        {"bug_id": int, "revision": int},
+        "bug_id",
+        references=[("bug_id", "bugs", "CASCADE")],
+    )
+
+
 # Files record each step by its name here.
 MIGRATIONS = {
     "format_1": _first_format,
@@ -352,4 +362,5 @@ MIGRATIONS = {
     "privacy": _withheld_text_and_past_marks,
     "fixed_in": _releases_with_a_fix,
     "ancestry": _ancestry,
+    "triaged": _triaged_revisions,
 }

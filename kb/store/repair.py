@@ -67,9 +67,12 @@ def marked_lines(connection: Connection) -> list[str]:
 
 
 def drop_pairs(connection: Connection, bug_ids: list[int]) -> None:
-    """The pairs of triage quote the text that their bugs had."""
+    """The pairs of triage quote the text that their bugs had. The next search looks at both ends again."""
     ids = as_list(bug_ids)
-    tables_of(connection).table("triage").delete_where(f"bug_id {IN_LIST} OR other_id {IN_LIST}", [ids, ids])
+    pairs = f"FROM triage WHERE bug_id {IN_LIST} OR other_id {IN_LIST}"
+    for end in ("bug_id", "other_id"):
+        connection.execute(f"DELETE FROM kb_triaged WHERE bug_id IN (SELECT {end} {pairs})", (ids, ids))
+    connection.execute(f"DELETE {pairs}", (ids, ids))
 
 
 def clean_other_text(connection: Connection, clean: Callable[[str], str]) -> None:

@@ -1,6 +1,6 @@
 """What the search, its training and its evaluation ask of the tables."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from sqlite3 import Connection
 
 from ingest.versions import same_release
@@ -37,21 +37,6 @@ def reported_in(connection: Connection, version: str) -> list[int]:
         return exact
     names = column(connection, "SELECT DISTINCT version FROM versions WHERE kind = 'affected'")
     return column(connection, query, as_list(name for name in names if same_release(version, name)))
-
-
-def open_bugs(connection: Connection) -> list[int]:
-    return column(connection, "SELECT id FROM bugs WHERE NOT bug_closed(status, resolution) ORDER BY id")
-
-
-def replace_triage(connection: Connection, pairs: Mapping[tuple[str, str], tuple[float, str]]) -> int:
-    """`pairs` gives the confidence and the reason by the keys of a bug and of its earlier twin."""
-    connection.execute("DELETE FROM triage")
-    stored = connection.executemany(
-        "INSERT INTO triage SELECT later.id, earlier.id, ?, ? FROM bugs later, bugs earlier"
-        " WHERE later.key = ? AND earlier.key = ?",
-        [(*found, *both) for both, found in pairs.items()],
-    )
-    return max(stored.rowcount, 0)
 
 
 def duplicates(connection: Connection, most: int) -> list[int]:

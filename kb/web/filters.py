@@ -7,6 +7,7 @@ from urllib.parse import quote, urlsplit
 
 from markupsafe import Markup, escape
 
+from kb import Cause, Change, Correction, Workaround
 from kb.render.facts import bug_name, change_name, counted, state_name, state_of
 from kb.render.failures import (
     failure_notes,
@@ -19,7 +20,7 @@ from kb.render.failures import (
 from kb.render.markdown import percent
 from kb.render.markup import web_address
 from kb.render.terminal import short_path
-from kb.store.site import OPENING_CHARS, Row, signature_id
+from kb.store.site import BY_CORRECTION, OPENING_CHARS, Row, is_change, signature_id
 from kb.web.drawing import differences, timeline, title_differences
 
 _ADVISORY_PAGES = {
@@ -74,9 +75,24 @@ def title_of(bug: Any, most: int = 300) -> str:
     return shortened(title, most) or opening or "(no title)"
 
 
+def is_marked(fact: Change | Cause | Workaround) -> bool:
+    return (fact.evidence if isinstance(fact, Change) else fact.source) == BY_CORRECTION
+
+
+def author_of(marks: list[Correction], kind: str, key: str, value: str) -> str | None:
+    return next(
+        (mark.by for mark in marks if (mark.kind, mark.subject, mark.value) == (kind, key, value)), None
+    )
+
+
+def marked_value(value: str) -> str:
+    return change_name(value) if is_change(value) else value
+
+
 _UNDER_THEIR_OWN_NAMES = (
     advisory_page,
     ago,
+    author_of,
     bug_name,
     change_name,
     counted,
@@ -87,6 +103,7 @@ _UNDER_THEIR_OWN_NAMES = (
     failures_heading,
     failures_rest,
     linked,
+    marked_value,
     percent,
     seen,
     shortened,

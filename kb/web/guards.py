@@ -55,7 +55,7 @@ def guarded(app: App, datasette: Datasette) -> App:
         is_upload = route == routes.LOOKUP_PAGE and bodies.is_multipart(request)
         bounded = _bounded(request, bodies.UPLOAD_BYTES if is_upload else bodies.TEXT_BYTES)
         try:
-            if route == routes.MARK and (_is_cross_site(request) or bodies.is_multipart(request)):
+            if route in routes.WRITES and (_is_cross_site(request) or bodies.is_multipart(request)):
                 raise Refusal(403, "a mark must come from a form of this site")
             await app(scope, bounded, _without_formulas(send) if route.endswith(".csv") else send)
         except Refusal as refusal:  # Also from the CSRF layer, which reads forms outside of any view.
@@ -67,7 +67,7 @@ def guarded(app: App, datasette: Datasette) -> App:
 def is_ours(datasette: Datasette, route: str) -> bool:
     database = tilde_decode(route[1:].partition("/")[0].partition(".")[0])
     return (
-        route in (*routes.LOOKUPS, routes.MARK, routes.BUGS_CSV)
+        route in (*routes.LOOKUPS, *routes.WRITES, routes.BUGS_CSV)
         or serves_one_base(datasette)
         or (datasette.crossdb and database == "_memory")  # Its queries read every database.
         or any(site.database.route == database for site in sites_of(datasette).values())

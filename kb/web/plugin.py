@@ -14,9 +14,9 @@ from markupsafe import Markup
 
 from kb.render.markup import redacted
 from kb.store.site import Connection, prepare
-from kb.web import guards, routes
+from kb.web import guards, routes, visitors
 from kb.web.replies import Elsewhere, Refusal, error_page
-from kb.web.site import EDIT_ACTION, Actor, Datasette, serves_one_base, sites_of
+from kb.web.site import EDIT_ACTION, Actor, Datasette, Site, serves_one_base, sites_of
 from kb.web.views.search import destination
 
 _KEY_COLUMNS = {"key", "family", "master", "target", "bug"}
@@ -50,8 +50,9 @@ def asgi_wrapper(datasette: Datasette) -> Callable[[guards.App], guards.App]:
 
 @hookimpl  # type: ignore[untyped-decorator]
 def skip_csrf(datasette: Datasette, scope: guards.Scope) -> bool:
-    """A lookup changes nothing, so there is nothing to forge."""
-    return bool(sites_of(datasette)) and guards.route_of(datasette, scope) in routes.LOOKUPS
+    """A lookup changes nothing, so there is nothing to forge. `editing` checks the forms that write."""
+    route = guards.route_of(datasette, scope)
+    return bool(sites_of(datasette)) and route in (*routes.LOOKUPS, *routes.WRITES)
 
 
 @hookimpl(tryfirst=True)  # type: ignore[untyped-decorator]
@@ -86,6 +87,7 @@ async def handle_exception(datasette: Datasette, request: Request, exception: Ex
             (s for s in sites.values() if route.startswith(f"/{s.database.route}/")),
             next(iter(sites.values())),
         )
+        visitors.recognise(site, request)
         return await error_page(site, refusal)
     return None
 
@@ -115,14 +117,20 @@ async def menu_links(datasette: Datasette, request: Request | None) -> list[dict
 
 @hookimpl  # type: ignore[untyped-decorator]
 def extra_css_urls(datasette: Datasette, database: str | None) -> list[str]:
-    site = sites_of(datasette).get(database or "")
+    site = _styled_site(datasette, database)
     return [site.urls.asset("theme.css"), site.urls.asset("tables.css")] if site else []
 
 
 @hookimpl  # type: ignore[untyped-decorator]
 def extra_js_urls(datasette: Datasette, database: str | None) -> list[dict[str, Any]]:
-    site = sites_of(datasette).get(database or "")
+    site = _styled_site(datasette, database)
     return [{"url": site.urls.asset("tables.js"), "module": True}] if site else []
+
+
+def _styled_site(datasette: Datasette, database: str | None) -> Site | None:
+    """Where one base is all that is served, the pages for signing in and out are its own too."""
+    sites = sites_of(datasette)
+    return next(iter(sites.values())) if serves_one_base(datasette) else sites.get(database or "")
 
 
 @hookimpl  # type: ignore[untyped-decorator]

@@ -13,7 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from kb import AmbiguousBugError, BugkbError, ConflictError, InputError, LimitError, UnknownBugError
 from kb.render.markdown import headline
 from kb.store import site as queries
-from kb.web import filters
+from kb.web import filters, visitors
 from kb.web.site import BUG_TABLES, Datasette, Site, in_thread, sites_of
 
 PageHandler = Callable[[Site, Request], Awaitable[Response]]
@@ -70,6 +70,7 @@ def route(
             sites = sites_of(datasette)
             named = sites.get(request.args.get("db") or next(iter(sites)))
             site = named or next(iter(sites.values()))
+            visitors.recognise(site, request)
             try:
                 if not await site.admits(request.actor, tables):
                     if not json_error:
@@ -102,15 +103,16 @@ def route(
     return decorate
 
 
-async def error_page(site: Site, refusal: Refusal, back: str | None = None) -> Response:
+async def error_page(site: Site, refusal: Refusal) -> Response:
     heading = HTTPStatus(refusal.status).phrase.capitalize()
-    response = await render(site, "error", refusal.status, heading=heading, error=refusal, back=back)
+    response = await render(site, "error", refusal.status, heading=heading, error=refusal)
     response.headers.update(_HEADERS)
     return response
 
 
 async def render(site: Site, template: str, status: int = 200, **context: Any) -> Response:
     context.update(urls=site.urls, site_title=site.datasette.metadata("title") or "bugkb", page=template)
+    context["visitor"] = visitors.current.get()
     html = await in_thread(lambda: _templates().get_template(f"{template}.html").render(context))
     return Response.html(html.encode(errors="replace"), status)
 
@@ -144,5 +146,6 @@ def _templates() -> Environment:
         auto_reload=False,
     )
     environment.filters.update(filters.FILTERS)
+    environment.tests["marked"] = filters.is_marked
     environment.globals["headline"] = headline
     return environment

@@ -3,10 +3,10 @@
 from typing import Any
 
 from kb.web import urls
-from kb.web.views import bots, bug, bug_list, failures, lookup, marks, overview, search, triage
+from kb.web.views import bots, bug, bug_list, failures, lookup, marks, overview, search, sign_in, triage
 
 LOOKUP_PAGE = "/-/lookup"
-MARK = "/-/bugkb/mark"
+WRITES = "/-/bugkb/mark", "/-/triage/search"
 BUGS_CSV = "/-/bugs.csv"
 LOOKUPS = LOOKUP_PAGE, "/-/lookup.json", "/-/bugkb/candidates"
 
@@ -22,6 +22,10 @@ def table(*, home_is_index: bool) -> list[tuple[str, Any]]:
         (r"^/-/signature/(?P<id>[^/]+)$", overview.signature_page),
         (r"^/-/triage$", triage.page),
         (r"^/-/triage/pair$", triage.pair_page),
+        (r"^/-/triage/search$", triage.start_search),
+        (r"^/-/triage/progress$", triage.progress),
+        (r"^/-/decisions$", marks.decisions_page),
+        (r"^/-/sign-in$", sign_in.page),
         (r"^/-/failures$", failures.page),
         (r"^/-/bugs$", bug_list.page),
         (r"^/-/bugs\.csv$", bug_list.as_csv),

@@ -1,6 +1,7 @@
 """Runs Datasette on one knowledge base."""
 
 import os
+import secrets
 import socket
 from contextlib import suppress
 from getpass import getuser
@@ -51,6 +52,22 @@ class _ReadOnlyFile(Database):  # type: ignore[misc]
         return [name for name in await super().table_names() if not name.startswith(_INDEX_TABLES)]
 
 
+class _Server(Datasette):  # type: ignore[misc]
+    address = "/"
+    _root_token: str | None
+
+    def print_sign_in_link(self) -> None:
+        print(
+            f"Sign in to edit (works once): {self.address}-/auth-token?token={self._root_token}", flush=True
+        )
+
+    def renew_sign_in_link(self) -> None:
+        """Without this, whoever signs out would have to restart the server."""
+        if self._root_token is None:
+            self._root_token = secrets.token_hex(32)
+            self.print_sign_in_link()
+
+
 def make_datasette(path: str | os.PathLike[str], *, edit: bool = False) -> Datasette:
     KnowledgeBase(path, read_only=True).close()  # Says why, if the file cannot be served.
     if edit and not (os.access(path, os.W_OK) and os.access(Path(path).resolve().parent, os.W_OK)):
@@ -61,7 +78,7 @@ def make_datasette(path: str | os.PathLike[str], *, edit: bool = False) -> Datas
     # Imported before `datasette.app`, that module would be registered without its hook.
     vars(import_module("datasette.handle_exception"))["rich"] = None
     editing = {"plugins": {"bugkb": {"edit": True, "root_name": _user_name()}}} if edit else None
-    datasette = Datasette(settings=_SETTINGS, metadata=editing)
+    datasette = _Server(settings=_SETTINGS, metadata=editing)
     datasette.remove_database("_memory")
     datasette.add_database(_ReadOnlyFile(datasette, os.fspath(path)))
     return datasette
@@ -77,13 +94,10 @@ def serve_until_interrupted(path: str | os.PathLike[str], host: str, port: int, 
     )
     with _listen(host, port) as listener, suppress(KeyboardInterrupt):
         name = f"[{host}]" if ":" in host else host
-        address = f"http://{name}:{listener.getsockname()[1]}/"
-        print(f"Serving {path} at {address} (Ctrl+C stops it)", flush=True)
+        datasette.address = f"http://{name}:{listener.getsockname()[1]}/"
+        print(f"Serving {path} at {datasette.address} (Ctrl+C stops it)", flush=True)
         if edit:
-            print(
-                f"Sign in to edit (works once): {address}-/auth-token?token={datasette._root_token}",
-                flush=True,
-            )
+            datasette.print_sign_in_link()
         uvicorn.Server(config).run([listener])
 
 

@@ -16,6 +16,7 @@ from datasette.utils.asgi import Forbidden, Request
 from kb import KnowledgeBase
 from kb.store import site as queries
 from kb.store.site import BUG_TABLES as BUG_TABLES
+from kb.web.jobs import BackgroundJob
 from kb.web.urls import Urls
 
 T = TypeVar("T")
@@ -59,6 +60,7 @@ class Site:
         self._opened: dict[bool, KnowledgeBase] = {}
         self._opening = threading.Lock()
         self._remembered: dict[tuple[Any, ...], tuple[tuple[Any, ...], asyncio.Future[Any]]] = {}
+        self.pair_search = BackgroundJob()
         self._choose_file()
 
     @property
@@ -72,6 +74,9 @@ class Site:
         if (stamp := self._file_stamp())[0] == self.stamp[0] and not reads_a_copy:
             self.stamp = stamp  # The open connections see this change by themselves.
         return made
+
+    def search_for_pairs(self) -> None:
+        self.pair_search.start(lambda progress: self._open(read_only=False).triage(progress=progress))
 
     async def follow_file(self) -> None:
         """Start afresh if the file was replaced or overwritten, which open connections would not notice."""
@@ -149,10 +154,11 @@ class Site:
             and await self.datasette.permission_allowed(actor, EDIT_ACTION, self.name)
         ):
             return None
+        return Editor(self.name_of(actor), request.scope["csrftoken"]())
+
+    def name_of(self, actor: dict[str, Any]) -> str:
         name = next((str(actor[key]) for key in _NAME_KEYS if actor.get(key)), "unnamed")
-        return Editor(
-            self.settings.get("root_name", name) if name == "root" else name, request.scope["csrftoken"]()
-        )
+        return self.settings.get("root_name", name) if name == "root" else name
 
     async def read(self, query: Callable[..., T], *arguments: Any) -> T:
         """Run a read query in one of Datasette's threads."""

@@ -42,6 +42,9 @@ class Urls:
     def asset(self, name: str) -> str:
         return f"{self.datasette_urls.path(f'-/bugkb/{name}')}?{fingerprint()}"
 
+    def sign_out(self) -> str:
+        return str(self.datasette_urls.logout())
+
     def tables(self) -> str:
         return str(self.datasette_urls.database(self.database))
 

@@ -40,7 +40,7 @@ def test_home_counts_and_charts_what_is_held(client):
 def test_an_empty_base_says_how_to_fill_it(serve, tmp_path):
     empty = serve(fill(tmp_path / "empty.db", []))
     assert "bugkb ingest" in texts(empty.page("/"), "//section[@class='empty']")[0]
-    assert "bugkb triage" in texts(empty.page("/-/triage"), "//section[@class='empty']")[0]
+    assert "All done" in texts(empty.page("/-/triage"), "//section[@class='empty']")[0]
     assert texts(empty.page("/-/lookup", text=OUR_LINE), "//h1") == ["Nothing known matches"]
 
 

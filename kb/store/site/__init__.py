@@ -3,6 +3,7 @@
 from sqlite3 import Connection, DatabaseError, Row
 
 from ingest.state import is_closed
+from kb.store.corrections import BY_CORRECTION, is_change
 from kb.store.listing import ORDERS, Filters, count, matching, states_of
 from kb.store.site.bugs import (
     OPENING_CHARS,
@@ -26,11 +27,13 @@ from kb.store.site.connections import (
     revision,
     runs_revision,
 )
-from kb.store.site.overview import Pair, overview, queue, sources
+from kb.store.site.overview import overview, sources
+from kb.store.triage import Pair, coverage, queue
 from kb.store.writing import BUG_TABLES, signature_id
 
 __all__ = [
     "BUG_TABLES",
+    "BY_CORRECTION",
     "OPENING_CHARS",
     "ORDERS",
     "Connection",
@@ -43,8 +46,10 @@ __all__ = [
     "completions",
     "connect",
     "count",
+    "coverage",
     "facets",
     "in_one_view",
+    "is_change",
     "is_closed",
     "is_held_change",
     "is_knowledge_base",

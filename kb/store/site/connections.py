@@ -13,6 +13,7 @@ from kb.store.changes import change_needle, names_change
 from kb.store.migrations import APPLICATION_ID, pending
 from kb.store.releases import is_within_release
 from kb.store.sql import column, get_setting
+from kb.store.triage import LAST_SEARCH
 
 T = TypeVar("T")
 
@@ -78,7 +79,7 @@ def revision(sql: Connection) -> tuple[Any, ...]:
     """Changes whenever a bug, a correction or the pairs of triage do."""
     corrections = sql.execute("SELECT max(id), count(*), total(id) FROM corrections").fetchone()
     pairs = sql.execute("SELECT count(*), total(confidence * bug_id + other_id) FROM triage").fetchone()
-    return get_setting(sql, "generation"), *corrections, *pairs
+    return get_setting(sql, "generation"), get_setting(sql, LAST_SEARCH), *corrections, *pairs
 
 
 def runs_revision(sql: Connection) -> tuple[Any, ...]:

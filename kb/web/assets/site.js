@@ -1,6 +1,7 @@
 // Conveniences only: every page works without this file.
 
 const PAUSE_MS = 150;
+const POLL_MS = 1000;
 const FEWEST_CHARACTERS = 3;
 const MOST_CHARACTERS = 2000;
 const MOST_BYTES_SENT_AGAIN = 4 * 2 ** 20;
@@ -223,6 +224,20 @@ function pressShortcut(event) {
   controls.find((control) => [null, current].includes(control.closest(".pair")))?.click();
 }
 
+// Shows how far the search for pairs is, and then its pairs.
+async function followSearch(section) {
+  try {
+    const response = await fetch(section.dataset.follow);
+    const running = (await parsed(response)).getElementById(section.id);
+    if (!running) return location.reload();
+    running.querySelector("noscript").remove();
+    section.replaceChildren(...running.children);
+  } catch {
+    section.textContent = "The server does not answer. Still trying…";
+  }
+  setTimeout(followSearch, POLL_MS, section);
+}
+
 // A chart is one stop of the Tab key, and the arrows walk its columns.
 function walkColumns(chart) {
   const links = [...chart.querySelectorAll("a")];
@@ -243,6 +258,7 @@ if (form) {
 }
 
 document.addEventListener("keydown", pressShortcut);
+document.querySelectorAll("[data-follow]").forEach(followSearch);
 document.querySelectorAll(".timeline").forEach(walkColumns);
 if (location.hash.startsWith("#pair-")) {
   (document.getElementById(location.hash.slice(1)) ?? [...document.querySelectorAll(".pair")].at(-1))?.focus();

@@ -10,6 +10,7 @@ from kb.web import bodies
 from kb.web.replies import Refusal, refusal_of, render, route
 from kb.web.sharing import Asked, gist, link_for
 from kb.web.site import Site, in_thread
+from kb.web.views import marks
 from kb.web.views.search import destination, named
 
 SLOW_CHARS = 100_000
@@ -41,6 +42,7 @@ async def page(site: Site, request: Request) -> Response:
             if form.files or not asked.is_empty:
                 if address := await _elsewhere(site, asked, safe, form):
                     return Response.redirect(address, 303)
+                context |= await marks.context(site, request)
                 context |= await in_thread(lambda: _look_up(site.base, asked, safe, form), slow=is_slow)
             elif request.method == "POST":
                 raise Refusal(400, "give a title, some text or a file to look up")

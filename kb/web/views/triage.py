@@ -1,14 +1,16 @@
-"""The pairs that `bugkb triage` found: their list, and one of them side by side."""
+"""Probable duplicates: the search for them, their list, and one of them side by side."""
 
 from collections import Counter
+from copy import copy
 from typing import Any
 
 from datasette.utils.asgi import Request, Response
 
 from kb import KnowledgeBase, UnknownBugError
 from kb.store import site as queries
+from kb.web.editing import Fields, editors_form
 from kb.web.replies import Refusal, page_number, render, route, whole_number
-from kb.web.site import BUG_TABLES, Site, in_thread
+from kb.web.site import BUG_TABLES, Editor, Site, in_thread
 from kb.web.views import marks
 
 PAGE_SIZE = 30
@@ -18,6 +20,7 @@ _TABLES = (*BUG_TABLES, "triage")
 @route(tables=_TABLES)
 async def page(site: Site, request: Request) -> Response:
     marking = await marks.context(site, request)
+    search = copy(site.pair_search)  # If it ends while the pairs are read, the page must still reload.
     number = page_number(request)
     filters = _filters(request)
     queue = await site.remembered(queries.queue)
@@ -27,6 +30,8 @@ async def page(site: Site, request: Request) -> Response:
     return await render(
         site,
         "triage",
+        search=search,
+        coverage=await site.remembered(queries.coverage),
         filters=filters,
         choices={
             "product": _counts(
@@ -42,6 +47,19 @@ async def page(site: Site, request: Request) -> Response:
         size=PAGE_SIZE,
         **marking,
     )
+
+
+@editors_form
+async def start_search(site: Site, editor: Editor, fields: Fields) -> Response:
+    site.search_for_pairs()
+    return Response.redirect(site.urls.page("triage"), 303)
+
+
+@route(tables=_TABLES)
+async def progress(site: Site, request: Request) -> Response:
+    """The part of the list's page that tells of a running search. It is empty once that has ended."""
+    search = copy(site.pair_search)
+    return await render(site, "triage_search", search=search) if search.is_running else Response.html("")
 
 
 @route(tables=_TABLES)
