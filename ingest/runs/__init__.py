@@ -13,9 +13,8 @@ from ingest.runs.asides import asides
 from ingest.runs.clusters import Bundles, Readable
 from ingest.runs.folding import failures_in
 from ingest.runs.health import ClusterHealth
+from ingest.runs.identity import SAYS_SOMETHING, TELLING
 from ingest.runs.incidents import (
-    SAYS_SOMETHING,
-    TELLING,
     Environment,
     FailureKind,
     Incident,

@@ -87,13 +87,14 @@ def _folded(incidents: Iterable[Incident]) -> list[Incident]:
     """Tests, containers or units that fail for one telling reason are one failure."""
     kept: dict[object, Incident] = {}
     for incident in incidents:
-        is_shared = incident.is_telling and incident.kind != "operator"
+        is_shared = incident.is_distinctive and incident.kind != "operator"
         errors = frozenset(signature.text for signature in incident.signatures)
         key = incident.kind, incident.flaky, errors, None if is_shared else incident.name
         if first := kept.get(key):
             first.count += incident.count
             if incident.name != first.name and incident.name not in first.also[:_MOST_NAMED]:
                 first.also.append(incident.name)
+                first.other_names = [*first.other_names, incident.name][:_MOST_NAMED]
         else:
             kept[key] = replace(incident, also=list(incident.also))
     return list(kept.values())

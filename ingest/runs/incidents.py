@@ -13,6 +13,7 @@ from ingest.logs.vocabulary import NO_HEADER, exception_in
 from ingest.model import JsonRecord, Signature
 from ingest.redact import redact
 from ingest.runs.health import ClusterHealth
+from ingest.runs.identity import SAYS_SOMETHING, TELLING, deserves_line, failure_id, is_distinctive, line_of
 from ingest.runs.jobs.model import Job, Step
 
 FailureKind = Literal[
@@ -20,10 +21,6 @@ FailureKind = Literal[
 ]
 """What failed. `error` is one in a log, which no report names."""
 
-TELLING = 0.5
-"""The informativeness from which an error tells its failure from others."""
-SAYS_SOMETHING = 0.3
-"""The informativeness from which an error is no mere symptom."""
 HEADLINE_CHARS = 400
 _READ_CHARS = 200_000
 _KEPT_CHARS = 20_000
@@ -87,6 +84,8 @@ class Incident:
     """Where its lines end in a log."""
     follow_ons: list[Signature] = field(default_factory=list)
     """The errors elsewhere in a log that repeat it, or only follow from it."""
+    other_names: list[str] = field(default_factory=list)
+    """The other tests or containers that failed in this way."""
 
     @property
     def root(self) -> Signature:
@@ -114,10 +113,25 @@ class Incident:
     @property
     def fingerprint(self) -> str:
         """Equal for the same failure in another run. An error that says little needs the name too."""
-        if telling := next(filter(_is_telling, self.signatures), None):
-            return causes(telling.text)[0]
+        if distinctive := next(filter(is_distinctive, self.signatures), None):
+            return causes(distinctive.text)[0]
         error = causes(self.root.text)[0] if self.signatures else ""
         return error if self.kind == "error" else f"{self.name}: {error}"
+
+    @property
+    def is_distinctive(self) -> bool:
+        return any(map(is_distinctive, self.signatures))
+
+    @property
+    def id(self) -> str:
+        return failure_id(self.fingerprint)
+
+    @property
+    def id_line(self) -> str | None:
+        """What a bug says to claim the failure. None where that would be a bare exception or assertion."""
+        is_named = self.kind != "error"
+        may_claim = is_named or self.is_distinctive or any(map(deserves_line, self.signatures[:1]))
+        return line_of(self.id) if may_claim else None
 
     def has_any(self, errors: Collection[str]) -> bool:
         return any(error.text in errors for error in self.signatures)

@@ -90,6 +90,7 @@ def compose(
             if match.verdict not in ("new", "generic") and _may_name(match.bug, form, other_trackers)
         ],
         problems=result.problems,
+        id_line=incidents[0].id_line if incidents else None,
     )
     draft = replace(draft, markdown=whole(draft))
     if form is None:

@@ -55,9 +55,10 @@ def body(draft: Draft, markup: Markup, size: Size) -> str:
         "Errors": [part for error in draft.errors[: size.errors] for part in _error(error, markup, size)],
         "Related bugs": [markup.bullets(related)],
     }
-    return "\n\n".join(
+    filled = [
         "\n\n".join((markup.heading(name, 2), *parts)) for name, parts in sections.items() if any(parts)
-    )
+    ]
+    return "\n\n".join(filter(None, (*filled, draft.id_line)))
 
 
 def _written(description: str, markup: Markup) -> Iterator[str]:

@@ -172,6 +172,8 @@ class Draft(JsonRecord):
     errors: list[Excerpt]
     related: list[BugName]
     problems: list[Problem]
+    id_line: str | None = None
+    """Identifies the first failure, and ends the report. A bug that holds it is that failure's bug."""
     markdown: str = ""
     """The whole report, under its title."""
     url: str | None = None

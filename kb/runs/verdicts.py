@@ -109,7 +109,7 @@ def ask_alone(
         return answer(view, request, corrections, _MATCHES_OF_A_FAILURE, explain)
 
     signatures = [replace(signature, file=None) for signature in incident.signatures]
-    request = read_request(incident.text, "", hints)
+    request = replace(read_request(incident.text, "", hints), failure=incident)
     if not {signature.text for signature in signatures} <= {found.text for found in request.signatures}:
         request = replace(request, signatures=signatures)  # Of a streamed log, only a sample is at hand.
     if incident.kind == "error":

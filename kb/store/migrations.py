@@ -347,6 +347,13 @@ def _triaged_revisions(db: Database) -> None:
     )
 
 
+def _tracked_failures(db: Database) -> None:
+    db.table("runs").add_column("job", str).create_index(["job", "recorded"], "runs_by_job")
+    db.table("run_failures").add_column("other_names", str)
+    _create(db, "kb_former_ids", {"failure": str, "former": str}, ("failure", "former"))
+    _create(db, "kb_verdicts", {"failure": str, "basis": str, "verdict": str, "bugs": str}, "failure")
+
+
 # Files record each step by its name here.
 MIGRATIONS = {
     "format_1": _first_format,
@@ -363,4 +370,5 @@ MIGRATIONS = {
     "fixed_in": _releases_with_a_fix,
     "ancestry": _ancestry,
     "triaged": _triaged_revisions,
+    "tracked_failures": _tracked_failures,
 }

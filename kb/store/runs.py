@@ -28,7 +28,7 @@ def record(
         (run.name, run.url, iso_time(run.recorded), product, run.version, run.platform),
     ).lastrowid
     connection.executemany(
-        f"INSERT INTO run_failures VALUES ({', '.join('?' * 14)})",
+        f"INSERT INTO run_failures VALUES ({', '.join('?' * 14)}, NULL)",
         [
             (
                 *(run_id, position, f.kind, f.name, f.error, f.file, f.line, f.count, f.flaky),

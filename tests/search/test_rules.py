@@ -3,6 +3,7 @@
 import io
 from datetime import UTC, datetime
 from itertools import product
+from uuid import uuid4
 
 import numpy as np
 import pytest
@@ -84,6 +85,23 @@ def name_alone(ask, _):
     return ask(0.9, files=io.BytesIO(test.encode()), features={"title_title": 0})
 
 
+def beside(base, description):
+    other = KnowledgeBase(base.path.with_name(f"{uuid4()}.db"))
+    other.add(Bug(id=1, title="Lease is lost", description=description))
+    return other
+
+
+def identified(ask, base):
+    with beside(base, f"Quorum is lost.\n\n{base.draft(LEASE).id_line}") as other:
+        return ask(0.01, LEASE, base=other)
+
+
+def other_failure(ask, base):
+    trace = "java.lang.AssertionError\n at com.example.Is.same(Is.java:1)\n at com.example.Is.all(Is.java:2)"
+    with beside(base, f"{trace}\n\nbugkb-id: abcdefghijkl") as other:
+        return ask(0.9, trace, base=other, by_failure=0.9)
+
+
 EXAMPLES = {
     "same-failure": (lambda ask, _: ask(0.1, LEASE, by_failure=0.8), ("1", "known", 0.8)),
     "main-error": (lambda ask, _: ask(0.1, f"{HEALTHY}\n{LEASE}", telling=0.8), ("1", "known", 0.75)),
@@ -92,6 +110,8 @@ EXAMPLES = {
     "name-alone": (name_alone, ("2", "related", 0.45)),
     "named": (lambda ask, _: ask(0.9, "#2"), ("2", "related", 0.5)),
     "marked": (marked, ("2", "known", 0.99)),
+    "identified": (identified, ("1", "known", 0.99)),
+    "other-failure": (other_failure, ("1", "related", 0.5)),
     "no-failure": (lambda ask, _: ask(0.8, HEALTHY), ("3", "new", 0.096)),
     "only-stock": (lambda ask, _: ask(0.9, TIMEOUT), ("3", "generic", 0.25)),
     "unproven": (lambda ask, _: ask(0.9, "ERROR ledger is lost: the tenant has no palette"), ("1", "related", 0.5)),

@@ -9,10 +9,12 @@ import numpy as np
 
 from ingest.logs.vocabulary import exception_in
 from ingest.runs import SAYS_SOMETHING, TELLING
+from ingest.runs.identity import has_telling_message, is_distinctive
 from kb.errors import AmbiguousBugError
 from kb.search.judge import evidence
 from kb.search.judge.case import Candidate, Case
-from kb.search.read.request import identity
+from kb.search.read.request import failure_asked, identity
+from kb.store import failure_lines
 from kb.store import identity as references
 
 KNOWN, KNOWN_BY_WORDS, RELATED = 0.75, 0.8, 0.12
@@ -111,6 +113,22 @@ def _marked(case: Case) -> None:
             _put_first(case, candidate, CERTAIN)
 
 
+def _identified(case: Case) -> None:
+    is_marked = any(candidate.verdict == "known" for candidate in case.candidates)
+    if is_marked or not (failure := failure_asked(case.request, case.is_log)):
+        return
+    connection = case.view.connection
+    holders = list(
+        filter(case.view.visible.item, failure_lines.holders(connection, failure, case.view.cutoff))
+    )
+    if holders:
+        candidate = case.candidate(failure_lines.open_first(connection, holders)[0])
+        candidate.verdict = "known"
+        for other in case.candidates:
+            other.confidence = min(other.confidence, DOUBTFUL)
+        _put_first(case, candidate, CERTAIN)
+
+
 def _visible_bug(case: Case, reference: str) -> int | None:
     with suppress(AmbiguousBugError):
         found = references.find(case.view.connection, reference, case.corrections)
@@ -166,6 +184,19 @@ def _contradiction(case: Case) -> None:
             candidate.confidence = DOUBTFUL
 
 
+def _other_failure(case: Case) -> None:
+    for candidate in _undecided(case) if case.request.failure or case.about_errors else ():
+        if candidate.confidence <= DOUBTFUL:
+            continue
+        is_proven = any(
+            has_telling_message(error.signature)
+            or (is_distinctive(error.signature) and candidate.family in error.families)
+            for error, _ in case.lookalikes(candidate)
+        )
+        if not is_proven and failure_lines.held_by(case.view.connection, [candidate.bug_id]):
+            candidate.confidence = DOUBTFUL
+
+
 def _known(case: Case) -> None:
     answered: list[object] = []
     for candidate in _undecided(case):
@@ -199,10 +230,12 @@ RULES = (
     Rule("name-alone", "order", _name_alone, "A test's name points to a bug, but proves nothing."),
     Rule("named", "order", _named, "The query is this bug's id or address, which may be chance."),
     Rule("marked", "order", _marked, "A person has said that this error means this bug."),
+    Rule("identified", "order", _identified, "The bug holds the line that identifies this failure."),
     Rule("no-failure", "verdict", _no_failure, "A log without errors may well be a healthy one."),
     Rule("only-stock", "verdict", _only_stock, "A line that any failure prints names no bug."),
     Rule("unproven", "verdict", _unproven, "The bug is alike in words, but does not show the errors."),
     Rule("contradiction", "verdict", _contradiction, "The two differ in a root cause, a code or a number."),
+    Rule("other-failure", "verdict", _other_failure, "The bug names another failure; this error is common."),
     Rule("known", "verdict", _known, "It is very likely the same failure."),
     Rule("related", "verdict", _related, "It may be the bug, or it has the error or every word."),
     Rule("regression", "verdict", _regression, "The asker's release holds the fix."),

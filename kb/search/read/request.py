@@ -8,12 +8,16 @@ from ingest import limits
 from ingest.errors import InputError, LimitError
 from ingest.logs import Scanner, causes, find_signatures, merge_signatures
 from ingest.model import Bug, Signature
-from ingest.runs import as_files, job_in
+from ingest.runs import Incident, as_files, job_in
+from ingest.runs.identity import ids_in
+from ingest.runs.incidents import logged_incidents
 from kb.results import File, Progress
 from kb.search.read.logs import HELD_BYTES, Logs, cleaned, read_logs, redacted
 from kb.search.read.query import Hints
 
 _TITLE_CHARS = 2000
+_ERRORS_OF_ONE = 20
+"""A request with more errors is not about one failure."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,8 @@ class Request:
     baseline: Logs = field(default_factory=Logs)
     is_name: bool = False
     """The title is the name of a test that failed, and no person's words."""
+    failure: Incident | None = None
+    """Where the request is one failure of a run, that failure."""
 
 
 def read_request(
@@ -70,6 +76,25 @@ def read_request(
 def identity(signature_text: str) -> str:
     """Equal for signatures that differ only in case, quotes and punctuation."""
     return causes(signature_text)[0]
+
+
+def failure_asked(request: Request, is_log: bool) -> str | None:
+    """The id of the one failure that the request is about, if a bug may claim it.
+
+    A report is about its first failure. A log with several has none, since each is asked alone.
+    """
+    failure = request.failure
+    if failure is None:
+        if not is_log and (stated := ids_in(request.text)):
+            return stated[-1]
+        reported = request.files.reported
+        if reported.incidents or reported.failed_steps or not 0 < len(request.signatures) <= _ERRORS_OF_ONE:
+            return None
+        found = logged_incidents(request.signatures, dict([(None, request.text), *request.files.texts]), ())
+        if not found or (is_log and len(found) > 1):
+            return None
+        failure = next((incident for incident in found if incident.is_telling), found[0])
+    return failure.id if failure.id_line else None
 
 
 def as_request(bug: Bug, version: str | None = None) -> Request:
