@@ -39,6 +39,7 @@ _RESOLUTIONS = {
     for spelling in spellings.split()
 }
 _FIXED = {"FIXED", "ERRATA", "CURRENTRELEASE", "NEXTRELEASE", "RAWHIDE", "CODEFIX", "PATCHALREADYAVAILABLE"}
+_NO_BUG = {"NOTABUG", "INVALID", "BYDESIGN", "WORKSASDESIGNED", "WORKSASINTENDED", "ANSWERED"}
 _PAST_THE_FIX = {"MODIFIED", "ONQA", "VERIFIED", "RELEASEPENDING"}
 _CLOSED = {"CLOSED", "RESOLVED", "DONE", "VERIFIED"}
 _PLAINLY_OPEN = re.compile(
@@ -81,6 +82,11 @@ def is_closed(status: str | None, resolution: str | None) -> bool:
 
 def is_fixed(status: str | None, resolution: str | None) -> bool:
     return state_of(status, resolution) is State.FIXED
+
+
+def is_no_bug(resolution: str | None) -> bool:
+    """Whether it was declined because the product works as it should."""
+    return _letters(usual_resolution(resolution)) in _NO_BUG
 
 
 def is_reopened(status: str | None) -> bool:

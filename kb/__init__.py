@@ -21,6 +21,7 @@ from ingest.model import (
 from kb.base import KnowledgeBase
 from kb.errors import AmbiguousBugError, BusyError, ConflictError, DatabaseError, UnknownBugError
 from kb.results import (
+    Advice,
     Answer,
     CheckReport,
     ClusterHealth,
@@ -58,6 +59,7 @@ from kb.store.privacy import Private
 
 __all__ = [
     "QUERY_CHARS",
+    "Advice",
     "AmbiguousBugError",
     "Answer",
     "Attachment",

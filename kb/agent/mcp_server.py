@@ -85,7 +85,8 @@ class Tools:
         """Is this failure already known? Give an error, a log or a report as `text`, or paths as `files`.
 
         The verdict is `known`, `regression` (known, and `version` should hold the fix), `related`, `generic`
-        (the symptom says too little) or `new`. Close matches come with their cause, fix and workaround.
+        (the symptom says too little) or `new`. `advice` says what to do on `version`.
+        Close matches come with their cause, fix and workaround.
         Of a must-gather only the logs of what is unhealthy are read, unless `all_logs` is set.
         """
         if not (text.strip() or title.strip() or files):

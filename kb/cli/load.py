@@ -23,6 +23,7 @@ _private_option = click.option(
 
 _MOST_GONE = 50
 
+_DEMO_VERSION = "2.4.6"
 _DEMO_DB = "demo.db"
 
 
@@ -138,13 +139,16 @@ def demo(as_json: bool, db: str) -> None:
             # Bugzilla's JSON does not name its host.
             base.ingest(path, "bugzilla.example.com" if path.name.startswith("bugzilla") else None)
         count = len(base.bugs())
-        answer = base.lookup(log.read_text(encoding="utf-8"), limit=3)
+        answer = base.lookup(log.read_text(encoding="utf-8"), version=_DEMO_VERSION, limit=3)
     if as_json:
         say_json(answer.to_dict())
         return
-    say(f"Loaded {count} invented bugs into {plain(db)}. Looking up this log of a failed install:\n")
+    say(
+        f"Loaded {count} invented bugs into {plain(db)}, and looked up a failed install of {_DEMO_VERSION}.\n"
+    )
+    say([*answer_lines(answer), "", styled("The log that was looked up:", bold=True)])
     say(styled(f"   {line}", dim=True) for line in log.read_text(encoding="utf-8").splitlines())
-    say(["", *answer_lines(answer), "", styled("Try next:", bold=True)])
+    say(["", styled("Try next:", bold=True)])
     say(plain(f"   bugkb show {match.bug.key} --db {db}") for match in answer.matches[:1])
     say(plain(f"   bugkb serve --db {db}"))
 

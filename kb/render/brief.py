@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 
 from ingest.model import Bug, JsonRecord
 from kb.render.markup import printable
-from kb.results import Answer, Failure, FamilyFacts, Match
+from kb.results import Advice, Answer, Failure, FamilyFacts, Match
 from kb.results.brief import (
+    BriefAdvice,
     BriefAnswer,
     BriefBug,
     BriefChange,
@@ -74,7 +75,9 @@ def brief_answer(answer: Answer) -> BriefAnswer:
             "matches": len(answer.matches) - len(matches),
             "problems": len(answer.problems),
         }
-        return BriefAnswer(answer.verdict, clip(answer.reason, 3 * room.line), failures, matches, omitted)
+        advice = brief_advice(answer.advice, room.passage, room.line) if answer.advice else None
+        reason = clip(answer.reason, 3 * room.line)
+        return BriefAnswer(answer.verdict, advice, reason, failures, matches, omitted)
 
     return _largest(within, ANSWER_BYTES)
 
@@ -109,6 +112,15 @@ def brief_page(page: BugPage) -> BugPage:
     return BugPage(page.total, [clipped(bug) for bug in page.bugs])
 
 
+def brief_advice(advice: Advice, most: int, name: int) -> BriefAdvice:
+    """A quotation that does not fit is left out, since half a command could do harm."""
+    fits = clip(advice.text, most) == printable(advice.text)
+    text = clip(advice.text if fits else advice.step, most)
+    return BriefAdvice(
+        advice.action, advice.release and clip(advice.release, name), text, advice.private and fits
+    )
+
+
 def clip(text: str, most: int) -> str:
     """The start of a text, without control codes, in at most this many bytes of JSON."""
     start = printable(text[: 2 * most])
@@ -138,12 +150,15 @@ def _match(match: Match, room: _Room, is_first: bool) -> BriefMatch:
     items = room.items if is_first else 1
     if match.verdict in ("new", "generic"):  # Its facts are probably another bug's.
         items = 0
+    passage = room.passage if is_first else room.line
     return BriefMatch(
         bug=_name(match.bug, room),
         verdict=match.verdict,
         confidence=match.confidence,
+        advice=brief_advice(match.advice, passage, room.line) if items else None,
+        affected=match.affected,
         has_fix=match.has_fix,
-        **_facts(match, room, items, room.passage if is_first else room.line),
+        **_facts(match, room, items, passage),
     )
 
 

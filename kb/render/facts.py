@@ -7,7 +7,7 @@ from ingest.model import Change
 from ingest.references import change_name as change_name
 from ingest.state import state_of as state_of
 from ingest.tags import release_name
-from kb.results import FamilyCause, FamilyChange, FamilyWorkaround, Match
+from kb.results import FamilyCause, FamilyChange, FamilyFacts, FamilyWorkaround, Match
 
 MOST_CAUSES = 2
 MOST_WORKAROUNDS = 2
@@ -66,10 +66,17 @@ def change_note(change: Change) -> str:
     return ", ".join(filter(None, (release, private_note(change))))
 
 
+def advice_beside_facts(match: FamilyFacts) -> str:
+    """The advice without its workaround, which is listed below it."""
+    return match.advice.step if match.workarounds else match.advice.text + private_tag(match.advice.private)
+
+
 def release_notes(match: Match) -> Iterator[str]:
     """What the bug means for the asker's own release."""
     if match.release == "other":
         theirs = ", ".join(match.bug.versions or match.bug.target_releases)
         yield f"another than yours ({theirs})" if theirs else "another than yours"
-    if match.has_fix is not None:
+    if match.affected is False and not match.has_fix:
+        yield "your version is older than the bug"
+    elif match.has_fix is not None:
         yield f"your version {'already has' if match.has_fix else 'lacks'} the fix"

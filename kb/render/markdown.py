@@ -10,7 +10,7 @@ from ingest.references import change_name
 from kb.render import facts
 from kb.render.failures import failure_blocks
 from kb.render.markup import MARKDOWN, Markup
-from kb.results import Answer, FamilyCause, FamilyChange, FamilyWorkaround, Match
+from kb.results import Advice, Answer, FamilyCause, FamilyChange, FamilyWorkaround, Match
 
 _HEADLINES = {
     "known": "This is a known bug",
@@ -35,7 +35,8 @@ def headline(answer: Answer) -> str:
 
 def render(answer: Answer) -> str:
     answer = answer.public or answer
-    blocks = [f"### {headline(answer)}", MARKDOWN.prose(answer.reason), *failure_blocks(answer)]
+    advice = _advice_blocks(answer.advice) if answer.advice else []
+    blocks = [f"### {headline(answer)}", *advice, MARKDOWN.prose(answer.reason), *failure_blocks(answer)]
     # Only a bug that earned it is shown with its fix, which people will act on.
     sure, related, generic, distant = (
         [match for match in answer.matches if match.verdict in verdicts][:_MOST_MATCHES]
@@ -45,7 +46,7 @@ def render(answer: Answer) -> str:
         blocks += [*_listed("Worth reading first:", related), "The bugs of later failures:"]
         related = []
     for match in sure or related:
-        blocks += match_blocks(match)
+        blocks += match_blocks(match, is_advised=match.advice is answer.advice)
     if sure:
         blocks += _listed("Also related:", related)
     elif not related:
@@ -63,14 +64,21 @@ def render(answer: Answer) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
+def _advice_blocks(advice: Advice) -> list[str]:
+    own_words = MARKDOWN.prose(advice.text.removesuffix(advice.quote))
+    return [own_words, MARKDOWN.block(advice.quote)] if advice.quote else [own_words]
+
+
 def percent(confidence: float) -> str:
     """Never 0% or 100%, which no estimate earns."""
     return f"{min(confidence, 0.99):.0%}" if confidence >= 0.01 else "<1%"
 
 
-def match_blocks(match: Match, markup: Markup = MARKDOWN) -> Iterator[str]:
-    """Which bug it is, why it happens, what to do, and the evidence."""
+def match_blocks(match: Match, markup: Markup = MARKDOWN, *, is_advised: bool = False) -> Iterator[str]:
+    """Which bug it is, the advice unless it was given above, the cause, the fix, and the evidence."""
     yield markup.heading(_heading(match, markup), 4)
+    if not is_advised:
+        yield markup.prose(facts.advice_beside_facts(match))
     master = [markup.code(match.master)] if match.master != match.bug.key else []
     state = {"Outcome": [markup.prose(match.outcome)], "Duplicate of": master}
     if match.causes:

@@ -22,7 +22,10 @@ _WORKAROUND_LINES = 40
 def answer_lines(answer: Answer) -> Iterator[str]:
     verdict = "HEALTHY" if answer.is_healthy else answer.verdict.upper()
     columns = width()
-    first, *rest = wrapped(one_line(answer.reason, 2000), columns and columns - len(verdict) - 2)
+    room = columns and columns - len(verdict) - 2
+    advice = answer.advice.text + facts.private_tag(answer.advice.private) if answer.advice else ""
+    advised = [styled(line, bold=True) for line in wrapped(advice, room) if line.strip()]
+    first, *rest = *advised, *wrapped(one_line(answer.reason, 2000), room)
     yield f"{styled(verdict, bold=True, fg=VERDICT_COLOURS[answer.verdict])}  {first}"
     yield from (" " * (len(verdict) + 2) + line for line in rest)
     yield from failure_lines(answer)
@@ -31,7 +34,7 @@ def answer_lines(answer: Answer) -> Iterator[str]:
     close = [match for match in answer.matches if match.verdict not in brief]
     for rank, match in enumerate(close, 1):
         yield ""
-        yield from _match_lines(rank, match)
+        yield from _match_lines(rank, match, is_advised=match.advice is answer.advice)
     if distant:
         yield ""
         yield styled("Less alike:" if close else "Nearest, though not close:", bold=True)
@@ -46,13 +49,15 @@ def answer_lines(answer: Answer) -> Iterator[str]:
         yield from _explanation_lines(answer.explanation)
 
 
-def _match_lines(rank: int, match: Match) -> Iterator[str]:
+def _match_lines(rank: int, match: Match, *, is_advised: bool) -> Iterator[str]:
     bug = match.bug
     grade = styled(f"{match.verdict}, {percent(match.confidence)}", fg=VERDICT_COLOURS[match.verdict])
     yield f"{rank}. {styled(one_line(bug.key), bold=True)}{facts.private_tag(match.bug.private)}  {grade}"
     columns = width()
     for line in wrapped(one_line(bug.title or "(no title)"), columns and columns - _INDENT):
         yield " " * _INDENT + styled(line, bold=True)
+    if not is_advised:
+        yield from labelled("advice", one_line(facts.advice_beside_facts(match), 800), _INDENT)
     for label, text in _facts(match):
         yield from labelled(label, text, _INDENT)
     for evidence in [e for e in match.evidence if e.kind in ("signature", "line")][:_MOST_FACTS]:

@@ -6,6 +6,7 @@ from typing import BinaryIO
 
 from kb.results.answer import Answer, QueryError
 from kb.results.matches import (
+    Advice,
     Evidence,
     FamilyCause,
     FamilyChange,

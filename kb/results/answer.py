@@ -5,7 +5,7 @@ from typing import Any
 
 from ingest.model import JsonRecord, Problem, Signature
 from kb.results.brief import BriefAnswer
-from kb.results.matches import Match, Verdict
+from kb.results.matches import Advice, Match, Verdict
 from kb.results.runs import ClusterHealth, Environment, Failure
 
 
@@ -131,6 +131,12 @@ class Answer(JsonRecord):
         """Whether something failed, flakes aside, and every failure is a known bug and no regression."""
         verdicts = {failure.verdict for failure in self.failures if not failure.flaky}
         return verdicts == {"known"} and not self.failures_left_out
+
+    @property
+    def advice(self) -> Advice | None:
+        """That of the match of which the verdict speaks, if it speaks of one."""
+        names_a_bug = self.matches and self.verdict in ("known", "regression", "related")
+        return self.matches[0].advice if names_a_bug else None
 
     @property
     def is_healthy(self) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from ingest.model import JsonRecord
-from kb.results.matches import Verdict
+from kb.results.matches import Action, Verdict
 
 
 @dataclass(frozen=True)
@@ -13,6 +13,14 @@ class Quote(JsonRecord):
     """Ends in "…" where it was cut."""
     bug: str | None
     comment: int | None
+    private: bool = False
+
+
+@dataclass(frozen=True)
+class BriefAdvice(JsonRecord):
+    action: Action
+    release: str | None
+    text: str
     private: bool = False
 
 
@@ -48,12 +56,14 @@ class _Ranked(JsonRecord):
     bug: BugName
     verdict: Verdict
     confidence: float
+    advice: BriefAdvice | None
+    affected: bool | None
     has_fix: bool | None
 
 
 @dataclass(frozen=True)
 class BriefMatch(BriefFacts, _Ranked):
-    """A match that is `new` or `generic` has no causes, fixes or workarounds here: they are another bug's."""
+    """One that is `new` or `generic` has no advice, causes, fixes or workarounds: they are another bug's."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +79,8 @@ class BriefFailure(JsonRecord):
 @dataclass(frozen=True)
 class BriefAnswer(JsonRecord):
     verdict: Verdict
+    advice: BriefAdvice | None
+    """That of the first match, unless the verdict is `new` or `generic`."""
     reason: str
     failures: list[BriefFailure]
     matches: list[BriefMatch]

@@ -1,13 +1,16 @@
 """A family of bugs that fits a query."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from ingest.model import Bug, Cause, Change, JsonRecord, Workaround
 
 Verdict = Literal["known", "regression", "related", "generic", "new"]
 
-_WHICH_BUG = ("bug", "verdict", "confidence", "master", "family", "outcome")
+Action = Literal["upgrade", "wait", "file", "check_version", "declined"]
+
+_INTERNAL = {"internal": True}
+_WHICH_BUG = ("bug", "verdict", "confidence", "advice", "affected", "master", "family", "outcome")
 _WHY_IT_HAPPENS = ("causes", "caused_by")
 _WHAT_TO_DO = ("release", "has_fix", "fixes", "proposed", "fixed_in", "advisories", "workarounds")
 
@@ -57,6 +60,32 @@ class FamilyWorkaround(Workaround):
     comment_number: int | None = None
 
 
+@dataclass(frozen=True)
+class Advice(JsonRecord):
+    """What to do about a bug on the asker's release."""
+
+    action: Action
+    release: str | None
+    """The release to upgrade to. It is None for every other action."""
+    text: str
+    private: bool = False
+    """Whether the text quotes a restricted bug or a private comment."""
+    step: str = field(default="", metadata=_INTERNAL)
+    """The start of the text, which says what to do."""
+    quote: str = field(default="", metadata=_INTERNAL)
+    """The end of the text, where that is in the thread's words."""
+
+    def quoting(self, lead_in: str, quote: str, *, private: bool) -> "Advice":
+        return replace(self, text=f"{self.step} {lead_in}: {quote}", quote=quote, private=private)
+
+    def for_verdict(self, verdict: Verdict) -> "Advice":
+        """The advice of a match that is not sure begins with a condition."""
+        if verdict in ("known", "regression"):
+            return self
+        step = f"If this is your bug, {self.step[:1].lower()}{self.step[1:]}"
+        return replace(self, step=step, text=step + self.text.removeprefix(self.step))
+
+
 @dataclass(frozen=True, kw_only=True)
 class FamilyFacts(JsonRecord):
     """What a bug's whole family says of it."""
@@ -77,6 +106,13 @@ class FamilyFacts(JsonRecord):
     fixed_in: list[str]
     has_fix: bool | None
     """Whether the asker's version already holds the fix; None where that cannot be told."""
+    affected: bool | None
+    """Whether the asker's version has the bug; None where that cannot be told."""
+    advice: Advice
+
+    def for_verdict(self, verdict: Verdict) -> dict[str, Any]:
+        """The fields of a match with that verdict."""
+        return {**vars(self), "verdict": verdict, "advice": self.advice.for_verdict(verdict)}
 
 
 @dataclass(frozen=True, kw_only=True)

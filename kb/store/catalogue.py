@@ -48,6 +48,15 @@ class Catalogue:
                 return parse_version(release)
         return None
 
+    def has_reached(self, clone: str, version: Version) -> bool:
+        """Whether the clone's tags have come as far as this version, so that it is no mere plan."""
+        tags = [tag for tag in map(parse_version, self.near(clone, version)) if tag]
+        if own_line := [tag for tag in tags if tag.release == version.release]:
+            out = (tag for tag in own_line if tag.stage is not Stage.CANDIDATE or tag >= version)
+            return version.stage is Stage.STREAM or any(tag.base >= version.base for tag in out)
+        highest = parse_version(next(reversed(self.tags(clone).values()), ""))
+        return highest is not None and highest > version
+
     def has_separate_final(self, preview: Version, bugs: Sequence[Bug]) -> bool:
         """Whether a clone or the bugs' tracker has both an alpha or beta and a final of these numbers."""
         number = ".".join(map(str, preview.numbers))

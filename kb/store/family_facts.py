@@ -6,13 +6,15 @@ from operator import attrgetter
 from sqlite3 import Connection
 from typing import Any, Literal, TypeVar
 
-from ingest.model import Bug, Cause, Change, Workaround
+from ingest.model import Bug, Cause, Change, Remark, Workaround
 from ingest.products import is_of_product, product_names
 from ingest.state import is_closed
 from ingest.versions import same_release
 from kb.results import FamilyCause, FamilyChange, FamilyFacts, FamilyWorkaround
 from kb.store import changes, families, privacy, reading
+from kb.store.advice import Fate, Situation, advise, is_affected
 from kb.store.catalogue import Catalogue
+from kb.store.closing_remarks import closing_remarks
 from kb.store.corrections import BY_CORRECTION, Corrections, correct
 from kb.store.family_releases import FamilyReleases
 from kb.store.privacy import Private
@@ -34,6 +36,8 @@ class Family:
     catalogue: Catalogue
     comment_numbers: dict[tuple[str, int], int]
     """By key and place, the tracker's own number of each comment whose place is another."""
+    closing_remarks: dict[str, list[Remark]]
+    """By key, what may say why a bug was declined."""
 
     def without(self, private: Private) -> "Family":
         """As if those bugs and parts had never been written."""
@@ -42,10 +46,19 @@ class Family:
         stubs = {key: stub for key, stub in self.stubs.items() if key in linked and key not in private.bugs}
         gone = private.bugs | (self.stubs.keys() - stubs.keys())
         masters = {n: bug.key if self.masters[n] in gone else self.masters[n] for n, bug in members.items()}
-        return replace(self, members=members, masters=masters, stubs=stubs)
+        remarks = {
+            key: [remark for remark in said if not private.covers(key, remark)]
+            for key, said in self.closing_remarks.items()
+        }
+        return replace(self, members=members, masters=masters, stubs=stubs, closing_remarks=remarks)
 
-    def facts(self, bug_id: int, version: str | None, product: str | None = None) -> FamilyFacts:
-        """The one account that a lookup and a bug's page both give. The bug's own fixes come first."""
+    def facts(
+        self, bug_id: int, version: str | None, product: str | None = None, whole: FamilyFacts | None = None
+    ) -> FamilyFacts:
+        """The one account that a lookup and a bug's page both give. The bug's own fixes come first.
+
+        Where this is what is left of a family, it says of the version only what the `whole` one says too.
+        """
         own, master = self.members[bug_id].key, self.masters[bug_id]
         bugs = self._told
         releases = self.releases(product)
@@ -64,6 +77,23 @@ class Family:
         waiting = {bug.key for bug in bugs if not is_closed(bug.status, bug.resolution)}
         workarounds = (FamilyWorkaround(**self._placed(w, bug)) for bug in bugs for w in bug.workarounds)
         causes = (FamilyCause(**self._placed(cause, bug)) for bug in bugs for cause in bug.causes)
+        fate = self.fate(bug_id, releases)
+        has_fix = releases.has_fix(version)
+        affected = is_affected(version, has_fix, releases, fate)
+        situation = Situation(
+            version=version,
+            has_fix=None if whole and whole.has_fix != has_fix else has_fix,
+            affected=None if whole and (whole.has_fix, whole.affected) != (has_fix, affected) else affected,
+            releases=releases,
+            fate=fate,
+            master=master,
+            proposed=_each_once(c for c in linked if c.proposed and c.bug in waiting and not c.ids & settled),
+            workarounds=_distinct(sorted(workarounds, key=_standing), _TEXT),
+            reasons=[
+                FamilyCause(**self._placed(remark, fate.bug))
+                for remark in (*self.closing_remarks.get(fate.bug.key, ()), *fate.bug.causes)
+            ],
+        )
         return FamilyFacts(
             master=master,
             family=self.keys,
@@ -81,14 +111,32 @@ class Family:
                     fix.bug != own,
                 ),
             ),
-            proposed=_each_once(c for c in linked if c.proposed and c.bug in waiting and not c.ids & settled),
-            workarounds=_distinct(sorted(workarounds, key=_standing), _TEXT),
+            proposed=situation.proposed,
+            workarounds=situation.workarounds,
             advisories=_distinct(advisory for bug in bugs for advisory in bug.advisories),
             fixed_in=self.fixed_in,
-            has_fix=releases.has_fix(version),
+            has_fix=situation.has_fix,
+            affected=situation.affected,
+            advice=advise(situation),
         )
 
-    def _placed(self, fact: Change | Cause | Workaround, bug: Bug) -> dict[str, Any]:
+    def fate(self, bug_id: int, releases: FamilyReleases) -> Fate:
+        """Where the asker's product has none of the bugs, their fate is still that of their own product."""
+        return Fate(
+            self._master(bug_id) or self.members[bug_id], releases if releases.bugs else self.releases()
+        )
+
+    def _master(self, bug_id: int) -> Bug | None:
+        return next((bug for bug in self.members.values() if bug.key == self.masters[bug_id]), None)
+
+    @property
+    def is_closed_without_known_fix(self) -> bool:
+        """Whether no bug of it is open, and none names a change or a release that has the fix."""
+        are_closed = all(is_closed(bug.status, bug.resolution) for bug in self.members.values())
+        has_a_fix = any(change.role == "fix" for bug in self._told for change in bug.changes)
+        return are_closed and not has_a_fix and not self.fixed_in
+
+    def _placed(self, fact: Change | Remark, bug: Bug) -> dict[str, Any]:
         return {
             **vars(fact),
             "bug": bug.key,
@@ -135,7 +183,7 @@ class Family:
 
     def outcome(self, bug_id: int) -> str:
         master = self.masters[bug_id]
-        ended = next((bug for bug in self.members.values() if bug.key == master), None)
+        ended = self._master(bug_id)
         if ended is None:
             return f"duplicate of {master}, which is not held"
         state = " ".join(filter(None, (ended.status, ended.resolution))) or "status unknown"
@@ -158,7 +206,8 @@ def load_families(
     private = privacy.load(connection, (bug.key for bug in bugs.values()))
     catalogue = Catalogue(connection)
     numbers = reading.comment_numbers(connection, masters)
-    named = {name: Family({}, masters, {}, private, catalogue, numbers) for _, _, name in rows}
+    remarks = closing_remarks(connection, bugs)
+    named = {name: Family({}, masters, {}, private, catalogue, numbers, remarks) for _, _, name in rows}
     found = {bug_id: named[name] for bug_id, _, name in rows if bug_id in masters}
     for bug_id, family in found.items():
         family.members[bug_id] = bugs[bug_id]

@@ -8,9 +8,16 @@ from ingest.model import REVERTED, Bug, Change
 from ingest.products import is_of_product, product_names
 from ingest.state import is_fixed
 from ingest.tags import is_or_was_fix, line_of, spans_of
-from ingest.versions import Version, compare, has_fix, parse_version, read_version, same_release
+from ingest.versions import Stage, Version, compare, has_fix, parse_version, read_version, same_release
 from kb.store.catalogue import Catalogue
-from kb.store.releases import fixed_in, is_reopened, one_name_each, tracker_releases
+from kb.store.releases import (
+    fixed_in,
+    is_released,
+    is_reopened,
+    is_reported_by,
+    one_name_each,
+    tracker_releases,
+)
 
 
 class FamilyReleases:
@@ -66,6 +73,79 @@ class FamilyReleases:
                 held = None
         return self._despite_reverts(version) if held else held
 
+    @cached_property
+    def shipped(self) -> list[str]:
+        """Those of `fixed_in` that are out, as far as the bugs' states and the clones' tags tell."""
+        out = [name for bug in self.bugs for name in self._names_of(bug) if self._is_out(name, bug)]
+        return [name for name in one_name_each(out) if not self.is_taken_back(name)]
+
+    @property
+    def is_reverted(self) -> bool:
+        return bool(self._reverts) or any(fix.state == "reverted" for fix in self._fixes(self.bugs))
+
+    @property
+    def is_untagged(self) -> bool:
+        """Whether a clone that tags its releases has the fix, and no tag holds it."""
+        fixes = self._fixes(self.bugs)
+        return bool(fixes) and all(fix.spans == "" and self._catalogue.tags(fix.clone or "") for fix in fixes)
+
+    def upgrade_for(self, version: str) -> str | None:
+        """The nearest release with the fix in that version's line, or else in the next line that has one."""
+        later = {
+            name: read
+            for name in self.shipped
+            if (read := read_version(name, self.products))
+            and has_fix(version, [name], self.products, has_final=True) is False
+            and self.has_fix(name) is not False
+        }
+        if not later:
+            return None
+        is_final = {name: read.stage is Stage.FINAL for name, read in later.items()}
+        nearest = min(later, key=lambda name: (later[name].release, not is_final[name], later[name]))
+        if later[nearest].stage is not Stage.NIGHTLY or self.same_line(version, nearest):
+            return nearest
+        # A fix is verified on a nightly, and ships with the release that its bug was meant for.
+        targets = (name for bug in self.bugs if is_released(bug) for name in bug.target_releases)
+        return next((name for name in targets if self.same_line(nearest, name)), nearest)
+
+    def is_reported_by(self, version: str) -> bool:
+        """Whether the bug was seen in that version or an earlier one."""
+        return any(is_reported_by(version, name, self.products) for bug in self.bugs for name in bug.versions)
+
+    def is_older_than_bug(self, version: str | None) -> bool:
+        """Whether a last good version, or the first release of the change that caused it, proves that."""
+        if not version:
+            return False
+        last_good = [name for bug in self.bugs for name in bug.last_good]
+        causes = [c for bug in self.bugs for c in bug.changes if c.role == "cause" and spans_of(c)]
+        causes = list(filter(self._is_products, causes))
+        if causes and all(self._is_before(version, cause) for cause in causes):
+            return not self._is_seen_by(version)
+        if not any(self.compare(version, name) in (-1, 0) for name in last_good):
+            return False
+        # The cause may have been backported to an older line, which then needed the fix too.
+        is_line_mended = any(self.same_line(version, name) for name in self._names)
+        is_of_good_line = any(self.same_line(version, name) for name in last_good)
+        return not self._is_seen_by(version) and (is_of_good_line or not is_line_mended)
+
+    def lines_since(self, version: str | None) -> int:
+        """How many minor lines, at least, that version is later than every release that the family names."""
+        read = read_version(version or "", self.products)
+        names = [n for bug in self.bugs for n in (*bug.versions, *bug.target_releases, *bug.fixed_in)]
+        lines = [
+            theirs.release
+            for name in names
+            if self.compare(version or "", name) is not None or self.same_line(version or "", name)
+            if (theirs := read_version(name, self.products))
+        ]
+        if read is None or read.is_date or not lines:
+            return 0
+        major, minor = read.release
+        last_major, last_minor = max(lines)
+        if major == last_major:
+            return max(minor - last_minor, 0)
+        return major - last_major + minor if major > last_major else 0
+
     def is_taken_back(self, name: str) -> bool:
         """Whether a thread reports that this release's line lost the fix again."""
         return any(self.same_line(name, at) and has_fix(at, [name], self.products) for _, at in self._reverts)
@@ -89,6 +169,27 @@ class FamilyReleases:
     @cached_property
     def _names(self) -> list[str]:
         return [name for bug in self.bugs for name in self._names_of(bug)]
+
+    def _is_seen_by(self, version: str) -> bool:
+        """Surer than `is_reported_by`: a report on "4.7" does not gainsay that 4.7.2 worked."""
+        orders = (self.compare(version, name) for bug in self.bugs for name in bug.versions)
+        return any(order in (0, 1) for order in orders)
+
+    def _is_before(self, version: str, cause: Change) -> bool:
+        firsts = [span.first for span in spans_of(cause)]
+        if (held := self._in_tag(version, cause)) is not None:
+            return not held and any(self.compare(version, first) == -1 for first in firsts)
+        return has_fix(version, firsts, self.products) is False
+
+    def _is_out(self, name: str, bug: Bug) -> bool:
+        fixes = self._fixes([bug])
+        if any(span.first == name for fix in fixes for span in spans_of(fix)):
+            return True
+        read = read_version(name, self.products)
+        clones = [fix.clone for fix in fixes if fix.clone and self._catalogue.tags(fix.clone)]
+        if read and clones:
+            return any(self._catalogue.has_reached(clone, read) for clone in clones)
+        return is_released(bug) or not is_fixed(bug.status, bug.resolution)
 
     def _names_of(self, bug: Bug) -> list[str]:
         return list(fixed_in(bug, self._fixes([bug])))

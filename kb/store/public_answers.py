@@ -29,16 +29,14 @@ def retold(
     if match.bug.key in private.bugs or family is None:
         return None
     public = family.without(private)
-    facts = public.facts(bug_id, version, product)
-    if facts.has_fix != match.has_fix:  # What is left of the family would give another answer than all of it.
-        facts = replace(facts, has_fix=None)
+    facts = public.facts(bug_id, version, product, whole=match)
+    verdict = "known" if match.verdict == "regression" and not facts.has_fix else match.verdict
     return replace(
         match,
         bug=public.members[bug_id],
-        verdict="known" if match.verdict == "regression" and not facts.has_fix else match.verdict,
         release=release_label(public.members[bug_id], version, product),
         evidence=[item for item in match.evidence if not _is_private(item, match, family, private)],
-        **vars(facts),
+        **facts.for_verdict(verdict),
     )
 
 
@@ -70,7 +68,7 @@ def _public(
     matches = [
         told for match in answer.matches if (told := retold(connection, match, version, private, product))
     ]
-    failures = [_unknown(found) if found.bug in private.bugs else found for found in answer.failures]
+    failures = [_public_failure(connection, found, private) for found in answer.failures]
     public = replace(answer, matches=matches, failures=failures, explanation=None)
     if not private.bugs and _gist(matches) == _gist(answer.matches):
         return public
@@ -85,6 +83,18 @@ def _public(
 
 def _gist(matches: list[Match]) -> list[tuple[object, ...]]:
     return [(match.bug.key, match.verdict, match.outcome, match.has_fix) for match in matches]
+
+
+def _public_failure(connection: Connection, failure: Failure, private: Private) -> Failure:
+    """Its outcome too may name a release or a master that only private text tells of."""
+    if failure.bug is None:
+        return failure
+    held = sources.held(connection, [failure.bug])
+    if failure.bug in private.bugs or failure.bug not in held:
+        return _unknown(failure)
+    bug_id = held[failure.bug][0]
+    family = load_families(connection, [bug_id])[bug_id]
+    return replace(failure, outcome=family.without(family.private).outcome(bug_id))
 
 
 def _unknown(failure: Failure) -> Failure:

@@ -2,14 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from ingest import state
 from ingest.model import REOPENED, Bug, Change
 from ingest.state import State, state_of
 from ingest.tags import first_releases, is_or_was_fix, is_undone_in_its_line, line_of, spans_of
-from ingest.versions import Stage, has_fix, parse_version
+from ingest.versions import Stage, compare, has_fix, parse_version, same_release
 
 T = TypeVar("T")
 
@@ -52,6 +52,17 @@ def tracker_releases(bug: Bug) -> list[str]:
 def is_reopened(bug: Bug) -> bool:
     is_said = state.is_reopened(bug.status) or any(fact.field == REOPENED for fact in bug.inferred)
     return is_said and not bug.resolution
+
+
+def is_released(bug: Bug) -> bool:
+    """Whether the tracker says that the fix has shipped. One that is ON_QA or VERIFIED still waits."""
+    return state.is_fixed(bug.status, bug.resolution) and bool(bug.resolution or bug.advisories)
+
+
+def is_reported_by(version: str, reported: str, products: Collection[str] = ()) -> bool:
+    """Whether a report's version is this one or an earlier one. A report on "4.7" counts for every 4.7.N."""
+    order = compare(version, reported, products)
+    return bool(same_release(version, reported, products)) if order is None else order >= 0
 
 
 def one_name_each(names: Iterable[str]) -> list[str]:

@@ -8,7 +8,7 @@ from urllib.parse import quote, urlsplit
 from markupsafe import Markup, escape
 
 from kb import Cause, Change, Correction, Workaround
-from kb.render.facts import bug_name, change_name, counted, state_name, state_of
+from kb.render.facts import advice_beside_facts, bug_name, change_name, counted, state_name, state_of
 from kb.render.failures import (
     failure_notes,
     failure_title,
@@ -90,6 +90,7 @@ def marked_value(value: str) -> str:
 
 
 _UNDER_THEIR_OWN_NAMES = (
+    advice_beside_facts,
     advisory_page,
     ago,
     author_of,

@@ -8,7 +8,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from kb import Answer, Bug, Evidence, FamilyChange, FamilyWorkaround, Match, Problem, QueryError
+from kb import Advice, Answer, Bug, Evidence, FamilyChange, FamilyWorkaround, Match, Problem, QueryError
 
 FIX = "https://git.example.com/acme/store/pull/12"
 PIECES = ["@dev", "#12", "GH-3", "`", "```", "~~~", "\n", "\r", "\n\n", "\t", " ", "<img src=x>", "[a](b)", "](", ")", "\\", "*", "_x_", "&#64;", "/close", "www.example.com", "https://example.com/", "javascript:x", "\x1b[2J", "\u202e", "\u2028", "1.", "# ", "|", "$"]  # fmt: skip
@@ -31,6 +31,10 @@ def match(text="Volumes cannot be attached", url="https://bugs.example.com/1", *
         fixed_in=[text],
         release=None,
         has_fix=None,
+        affected=None,
+        advice=Advice("upgrade", text, "", step=f"Upgrade to {text}.").quoting(
+            "Until then", text, private=False
+        ),
     )
     return replace(found, **changes)
 
@@ -53,7 +57,8 @@ def test_a_known_bug_is_given_with_its_fix_and_workaround():
         "known", "This is very likely bug 1.", [match(workarounds=[FamilyWorkaround(workaround)])], []
     ).to_markdown()
     blocks, inline = parse(markdown)
-    assert markdown.startswith("### This is a known bug\n\nThis is very likely bug 1.\n")
+    assert markdown.startswith("### This is a known bug\n\nUpgrade to ")
+    assert "\n\nThis is very likely bug 1.\n" in markdown
     assert [token.attrs["href"] for token in inline if token.type == "link_open"] == [
         "https://bugs.example.com/1",
         FIX,

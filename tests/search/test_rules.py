@@ -28,8 +28,8 @@ REPORT = {"title": "Dragging the minimap hangs the ledger editor", "text": "It h
 
 FIXED = {"status": "CLOSED", "resolution": "FIXED", "fixed_in": ["2.1.0"]}
 BUGS = [
-    Bug(id=1, title="Lease is lost", description=LEASE, **FIXED),
-    Bug(id=2, title=TITLE, description=STORY),
+    Bug(id=1, title="Lease is lost", description=LEASE, last_good=["2.0.2"], **FIXED),
+    Bug(id=2, title=TITLE, description=STORY, versions=["3.4.0"], status="CLOSED", resolution="WONTFIX"),
     Bug(id=3, title="Install stalls", description=f"{HEALTHY}\n{TIMEOUT}"),
 ]
 
@@ -118,6 +118,8 @@ EXAMPLES = {
     "contradiction": (lambda ask, _: ask(0.9, "The ledger too.", title=TITLE[:-1] + "5"), ("2", "related", 0.5)),
     "known": (lambda ask, _: ask(0.9, LEASE), ("1", "known", 0.9)),
     "related": (lambda ask, _: ask(0.01, LEASE), ("1", "related", 0.01)),
+    "older-release": (lambda ask, _: ask(0.9, LEASE, version="2.0.1"), ("1", "related", 0.9)),
+    "distant-release": (lambda ask, _: ask(0.9, **REPORT, version="3.8.0"), ("2", "related", 0.9)),
     "regression": (lambda ask, _: ask(0.9, LEASE, version="2.1.3"), ("1", "regression", 0.9)),
 }  # fmt: skip
 

@@ -52,11 +52,10 @@ def _match(case: Case, candidate: Candidate) -> Match:
     bug = family.members[shown]
     return Match(
         bug=bug,
-        verdict=candidate.verdict,
         confidence=round(float(candidate.confidence), 4),
         evidence=evidence.of(case, candidate),
         release=release_label(bug, version, product),
-        **vars(family.facts(shown, version, product)),
+        **family.facts(shown, version, product).for_verdict(candidate.verdict),
     )
 
 

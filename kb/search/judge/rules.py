@@ -32,6 +32,8 @@ PHRASE_PAIRS = 3
 """From so many pairs of neighbouring words, a phrase is seldom shared by chance."""
 LEAST_EXPLAINED = 0.3
 """The share of the query's errors that a bug must show for its words to count in full."""
+DISTANT_LINES = 4
+"""So many minor lines later, the same error has often found another cause."""
 
 
 @dataclass(frozen=True)
@@ -215,6 +217,26 @@ def _related(case: Case) -> None:
             candidate.verdict = "related"
 
 
+def _older_release(case: Case) -> None:
+    hints = case.request.hints
+    for candidate in (c for c in case.candidates if c.verdict == "known"):
+        if (
+            case.families[candidate.bug_id]
+            .releases(hints.product_of_version)
+            .is_older_than_bug(hints.version)
+        ):
+            candidate.verdict = "related"
+
+
+def _distant_release(case: Case) -> None:
+    hints = case.request.hints
+    for candidate in (c for c in case.candidates if c.verdict == "known"):
+        family = case.families[candidate.bug_id]
+        is_distant = family.releases(hints.product_of_version).lines_since(hints.version) >= DISTANT_LINES
+        if is_distant and family.is_closed_without_known_fix:
+            candidate.verdict = "related"
+
+
 def _regression(case: Case) -> None:
     hints = case.request.hints
     for c in case.candidates:
@@ -238,5 +260,9 @@ RULES = (
     Rule("other-failure", "verdict", _other_failure, "The bug names another failure; this error is common."),
     Rule("known", "verdict", _known, "It is very likely the same failure."),
     Rule("related", "verdict", _related, "It may be the bug, or it has the error or every word."),
+    Rule("older-release", "verdict", _older_release, "The asker's release is older than the bug."),
+    Rule(
+        "distant-release", "verdict", _distant_release, "It was closed many releases ago, with no fix known."
+    ),
     Rule("regression", "verdict", _regression, "The asker's release holds the fix."),
 )
