@@ -22,7 +22,8 @@ from ingest.runs.incidents import (
     without_middle,
 )
 from ingest.runs.jobs.scanning import JobScanner, job_in
-from ingest.runs.junit import HEAD_CHARS, JunitReports, as_files, is_junit
+from ingest.runs.results import HEAD_CHARS, REPORT_SUFFIXES, as_files, is_report, read_report
+from ingest.runs.results.failed_tests import FailedTests
 
 __all__ = [
     "SAYS_SOMETHING",
@@ -49,7 +50,7 @@ class Reports:
     def __init__(self, all_logs: bool = False) -> None:
         self.problems: list[Problem] = []
         self.bundles = Bundles(self.problems, all_logs)
-        self._tests = JunitReports()
+        self._tests = FailedTests()
         self.taken = 0
         """How many files were read whole, and without a fault."""
 
@@ -67,12 +68,19 @@ class Reports:
         from ingest.files.encoding import TextReader, decode, detect_encoding
 
         start = stream.peek()[:HEAD_CHARS]
+        if not start.strip() and file.lower().endswith(REPORT_SUFFIXES):
+            self.problems.append(Problem(file, None, "the report is empty; its runner may have died"))
+            return None
         if not start:
             return stream
         encoding = detect_encoding(start)
         head = decode(start, encoding) if encoding else ""
-        if is_junit(head):
-            self._tests.read(iter(TextReader(stream).read, ""), file)  # type: ignore[arg-type]
+        if is_report(head):
+            chunks = iter(TextReader(stream).read, "")  # type: ignore[arg-type]
+            if not read_report(head, chunks, file, self._tests):
+                self.problems.append(
+                    Problem(file, None, "the report holds no test; its runner may have died")
+                )
             return None
         return self.bundles.take(file, stream, head, encoding)
 

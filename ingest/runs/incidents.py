@@ -24,7 +24,7 @@ FailureKind = Literal[
 HEADLINE_CHARS = 400
 _READ_CHARS = 200_000
 _KEPT_CHARS = 20_000
-_NAME_CHARS = 500
+NAME_CHARS = 500
 
 _CHAINED_ABOVE = ("During handling of the above", "The above exception was")
 _CHAINED = ("Caused by", "Caused: ", "Suppressed:", "--->", *_CHAINED_ABOVE)
@@ -80,6 +80,8 @@ class Incident:
     flaky: bool = False
     also: list[str] = field(default_factory=list)
     """What is folded into it: other tests or containers by name, follow-on errors by their text."""
+    twins: list[str] = field(default_factory=list)
+    """The names of all the others that have failed with the same errors."""
     last_line: int = 0
     """Where its lines end in a log."""
     follow_ons: list[Signature] = field(default_factory=list)
@@ -237,7 +239,7 @@ def declared(kind: FailureKind, name: str, text: str, file: str | None, line: in
         signatures = said_to_be_error(headline(text))
         text = f"error: {text}" if signatures else text
     signatures = [replace(signature, file=file, line=line) for signature in signatures]
-    return Incident(kind, redact(" ".join(name.split()))[0][:_NAME_CHARS], text, signatures, file, line)
+    return Incident(kind, redact(" ".join(name.split()))[0][:NAME_CHARS], text, signatures, file, line)
 
 
 def ended_by(

@@ -19,6 +19,7 @@ from kb.cli.options import (
 )
 from kb.cli.terminal import Status, progress_bar, say, say_either, say_json, warn
 from kb.render.failures import report_lines
+from kb.render.gate import gate_lines
 from kb.render.terminal import plain
 from kb.render.terminal_answer import answer_lines
 from kb.render.terminal_reports import bug_lines, masking_steps, signature_lines
@@ -47,7 +48,7 @@ _LISTED_AS_DATA = 10
 @click.option("--brief", is_flag=True, help="Print JSON of at most 4 KB, for programs.")
 @click.option("--explain", is_flag=True, help="Also show how the answer came about.")
 @click.option("--exit-code", is_flag=True, help="Exit with 3 for `known` or `regression`.")
-@click.option("--fail-on-new", is_flag=True, help="Exit with 4 unless every failure is a known bug.")
+@click.option("--fail-on-new", is_flag=True, help="Exit with 4 unless every failure is accounted for.")
 @click.option("--record", metavar="NAME", help="Store the failures in the history, as the run of this name.")
 @click.option("--url", metavar="URL", help="The page of the run that is recorded.")
 @db_option
@@ -86,15 +87,16 @@ def lookup(
             answer = base.lookup(text, **asked, **refining, progress=progress)
     for problem in answer.problems:
         warn(problem)
+    lines = [*answer_lines(answer), *(gate_lines(answer) if fail_on_new else ())]
     say_either(
         as_json,
         answer.brief() if brief else answer,
-        plain(answer.to_markdown()).rstrip("\n") if markdown else answer_lines(answer),
+        plain(answer.to_markdown(gate=fail_on_new)).rstrip("\n") if markdown else lines,
     )
     if fail_on_new and not answer.all_known:
-        return Status.NOT_ALL_KNOWN
-    is_gate_in_doubt = fail_on_new and answer.problems
-    if exit_code and answer.verdict in ("known", "regression") and not is_gate_in_doubt:
+        are_files_the_only_doubt = answer.problems and len(answer.gate.objections) == 1
+        return Status.PARTLY if are_files_the_only_doubt else Status.NOT_ALL_KNOWN
+    if exit_code and answer.verdict in ("known", "regression"):
         return Status.KNOWN
     return Status.PARTLY if answer.problems else Status.DONE
 

@@ -32,6 +32,7 @@ def mark(kind: str, arguments: tuple[str, ...], as_json: bool, db: str) -> None:
     mark skip REF REF             leave this pair out of triage, undecided
     mark noise LINE               this log line is no evidence
     mark means REF LINE           this error means that bug
+    mark test REF NAME            this test's failures are that bug
     mark same-tracker OLD NEW     two names for one tracker
     mark list                     print the corrections, with their numbers
     mark history                  also those that were superseded or undone

@@ -6,9 +6,11 @@ from typing import get_args
 from ingest.errors import InputError
 from ingest.keys import make_key, split_key
 from ingest.logs import find_signatures, mask
+from ingest.logs.vocabulary import exception_in
 from ingest.model import Bug
 from ingest.redact import redact
 from ingest.references import SHORT_PULL_REQUEST, change_id, pull_request_address, spelled_change
+from ingest.runs.incidents import NAME_CHARS
 from kb.errors import ConflictError, UnknownBugError
 from kb.index.writer import IndexWriter
 from kb.intake import commit
@@ -34,6 +36,7 @@ _ARGUMENTS = {
     "not-workaround": "a bug and some words of the wrong workaround",
     "noise": "one log line",
     "means": "a bug and one log line",
+    "test": "a bug and a test's name",
     "same-tracker": "the tracker's old name and the name that stays",
 }
 
@@ -45,6 +48,26 @@ def line_signature(line: str) -> str:
     if not (text := found[0].text if found else mask(line.strip())):
         raise InputError("the log line is empty")
     return text
+
+
+def _error_signature(line: str) -> str:
+    """A lookup compares marks with its errors, so a line that is none would match nothing."""
+    signature = line_signature(line)
+    is_one_name = len(line.split()) == 1 and not exception_in(line)
+    if is_one_name or not find_signatures(line):
+        raise InputError(
+            "that line is no error, so the mark would match nothing. For a test, use `mark test REF NAME`;"
+            ' for a failure\'s message that has no error word, put "error: " before it'
+        )
+    return signature
+
+
+def _test_name(text: str) -> str:
+    if "\n" in text or not any(map(str.isalnum, text)):
+        raise InputError("that is no test's name; give one as a lookup lists it among the failures")
+    if len(text) > NAME_CHARS:
+        raise InputError(f"a test is known by the first {NAME_CHARS} characters of its name; give no more")
+    return " ".join(text.split())
 
 
 def mark(
@@ -67,7 +90,9 @@ def mark(
     value = _fit_to_store(arguments[-1], longest)
     signature = None
     if subject is None or kind == "means":
-        signature = line_signature(value)
+        signature = _error_signature(value)
+    elif kind == "test":
+        value = _test_name(value)
     elif kind in OF_PAIRS:
         value = _other_bug(connection, value, subject, current)
     elif kind.endswith("fix") or (kind.endswith("cause") and _names_a_change(value)):

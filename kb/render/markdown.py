@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from ingest.references import change_name
 from kb.render import facts
 from kb.render.failures import failure_blocks
+from kb.render.gate import gate_blocks
 from kb.render.markup import MARKDOWN, Markup
 from kb.results import Advice, Answer, FamilyCause, FamilyChange, FamilyWorkaround, Match
 
@@ -33,10 +34,12 @@ def headline(answer: Answer) -> str:
     return "The cluster is healthy" if answer.is_healthy else _HEADLINES[answer.verdict]
 
 
-def render(answer: Answer) -> str:
+def render(answer: Answer, *, gate: bool = False) -> str:
     answer = answer.public or answer
     advice = _advice_blocks(answer.advice) if answer.advice else []
     blocks = [f"### {headline(answer)}", *advice, MARKDOWN.prose(answer.reason), *failure_blocks(answer)]
+    if gate:
+        blocks[:0] = gate_blocks(answer)
     # Only a bug that earned it is shown with its fix, which people will act on.
     sure, related, generic, distant = (
         [match for match in answer.matches if match.verdict in verdicts][:_MOST_MATCHES]

@@ -30,6 +30,7 @@ from kb.results.runs import (
     Extract,
     Failure,
     FailureReport,
+    Gate,
     History,
     RecordedRun,
     RecurringFailure,

@@ -6,7 +6,7 @@ from typing import Any
 from ingest.model import JsonRecord, Problem, Signature
 from kb.results.brief import BriefAnswer
 from kb.results.matches import Advice, Match, Verdict
-from kb.results.runs import ClusterHealth, Environment, Failure
+from kb.results.runs import ClusterHealth, Environment, Failure, Gate
 
 
 @dataclass(frozen=True)
@@ -91,6 +91,7 @@ class Answer(JsonRecord):
     failures: list[Failure] = field(default_factory=list)
     """The distinct failures of the input, the likeliest root cause first."""
     failures_left_out: int = 0
+    gate: Gate = field(default_factory=Gate)
     environment: Environment = field(default_factory=Environment)
     cluster: ClusterHealth | None = None
     """None unless the files hold a must-gather with its cluster's state."""
@@ -114,11 +115,11 @@ class Answer(JsonRecord):
         reason = f"{self.reason} {cluster.summary}" if says_more else cluster.summary
         return replace(self, reason=reason, cluster=cluster)
 
-    def to_markdown(self) -> str:
+    def to_markdown(self, *, gate: bool = False) -> str:
         """A comment ready to post, in which quoted text can neither mention people nor leave its fence."""
         from kb.render.markdown import render  # The renderers import this module.
 
-        return render(self)
+        return render(self, gate=gate)
 
     def brief(self) -> BriefAnswer:
         """The verdict, the failures and the top matches, in at most 4 KB of JSON."""
@@ -128,9 +129,8 @@ class Answer(JsonRecord):
 
     @property
     def all_known(self) -> bool:
-        """Whether something failed, flakes aside, and every failure is a known bug and no regression."""
-        verdicts = {failure.verdict for failure in self.failures if not failure.flaky}
-        return verdicts == {"known"} and not self.failures_left_out
+        """Whether the gate passes the run: something failed, and every failure is accounted for."""
+        return self.gate.passes
 
     @property
     def advice(self) -> Advice | None:

@@ -11,6 +11,8 @@ from ingest.runs import Environment as Environment
 from ingest.runs import FailureKind, Incident
 from kb.results.matches import Verdict
 
+NOT_KNOWN = "It is no known bug."
+
 
 @dataclass(frozen=True)
 class History(JsonRecord):
@@ -44,11 +46,21 @@ class Failure(JsonRecord):
     """`outcome` and `url` are the bug's."""
     history: History | None = None
     """None until a run is recorded."""
+    objection: str | None = None
+    """Why the gate does not let it through. None if it is accounted for."""
     incident: Incident | None = field(default=None, repr=False, compare=False, metadata={"internal": True})
 
     @property
     def known_bug(self) -> str | None:
         return self.bug if self.verdict in ("known", "regression") else None
+
+
+@dataclass(frozen=True)
+class Gate(JsonRecord):
+    """Whether a failed run may pass. Each failure that stops it has its own `objection`."""
+
+    passes: bool = False
+    objections: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

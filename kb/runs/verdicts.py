@@ -1,17 +1,19 @@
 """A verdict for each failure of a run. The search judges, and this module chooses among its answers."""
 
 import heapq
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import starmap
+from functools import partial
 
 from ingest.runs import Incident, failures_in
 from kb.index.view import View
 from kb.results import Answer, Failure, Match
 from kb.runs.asides import AskedAside, ask_asides
+from kb.runs.gate import gate_of, objections_to, shown_errors
 from kb.search.answer import answer
 from kb.search.answer.reasons import reason_for_known
 from kb.search.judge import SURENESS
+from kb.search.read.logs import Logs
 from kb.search.read.noise import without_noise
 from kb.search.read.query import Hints, whole_query
 from kb.search.read.request import Request, read_request
@@ -42,11 +44,15 @@ def answer_run(
     is_stepless = is_plain_log and not request.files.reported.failed_steps
     is_one_error = is_stepless and len(incidents) == 1 and not incidents[0].also and not asides
     if is_report or is_one_error:
-        failures = [failure_of(incident, whole) for incident in incidents[:1]]
+        judged = [(incident, whole) for incident in incidents[:1]]
         left_out = 0
     else:
-        alone = [ask_alone(view, incident, hints, corrections, explain) for incident in incidents]
-        judged = list(zip(incidents, _in_context(incidents, alone, whole, asides), strict=True))
+        healthy = Logs(signatures=request.baseline.signatures)
+        ask = partial(
+            ask_alone, view, hints=hints, corrections=corrections, explain=explain, baseline=healthy
+        )
+        judged = [pair for incident in incidents for pair in _asked(incident, ask)]
+        judged = _in_context(judged, whole, asides)
         is_paste = is_stepless and not (asides or request.files.signatures or _is_long(request))
         if is_paste and judged:
             judged = _as_one_paste(judged, whole)
@@ -54,17 +60,23 @@ def answer_run(
             judged = _with_dump_first(judged, asides)
         elif is_stepless and len(judged) == 1:
             judged = [(incident, max(whole, found, key=_strength)) for incident, found in judged]
-        failures = _one_for_each_bug(starmap(failure_of, judged))
         weighted = [(whole, _WHOLE_WEIGHT if is_paste else 1)]
         weighted += [(aside.found, _WHOLE_WEIGHT) for aside in asides]
         weighted += [(part, 1) for part in _that_count(judged)]
         leader = _leader(judged, whole)
         whole = _merged(whole, leader, weighted, hints, limit)
+    logs = [quiet.text, *(text for _, text in quiet.files.texts)]
+    objections = objections_to(view, corrections, judged, logs, hints.version)
+    failures = _one_for_each_bug(
+        replace(failure_of(*pair), objection=objection)
+        for pair, objection in zip(judged, objections, strict=True)
+    )
     return replace(
         whole,
         reason=whole.reason + _of_the_others(failures),
         failures=runs.with_history(view.connection, failures) if failures else [],
         failures_left_out=left_out,
+        gate=gate_of(failures, left_out, request.files.problems),
         environment=environment,
     )
 
@@ -78,7 +90,8 @@ def _incidents(request: Request, whole: Answer) -> tuple[list[Incident], int]:
     real = [
         incident
         for incident in reported.incidents
-        if incident.flaky or not incident.signatures or incident.has_any(kept)
+        # A test has failed even if its error is noise.
+        if incident.kind == "test" or not incident.signatures or incident.has_any(kept)
     ]
     texts = dict([(None, request.text), *request.files.texts])
     apart = {error.text for error in whole.errors if error.families == 1}
@@ -100,8 +113,27 @@ def _is_report(request: Request) -> bool:
     return whole_query(request.title, request.text, request.signatures, request.hints).kind != "log"
 
 
+def _asked(incident: Incident, ask: Callable[[Incident], Answer]) -> Iterator[_Judged]:
+    """A bug that is known by one test's name does not account for the others that failed alike."""
+    found = ask(incident)
+    while (
+        incident.kind == "test" and incident.twins and _is_sure(found) and not shown_errors(incident, found)
+    ):
+        name, *twins = incident.twins
+        yield replace(incident, count=1, also=[], twins=[]), found
+        also = [other for other in incident.also if other != name]
+        incident = replace(incident, name=name, count=max(incident.count - 1, 1), also=also, twins=twins)
+        found = ask(incident)
+    yield incident, found
+
+
 def ask_alone(
-    view: View, incident: Incident, hints: Hints, corrections: Corrections, explain: bool = False
+    view: View,
+    incident: Incident,
+    hints: Hints,
+    corrections: Corrections,
+    explain: bool = False,
+    baseline: Logs | None = None,
 ) -> Answer:
     """By its error and, where that names no bug, by its name too: a flaky test's bug has it in its title."""
 
@@ -109,7 +141,7 @@ def ask_alone(
         return answer(view, request, corrections, _MATCHES_OF_A_FAILURE, explain)
 
     signatures = [replace(signature, file=None) for signature in incident.signatures]
-    request = replace(read_request(incident.text, "", hints), failure=incident)
+    request = replace(read_request(incident.text, "", hints), failure=incident, baseline=baseline or Logs())
     if not {signature.text for signature in signatures} <= {found.text for found in request.signatures}:
         request = replace(request, signatures=signatures)  # Of a streamed log, only a sample is at hand.
     if incident.kind == "error":
@@ -120,7 +152,7 @@ def ask_alone(
     )
     if _is_sure(found):
         return found
-    found = max(found, ask(replace(request, title=incident.name)), key=_strength)
+    found = max(ask(replace(request, title=incident.name)), found, key=_strength)
     if incident.is_telling or lead_of(found):
         return found
     by_name = ask(replace(read_request("", incident.name, hints), is_name=True))
@@ -164,12 +196,11 @@ def failure_of(incident: Incident, found: Answer) -> Failure:
     )
 
 
-def _in_context(
-    incidents: Sequence[Incident], alone: Sequence[Answer], whole: Answer, asides: Sequence[AskedAside]
-) -> list[Answer]:
+def _in_context(judged: Sequence[_Judged], whole: Answer, asides: Sequence[AskedAside]) -> list[_Judged]:
     """Each failure's answer, or a surer one that was given to the lines around it."""
     answers = []
-    for incident, found in zip(incidents, alone, strict=True):
+    incidents = [incident for incident, _ in judged]
+    for incident, found in judged:
         found = _with_bug_of(whole, incident, found)
         for aside in asides:
             if aside.holds(incident):
@@ -177,7 +208,7 @@ def _in_context(
                 is_its_only_failure = sum(map(aside.holds, incidents)) == 1
                 if is_its_only_failure or _bug_of(found) == _bug_of(aside.found):
                     found = max(found, aside.found, key=_sureness)
-        answers.append(found)
+        answers.append((incident, found))
     return answers
 
 
@@ -202,8 +233,8 @@ def _as_one_paste(judged: Sequence[_Judged], whole: Answer) -> list[_Judged]:
     if not _is_sure(whole):
         return [(first, found if _is_sure(found) else whole), *later]
     bug = _bug_of(whole)
-    is_of_the_first = _shows(first, whole) or (_is_sure(found) and _bug_of(found) == bug)
-    showing = [pair for pair in later if _shows(pair[0], whole)]
+    is_of_the_first = bool(shown_errors(first, whole)) or (_is_sure(found) and _bug_of(found) == bug)
+    showing = [pair for pair in later if shown_errors(pair[0], whole)]
     if is_of_the_first or not showing:
         return [(first, whole), *later]
     if first.is_telling:
@@ -223,15 +254,6 @@ def _with_dump_first(judged: Sequence[_Judged], asides: Sequence[AskedAside]) ->
     return list(judged)
 
 
-def _shows(incident: Incident, whole: Answer) -> bool:
-    """Whether the answer's first bug has one of the failure's errors, or one close to it."""
-    match = whole.matches[0]
-    texts = {error.text for error in whole.errors if error.bug == match.bug.key}
-    samples = {item.query for item in match.evidence if item.kind == "signature"}
-    own = (*incident.signatures, *incident.follow_ons)
-    return any(error.text in texts or error.sample in samples for error in own)
-
-
 def _one_for_each_bug(failures: Iterable[Failure]) -> list[Failure]:
     """A log's error that is the bug of an earlier failure is a part of that one."""
     kept: list[Failure] = []
@@ -239,7 +261,9 @@ def _one_for_each_bug(failures: Iterable[Failure]) -> list[Failure]:
     for failure in failures:
         if failure.kind == "error" and failure.known_bug in places:
             place = places[failure.known_bug]
-            kept[place] = replace(kept[place], also=[*kept[place].also, failure.error, *failure.also])
+            earlier = kept[place]
+            also = [*earlier.also, failure.error, *failure.also]
+            kept[place] = replace(earlier, also=also, objection=earlier.objection or failure.objection)
             continue
         if failure.known_bug:
             places.setdefault(failure.known_bug, len(kept))

@@ -9,6 +9,7 @@ from dataclasses import replace
 from sqlite3 import Connection
 
 from ingest.references import change_id
+from ingest.runs.naming import parts_of
 from kb.store import corrections, privacy
 from kb.store.corrections import (
     BY_CORRECTION,
@@ -61,6 +62,8 @@ def are_rivals(one: Correction, other: Correction, current: Corrections) -> bool
     """Whether the two answer one question, so that only the later can be in force."""
     if one.signature or other.signature:
         return one.signature == other.signature
+    if "test" in (one.kind, other.kind):
+        return one.kind == other.kind and parts_of(one.value) == parts_of(other.value)
     if not (one.subject and other.subject):
         return False
     same_subject = current.key(one.subject) == current.key(other.subject)

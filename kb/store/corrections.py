@@ -27,6 +27,7 @@ CorrectionKind = Literal[
     "not-workaround",
     "noise",
     "means",
+    "test",
     "same-tracker",
     "forget",
 ]
@@ -51,6 +52,7 @@ _SENTENCES = {
     "not-workaround": "{subject} does not have the workaround: {value}",
     "noise": "noise: {value}",
     "means": "{subject} is meant by: {value}",
+    "test": "{subject} is why this test fails: {value}",
     "same-tracker": "{subject} is the same tracker as {value}",
     "forget": "{subject} is forgotten, and kept out of later ingests and syncs",
 }
@@ -76,7 +78,7 @@ class Correction(JsonRecord):
     subject: str | None
     """The bug's key; for `same-tracker` the name that is given up; None for `noise`."""
     value: str
-    """The other bug's key, the change's address, the text, the log line, or the tracker's name that stays."""
+    """The other bug's key, the change's address, the text, the log line, a test, or a tracker's name."""
     signature: str | None
     """The log line under today's rules."""
     created: datetime | None
@@ -161,6 +163,7 @@ class Corrections:
         self.forgotten = {self.key(c.subject or "") for c in self.of_kind("forget")}
         self.noise = {c.signature for c in self.of_kind("noise")}
         self.meanings = {c.signature: self.key(c.subject or "") for c in self.of_kind("means")}
+        self.tests = {c.value: self.key(c.subject or "") for c in self.of_kind("test")}
         self.apart = self._pairs("not-duplicate")
         self.skipped = self._pairs("skip")
         self.withdrawals = self.of_kind(*_WITHDRAWALS)

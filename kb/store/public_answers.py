@@ -4,6 +4,7 @@ from dataclasses import replace
 from sqlite3 import Connection
 
 from kb.results import Answer, Evidence, Failure, Match
+from kb.results.runs import NOT_KNOWN
 from kb.store import privacy, sources
 from kb.store.family_facts import Family, load_families, release_label
 from kb.store.privacy import Private
@@ -98,4 +99,5 @@ def _public_failure(connection: Connection, failure: Failure, private: Private) 
 
 
 def _unknown(failure: Failure) -> Failure:
-    return replace(failure, verdict="new", bug=None, outcome=None, url=None)
+    objection = failure.objection and NOT_KNOWN
+    return replace(failure, verdict="new", bug=None, outcome=None, url=None, objection=objection)

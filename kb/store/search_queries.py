@@ -83,3 +83,8 @@ def with_signatures(connection: Connection, among: Sequence[int]) -> list[int]:
     query = f"SELECT bug_id FROM bug_signatures WHERE bug_id {IN_LIST} AND comment = 0"
     found = set(column(connection, query, as_list(among)))
     return [bug_id for bug_id in among if bug_id in found]
+
+
+def titles(connection: Connection, bug_ids: Iterable[int]) -> dict[int, str]:
+    query = f"SELECT id, title FROM bugs WHERE id {IN_LIST} AND title NOT NULL"
+    return dict(connection.execute(query, (as_list(bug_ids),)))

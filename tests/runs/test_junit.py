@@ -1,5 +1,9 @@
+import tracemalloc
+
 import pytest
 
+from ingest.runs.results.failed_tests import FailedTests
+from ingest.runs.results.junit import read_junit
 from tests.runs.making import CHUNK, LEDGER, failures, junit, named, read
 
 SUREFIRE = """<?xml version="1.0" encoding="UTF-8"?>
@@ -235,3 +239,24 @@ make: *** [Makefile:3: test] Error 1
     found = failures(named("TEST.xml", SUREFIRE), named("job.log", log))
     assert [(f.kind, f.flaky) for f in found] == [("test", False), ("error", False), ("test", True)]
     assert found[1].error == f"panic: {LEDGER}"
+
+
+@pytest.mark.parametrize("wrapped", ["{}", "<![CDATA[{}]]>"], ids=["text", "CDATA"])
+def test_memory_does_not_grow_with_what_a_test_printed(wrapped):
+    def peak(pieces):
+        opening, closing = wrapped.split("{}")
+        chunks = [
+            f'<testsuite><testcase name="t"><failure/><system-out>{opening}',
+            *["INFO warmed a shard\n" * 10_000] * pieces,
+            f"panic: {LEDGER}{closing}</system-out></testcase></testsuite>",
+        ]
+        failed = FailedTests()
+        tracemalloc.start()
+        try:
+            read_junit(chunks, "j.xml", failed)
+            assert [failure.error for failure in failed.failures()] == [f"panic: {LEDGER}"]
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(3) * 1.5 > peak(30)

@@ -69,10 +69,16 @@ def test_a_test_finds_the_bug_that_has_its_name(base):
     assert failure.bug == "bugs.example.com:3"
 
 
-def test_a_baseline_and_a_noise_mark_take_failures_away(base):
+def test_a_baseline_and_a_noise_mark_take_errors_away_but_no_failed_test(base):
     base.mark("noise", OPEN)
+    answer = base.lookup(f"{KNOWN}\n{PANIC}\n{OPEN}", baseline=junit(b=PANIC))
+    assert [f.error for f in answer.failures] == [KNOWN]
     answer = base.lookup(files=junit(a=KNOWN, b=PANIC, c=OPEN), baseline=junit(b=PANIC))
-    assert [f.name for f in answer.failures] == ["a"]
+    assert [(f.name, f.verdict == "known") for f in answer.failures] == [
+        ("a", True),
+        ("b", False),
+        ("c", False),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -93,18 +99,20 @@ def test_a_report_a_title_or_one_error_is_looked_up_once(base, monkeypatch, aske
 @pytest.mark.parametrize(
     ("content", "flags", "status"),
     [
-        (f"{KNOWN}\n{OPEN}", [], 0),
-        (f"{KNOWN}\n{OPEN}", ["--exit-code"], 3),
+        (f"{KNOWN}\n{OPEN}", ["--version", "4.14.2"], 0),
+        (f"{KNOWN}\n{OPEN}", [], 4),
+        (OPEN, ["--exit-code"], 3),
         (f"{KNOWN}\n{PANIC}", [], 4),
         (f"{KNOWN}\n{PANIC}", ["--exit-code"], 4),
         (KNOWN, ["--version", "4.14.31"], 4),
         ("INFO all is well", [], 4),
-        (f'<testsuite><testcase name="t"><failure>{KNOWN}</failure></testcase>{FLAKE}</testsuite>', [], 0),
+        (f'<testsuite><testcase name="t"><failure>{OPEN}</failure></testcase>{FLAKE}</testsuite>', [], 0),
         (f"<testsuite>{FLAKE}</testsuite>", [], 4),
-        (f'<testsuite><testcase name="t"><failure>{KNOWN}</failure></testcase><testc', [], 1),
+        (f'<testsuite><testcase name="t"><failure>{OPEN}</failure></testcase><testc', [], 1),
     ],
     ids=[
         "known",
+        "fixed, no version",
         "known, both flags",
         "new",
         "new, both flags",

@@ -81,8 +81,7 @@ def lesser_passage(ask, _):
 
 
 def name_alone(ask, _):
-    test = '<testsuite><testcase name="minimap drag"><failure>AssertionError</failure></testcase></testsuite>'
-    return ask(0.9, files=io.BytesIO(test.encode()), features={"title_title": 0})
+    return ask(0.9, files=failed("minimap drag"), features={"title_title": 0})
 
 
 def beside(base, description):
@@ -102,12 +101,33 @@ def other_failure(ask, base):
         return ask(0.9, trace, base=other, by_failure=0.9)
 
 
+def failed(name):
+    test = f'<testsuite><testcase name="{name}"><failure>AssertionError</failure></testcase></testsuite>'
+    return io.BytesIO(test.encode())
+
+
+def about_the_test(ask, base):
+    with KnowledgeBase(base.path.with_name("tests.db")) as own:
+        own.add(Bug(id=4, title="CartTest.testSumsItems is flaky", status="NEW"))
+        return ask(0.1, files=failed("com.example.CartTest.testSumsItems"), base=own)
+
+
+def marked_test(ask, base):
+    mark = base.mark("test", "3", "minimap drag")
+    try:
+        return ask(0.1, files=failed("minimap drag"))
+    finally:
+        base.undo(mark.id)
+
+
 EXAMPLES = {
     "same-failure": (lambda ask, _: ask(0.1, LEASE, by_failure=0.8), ("1", "known", 0.8)),
     "main-error": (lambda ask, _: ask(0.1, f"{HEALTHY}\n{LEASE}", telling=0.8), ("1", "known", 0.75)),
     "word-for-word": (lambda ask, _: ask(0.01, STORY, title=TITLE), ("2", "known", 0.8)),
     "lesser-passage": (lesser_passage, ("1", "related", 0.2)),
     "name-alone": (name_alone, ("2", "related", 0.45)),
+    "about-the-test": (about_the_test, ("4", "known", 0.75)),
+    "marked-test": (marked_test, ("3", "known", 0.99)),
     "named": (lambda ask, _: ask(0.9, "#2"), ("2", "related", 0.5)),
     "marked": (marked, ("2", "known", 0.99)),
     "identified": (identified, ("1", "known", 0.99)),

@@ -166,6 +166,7 @@ DOTNET = Tool(
         Prefix("dotnet", ascii_uppercase, r"\w++\.[\w.]++ (?P<level>Critical|Error|Warning): \d++ :"),
         Prefix("dotnet", "[", r"\[\d[\dA-Fa-fx]*+:\](?: EXCEPTION handling:)?"),  # Mono's thread: [0x3f0b:]
     ),
+    aftermath=(r"Failed! ++- Failed: ++\d", r"Test Run Failed\.$", r"Test summary: total: \d"),
     joins=(Join("]", r"(?:fail|crit): [\w.]++\[\d++\]$", with_next_line),),
     read_frame=_read_translated_frame,
     markers=(

@@ -10,8 +10,9 @@ import numpy as np
 from ingest.logs.vocabulary import exception_in
 from ingest.runs import SAYS_SOMETHING, TELLING
 from ingest.runs.identity import has_telling_message, is_distinctive
+from ingest.runs.naming import is_called
 from kb.errors import AmbiguousBugError
-from kb.search.judge import evidence
+from kb.search.judge import evidence, named_tests
 from kb.search.judge.case import Candidate, Case
 from kb.search.read.request import failure_asked, identity
 from kb.store import failure_lines
@@ -96,6 +97,18 @@ def _name_alone(case: Case) -> None:
         candidate.confidence *= DOUBTFUL
 
 
+def _about_the_test(case: Case) -> None:
+    test = case.request.test
+    for bug_id, bug in named_tests.open_bugs_about(case, test) if test else ():
+        candidate = case.candidate(bug_id)
+        if named_tests.fails_otherwise(case, bug):
+            for same in (c for c in case.candidates if c.family == candidate.family):
+                same.confidence = min(max(same.confidence, RELATED), DOUBTFUL)
+        elif not any(c.proof and c.confidence >= KNOWN for c in case.candidates):  # An error proves more.
+            candidate.verdict = "known"
+            _put_first(case, candidate, max(candidate.confidence, KNOWN))
+
+
 def _named(case: Case) -> None:
     text = f"{case.request.title} {case.request.text}".strip()
     if 0 < len(text.split()) <= 2 and (bug_id := _visible_bug(case, text)):
@@ -129,6 +142,15 @@ def _identified(case: Case) -> None:
         for other in case.candidates:
             other.confidence = min(other.confidence, DOUBTFUL)
         _put_first(case, candidate, CERTAIN)
+
+
+def _marked_test(case: Case) -> None:
+    test = case.request.test
+    for name, key in case.corrections.tests.items():
+        if test and is_called(test, name) and (bug_id := _visible_bug(case, key)):
+            candidate = case.candidate(bug_id)
+            candidate.verdict = "known"
+            _put_first(case, candidate, CERTAIN)
 
 
 def _visible_bug(case: Case, reference: str) -> int | None:
@@ -250,9 +272,11 @@ RULES = (
     Rule("word-for-word", "order", _word_for_word, "The bug with this title, phrase or report goes first."),
     Rule("lesser-passage", "order", _lesser_passage, "Another passage of the log is closer to a bug."),
     Rule("name-alone", "order", _name_alone, "A test's name points to a bug, but proves nothing."),
+    Rule("about-the-test", "order", _about_the_test, "An open bug says that this very test fails."),
     Rule("named", "order", _named, "The query is this bug's id or address, which may be chance."),
     Rule("marked", "order", _marked, "A person has said that this error means this bug."),
     Rule("identified", "order", _identified, "The bug holds the line that identifies this failure."),
+    Rule("marked-test", "order", _marked_test, "A person has said that this test's failures are this bug."),
     Rule("no-failure", "verdict", _no_failure, "A log without errors may well be a healthy one."),
     Rule("only-stock", "verdict", _only_stock, "A line that any failure prints names no bug."),
     Rule("unproven", "verdict", _unproven, "The bug is alike in words, but does not show the errors."),

@@ -34,6 +34,11 @@ class Request:
     failure: Incident | None = None
     """Where the request is one failure of a run, that failure."""
 
+    @property
+    def test(self) -> str | None:
+        """The name of the test whose failure is asked."""
+        return self.failure.name if self.failure and self.failure.kind == "test" else None
+
 
 def read_request(
     text: str,
