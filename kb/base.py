@@ -483,11 +483,14 @@ def _request(
     from kb.search.read.query import Hints
     from kb.search.read.request import read_request
 
-    if isinstance(files, Extract):
+    given: Sequence[File | Extract] = [files] if isinstance(files, Extract) else several(files)
+    whole = [file for file in given if not isinstance(file, Extract)]
+    request = read_request(text, title, Hints(*hinted), whole, several(baseline), progress, all_logs)
+    for extract in (file for file in given if isinstance(file, Extract)):
         from kb.extracts import with_extract
 
-        return with_extract(read_request(text, title, Hints(*hinted), [], several(baseline)), files)
-    return read_request(text, title, Hints(*hinted), several(files), several(baseline), progress, all_logs)
+        request = with_extract(request, extract)
+    return request
 
 
 def _rework(connection: Connection) -> None:

@@ -7,7 +7,7 @@ from ingest.logs import find_signatures, merge_signatures
 from ingest.model import Signature
 from ingest.runs import Reported
 from ingest.runs.incidents import declared
-from kb.results import Extract, Snippet
+from kb.results import Environment, Extract, Snippet
 from kb.search.read.logs import HELD_BYTES, Logs, cleaned
 from kb.search.read.request import Request
 
@@ -25,9 +25,23 @@ def with_extract(request: Request, extract: Extract) -> Request:
             failure = declared(snippet.kind, snippet.name, snippet.text, snippet.file, snippet.line)
             reported.incidents.append(replace(failure, count=snippet.count, flaky=snippet.flaky))
     signatures = merge_signatures([*reported.signatures, *logged])
-    logs = Logs(signatures=signatures, texts=_texts(by_file), reported=reported)
-    request = replace(request, hints=replace(request.hints, detected_product=extract.environment.product))
+    logs = _joined(request.files, Logs(signatures=signatures, texts=_texts(by_file), reported=reported))
+    product = request.hints.detected_product or extract.environment.product
+    request = replace(request, hints=replace(request.hints, detected_product=product))
     return replace(request, signatures=merge_signatures([*request.signatures, *signatures]), files=logs)
+
+
+def _joined(whole: Logs, cut: Logs) -> Logs:
+    """Where whole files come with an extract, what they say of the environment counts."""
+    says_environment = whole.reported.environment != Environment()
+    reported = replace(
+        whole.reported,
+        incidents=[*whole.reported.incidents, *cut.reported.incidents],
+        environment=(whole if says_environment else cut).reported.environment,
+        cluster=whole.reported.cluster or cut.reported.cluster,
+    )
+    signatures = merge_signatures([*whole.signatures, *cut.signatures])
+    return replace(whole, signatures=signatures, texts=[*whole.texts, *cut.texts], reported=reported)
 
 
 def _errors_in(snippet: Snippet) -> list[Signature]:

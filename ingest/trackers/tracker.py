@@ -92,10 +92,12 @@ class Filing(NamedTuple):
     version: str | None
 
 
-class FilingForm(ABC):
+class FilingForm:
     """The page on which a person files a new bug."""
 
     path: ClassVar[str]
+    title_field: ClassVar[str]
+    text_field: ClassVar[str]
 
     def __init__(self, source: SyncSource, address: Address) -> None:
         self.kind = source.kind
@@ -110,14 +112,18 @@ class FilingForm(ABC):
     def base_url(self, source: SyncSource, address: Address) -> str:
         return source.url
 
-    @abstractmethod
-    def fields(self, filing: Filing) -> dict[str, str | None]: ...
+    def fields(self, filing: Filing) -> dict[str, str | None]:
+        return {self.title_field: filing.title, self.text_field: filing.text}
 
-    def learn(self, notes: dict[str, Any]) -> None:  # noqa: B027
+    def learn(self, notes: dict[str, Any]) -> None:
         """Take more presets from what a sync of this tracker noted."""
 
     def advice(self) -> str | None:
         """What the person must do before the link works."""
+        return None
+
+    def blank_url(self) -> str | None:
+        """Where the link cannot work: the address of an empty form, which does."""
         return None
 
 

@@ -19,7 +19,7 @@ from kb.render.draft import SIZES, body, whole
 from kb.render.markup import MARKUPS, web_address
 from kb.results import File
 from kb.results.brief import BugName
-from kb.results.reports import Draft
+from kb.results.reports import Draft, DraftForm
 from kb.runs.verdicts import answer_run
 from kb.search.read.request import Request
 from kb.store import listing, sources
@@ -44,7 +44,8 @@ def compose(
     other_trackers: bool,
 ) -> Draft:
     connection = view.connection
-    result = answer_run(view, request, Corrections(connection), _RELATED, False)
+    marks = Corrections(connection)
+    result = answer_run(view, request, marks, _RELATED, False)
     is_wordless = not (request.title or request.text.strip())
     if is_wordless and result.with_cluster(request.files.reported.cluster).is_healthy:
         raise InputError("nothing to draft from: the cluster is healthy")
@@ -62,10 +63,10 @@ def compose(
     # Another product's components and tracker would send the report to the wrong people.
     is_foreign = bool(product) and not held_product and listing.names_products(connection, filters)
     guessed = []
-    classifier = None if is_foreign else classifiers.of(connection, replace(filters, product=held_product))
+    classifier = None if is_foreign else classifiers.of(view, replace(filters, product=held_product))
     if classifier:
         guessed = classifier.likeliest(
-            request.title or title, request.text or "\n".join(e.text for e in errors)
+            view, request.title or title, request.text or "\n".join(e.text for e in errors)
         )
     components = list(dict.fromkeys(filter(None, (request.hints.component, *guessed))))[:3]
     likely_product = held_product or (
@@ -96,23 +97,33 @@ def compose(
     if form is None:
         return replace(draft, note=_OTHER_PRODUCT.format(product) if is_foreign else _NO_TRACKER)
     for source in sources.known(connection):
-        if SyncSource.from_json(source).tracker == form.tracker:
+        if marks.tracker(SyncSource.from_json(source).tracker) == marks.tracker(form.tracker):
             form.learn(Cursor.load(sources.cursor(connection, source)).notes)
     listed_version = version and _listed_version(connection, likely_product or product, version)
     filing = Filing(title, "", likely_product or product, next(iter(components), None), listed_version)
-    return replace(draft, url=_link(form, filing, draft), note=form.advice())
+    return _with_link(draft, form, filing)
 
 
-def _link(form: FilingForm, filing: Filing, draft: Draft) -> str:
-    """The form's address, with as much of the report as fits."""
+def _with_link(draft: Draft, form: FilingForm, filing: Filing) -> Draft:
+    """The link is the form's address, with as much of the report as fits."""
     markup = MARKUPS[tracker_of(form.kind).markup]
-    for size in SIZES:
-        fields = form.fields(filing._replace(text=body(draft, markup, size)))
-        filled = {name: value for name, value in fields.items() if value}
-        link = f"{form.url}?{urlencode(filled | form.presets, quote_via=quote, errors='replace')}"
-        if len(link) <= _LONGEST_LINK:
-            return link
-    return form.url
+    texts = [body(draft, markup, size) for size in SIZES]
+    links = [_link(form, filing._replace(text=text)) for text in texts]
+    url = next((link for link in links if len(link) <= _LONGEST_LINK), form.url)
+    shown = DraftForm(
+        text=texts[0],
+        is_whole=url == links[0],
+        title_field=form.title_field,
+        text_field=form.text_field,
+        longest_url=_LONGEST_LINK,
+        blank_url=form.blank_url(),
+    )
+    return replace(draft, url=url, note=form.advice(), form=shown)
+
+
+def _link(form: FilingForm, filing: Filing) -> str:
+    filled = {name: value for name, value in form.fields(filing).items() if value}
+    return f"{form.url}?{urlencode(filled | form.presets, quote_via=quote, errors='replace')}"
 
 
 def _may_name(bug: Bug, form: FilingForm | None, other_trackers: bool) -> bool:

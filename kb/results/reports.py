@@ -155,6 +155,21 @@ class Excerpt(JsonRecord):
 
 
 @dataclass(frozen=True)
+class DraftForm:
+    """What the site needs to put a person's edits into a draft's link."""
+
+    text: str
+    """The whole report without its title, in the tracker's markup."""
+    is_whole: bool
+    """Whether the link holds all of that."""
+    title_field: str
+    text_field: str
+    longest_url: int
+    blank_url: str | None
+    """An empty form, given only where the link cannot work."""
+
+
+@dataclass(frozen=True)
 class Draft(JsonRecord):
     verdict: Verdict
     """The lookup's verdict. With `known`, there is nothing to file."""
@@ -180,6 +195,7 @@ class Draft(JsonRecord):
     """Opens the tracker's form, filled in. None where the tracker is not known."""
     note: str | None = None
     """What the link lacks, and how to supply it."""
+    form: DraftForm | None = field(default=None, repr=False, metadata={"internal": True})
 
     def to_markdown(self) -> str:
         return self.markdown

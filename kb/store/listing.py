@@ -123,23 +123,11 @@ def _summary(*row: Any) -> BugSummary:
     return BugSummary(**values)
 
 
-def count_with_component(connection: Connection, filters: Filters) -> int:
+def with_component(connection: Connection, filters: Filters, limit: int) -> list[tuple[int, str | None, str]]:
+    """Row id, product and component, of the newest first."""
     where, values = conditions(connection, filters)
-    query = f"SELECT count(*) FROM bugs WHERE component IS NOT NULL AND {where}"
-    return int(connection.execute(query, values).fetchone()[0])
-
-
-def with_component(
-    connection: Connection, filters: Filters, limit: int, offset: int, chars: int
-) -> list[tuple[str, str, str | None, str]]:
-    """Title, the start of the description, product and component, of the newest first."""
-    where, values = conditions(connection, filters)
-    return connection.execute(
-        "SELECT coalesce(title, ''), coalesce(substr(description, 1, ?), ''), product, component"
-        f" FROM bugs WHERE component IS NOT NULL AND {where}"
-        " ORDER BY created DESC, id LIMIT ? OFFSET ?",
-        (chars, *values, limit, offset),
-    ).fetchall()
+    query = f"SELECT id, product, component FROM bugs WHERE component IS NOT NULL AND {where}"
+    return connection.execute(f"{query} ORDER BY created DESC, id LIMIT ?", (*values, limit)).fetchall()
 
 
 def held_product(connection: Connection, filters: Filters, name: str | None) -> str | None:

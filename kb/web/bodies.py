@@ -61,7 +61,7 @@ class Submission:
 
 
 def too_large(most: int) -> Refusal:
-    advice = "`bugkb lookup --file` reads logs of any size"
+    advice = "compress the logs and upload them, or send only those of what failed"
     return Refusal(413, f"the request is over the limit of {most // MB} MB; {advice}")
 
 

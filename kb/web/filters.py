@@ -7,7 +7,7 @@ from urllib.parse import quote, urlsplit
 
 from markupsafe import Markup, escape
 
-from kb import Cause, Change, Correction, Workaround
+from kb import Cause, Change, Correction, Match, Workaround
 from kb.render.facts import advice_beside_facts, bug_name, change_name, counted, state_name, state_of
 from kb.render.failures import (
     failure_notes,
@@ -20,7 +20,7 @@ from kb.render.failures import (
 from kb.render.markdown import percent
 from kb.render.markup import web_address
 from kb.render.terminal import short_path
-from kb.store.site import BY_CORRECTION, OPENING_CHARS, Row, is_change, signature_id
+from kb.store.site import BY_CORRECTION, OPENING_CHARS, Row, is_change, is_closed, signature_id
 from kb.web.drawing import differences, timeline, title_differences
 
 _ADVISORY_PAGES = {
@@ -30,6 +30,13 @@ _ADVISORY_PAGES = {
     r"DSA-[\d-]+": "https://security-tracker.debian.org/tracker/",
     r"CVE-[\d-]+": "https://www.cve.org/CVERecord?id=",
     r"GHSA-[\w-]+": "https://github.com/advisories/",
+}
+_DECLINED = {
+    "WONTFIX": "Won't fix",
+    "CANTFIX": "Can't fix",
+    "NOTABUG": "Not a bug",
+    "INVALID": "Not a bug",
+    "WORKSFORME": "Not reproduced",
 }
 _ADDRESS = re.compile(r"(https?://[^\s<>\"'`|\[\]{}\\]++)")
 _SPANS = (("year", 365 * 86400), ("month", 30 * 86400), ("day", 86400), ("hour", 3600), ("minute", 60))
@@ -75,6 +82,26 @@ def title_of(bug: Any, most: int = 300) -> str:
     return shortened(title, most) or opening or "(no title)"
 
 
+def state_words(status: str | None, resolution: str | None) -> str:
+    """How a bug stands, for someone who does not know its tracker's workflow."""
+    match state_of(status, resolution):
+        case "fixed" if not is_closed(status, resolution):
+            return "Fixed, not yet closed"
+        case "declined":
+            return _DECLINED.get((resolution or "").upper(), "Closed without a fix")
+        case "unknown":
+            return "Closed" if is_closed(status, resolution) else ""
+        case state:
+            return state.capitalize()
+
+
+def without_outcomes(reason: str, matches: list[Match]) -> str:
+    """An answer's reason, for a page that shows each bug's state on its card."""
+    for match in matches:
+        reason = reason.replace(f" ({match.outcome})", "")
+    return reason
+
+
 def is_marked(fact: Change | Cause | Workaround) -> bool:
     return (fact.evidence if isinstance(fact, Change) else fact.source) == BY_CORRECTION
 
@@ -112,10 +139,12 @@ _UNDER_THEIR_OWN_NAMES = (
     shown_failures,
     signature_id,
     state_name,
+    state_words,
     timeline,
     title_differences,
     title_of,
     web_address,
+    without_outcomes,
 )
 FILTERS = {
     **{function.__name__: function for function in _UNDER_THEIR_OWN_NAMES},

@@ -6,15 +6,17 @@ input gave, so that the page can say when the extract, or a later state of the b
 
 import base64
 import json
+import re
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Any, BinaryIO, Self
 from urllib.parse import urlencode
 
 from kb import Answer, ClusterHealth, Environment, Extract, Failure, InputError, Snippet
 from kb.render.markup import redacted
+from kb.render.thread import blocks_of
 
 LONGEST_QUERY = 4000
 """The most bytes in an address's query. Proxies and chat programs pass this much whole."""
@@ -22,6 +24,11 @@ LONGEST_QUERY = 4000
 _ONE_LINE_FIELDS = ("title", "product", "component", "version")
 _LONGEST_LINE = 250
 _LONGEST_REPORT = 20_000
+_DESCRIPTION_BYTES = 2600
+"""Of the query, once compressed. That is about 700 words, and leaves room for the errors."""
+_STEP_LINES = 12
+"""Terse steps and commands read like a log, so this many lines at the top of one count as the reporter's."""
+_LOGGED = re.compile(r".{0,40}\d\d:\d\d:\d\d")  # Mar 09 22:15:40 edge-4
 _MOST_NAMES = 3
 _TELLING_MATCHES = 3
 _FAILURE_CHARS = 3000
@@ -81,7 +88,8 @@ class Asked:
     def arguments(self, files: Sequence[BinaryIO]) -> dict[str, Any]:
         """For `lookup` and `draft`."""
         arguments = {name: getattr(self, name) for name in (*_ONE_LINE_FIELDS, "text")}
-        return arguments | {"files": _unpacked(self.errors)[1] if self.errors else files}
+        kept = [_unpacked(self.errors)[1]] if self.errors else []
+        return arguments | {"files": [*kept, *files]}
 
 
 @dataclass(frozen=True)
@@ -102,9 +110,9 @@ def link_for(asked: Asked, uploaded: list[str], answer: Answer) -> SharedLink:
     """`asked` is redacted already, and `uploaded` are the names of its files."""
     if asked.is_short and not uploaded:
         return SharedLink(asked, is_whole=True)
-    names = [name[-_LONGEST_LINE:] for name in uploaded or asked.file_names]
+    names = [name[-_LONGEST_LINE:] for name in dict.fromkeys([*asked.file_names, *uploaded])]
     names[_MOST_NAMES:] = ["others"] if names[_MOST_NAMES:] else []
-    if not names and any(failure.kind != "error" for failure in answer.failures):
+    if not names and any(failure.kind != "error" and failure.file for failure in answer.failures):
         names = ["the pasted report"]
         asked = replace(asked, text="")
     lines: Any = {name: getattr(asked, name)[:_LONGEST_LINE] for name in _ONE_LINE_FIELDS}
@@ -112,13 +120,21 @@ def link_for(asked: Asked, uploaded: list[str], answer: Answer) -> SharedLink:
     whole = replace(frame, is_squeezed=True)
     if not names and len(asked.text) <= _LONGEST_REPORT and whole.is_short:
         return SharedLink(whole, is_whole=True)  # In a report that a person wrote, every word counts.
-    keeps_text = len(asked.text) <= LONGEST_QUERY // 4  # A few words beside an upload stay as they are.
+    keeps_text = len(asked.text) <= _LONGEST_REPORT and len(_squeezed(asked.text)) <= _DESCRIPTION_BYTES
+    description = asked.text if keeps_text else _description(asked.text, answer)
+    described = set(description.split("\n")) - {""}
+    is_long = len(urlencode({"text": description}, errors="replace")) > LONGEST_QUERY // 4
 
     def holding(snippets: list[Snippet], is_squeezed: bool = False) -> Asked:
         pasted = sorted((s for s in snippets if s.file is None), key=lambda s: s.line or 0)
-        text = asked.text if keeps_text else "\n\n".join(snippet.text for snippet in pasted)
+        logged = [
+            line for snippet in pasted for line in ("", *snippet.text.split("\n")) if line not in described
+        ]
+        text = description if keeps_text else "\n".join([description, *logged]).strip("\n")
         errors = _packed(names, [s for s in snippets if s.file is not None], answer) if names else ""
-        return replace(frame, text=text, errors=errors, is_squeezed=is_squeezed and not keeps_text)
+        return replace(
+            frame, text=text, errors=errors, is_squeezed=is_long or (is_squeezed and not keeps_text)
+        )
 
     telling = _telling_snippets(answer)
     kept: list[Snippet] = []
@@ -133,6 +149,27 @@ def link_for(asked: Asked, uploaded: list[str], answer: Answer) -> SharedLink:
     if shorter.is_empty:  # The text is one endless line.
         shorter = replace(shorter, text=asked.text[: LONGEST_QUERY // 12])
     return SharedLink(shorter, is_whole=False, has_all_errors=len(kept) == len(telling))
+
+
+def _description(text: str, answer: Answer) -> str:
+    """What the reporter wrote around the logs of a long paste, as far as it fits."""
+    ends = [text] if len(text) <= 2 * _LONGEST_REPORT else _whole_lines_of_ends(text)
+    errors = {line for error in answer.errors for line in error.sample.split("\n")}
+    blocks = [block for end in ends for block in blocks_of(end, [])]
+    parts = []
+    for block in blocks:
+        lines = [line for stretch in block.stretches for line in stretch.text.split("\n")]
+        if block.kind == "log":
+            lines = list(takewhile(lambda line: not _LOGGED.match(line), lines[:_STEP_LINES]))
+        parts.append("\n".join(line for line in lines if line not in errors))
+    words = "\n\n".join(filter(None, parts))
+    while len(_squeezed(words)) > _DESCRIPTION_BYTES:
+        words = f"{words[: len(words) * 9 // 10]} […]"
+    return words
+
+
+def _whole_lines_of_ends(text: str) -> list[str]:
+    return [text[:_LONGEST_REPORT].rpartition("\n")[0], text[-_LONGEST_REPORT:].partition("\n")[2]]
 
 
 def _rests_on_an_error(answer: Answer) -> bool:

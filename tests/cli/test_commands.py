@@ -159,7 +159,8 @@ def test_eval_train_and_triage(bugkb, tmp_path):
     assert "there are 15" in bugkb("train").out
     assert bugkb("train", "--json").json["kept"] is False
     assert bugkb("triage", "--json").json["pairs"] >= 1
-    assert "probably duplicates" in bugkb("triage").out
+    printed = bugkb("triage", "--limit", "50").out
+    assert "probably duplicates" in printed and "%  102  Volumes stay detached\n   of  101  " in printed
 
 
 def test_signatures_of_text_files_and_standard_input(bugkb, tmp_path):

@@ -1,7 +1,9 @@
+import os
 import shutil
 
 import pytest
 from datasette.app import Datasette
+from playwright.sync_api import expect, sync_playwright
 
 from kb.web.server import make_datasette
 from tests.web.serving import Client, fill
@@ -37,3 +39,16 @@ def serve():
     yield start
     for opened in clients:
         opened.close()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not path:
+        stop = pytest.fail if os.environ.get("BUGKB_REQUIRE_BROWSER") == "1" else pytest.skip
+        stop("needs chromium on PATH (Debian: apt-get install chromium)")
+    expect.set_options(timeout=20_000)
+    with sync_playwright() as playwright:
+        # No name resolves, so that neither the browser nor a page can reach past the loopback interface.
+        rules = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        yield playwright.chromium.launch(executable_path=path, args=[rules, "--no-proxy-server"])

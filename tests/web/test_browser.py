@@ -1,6 +1,5 @@
 """The site in real Chromium, served by `bugkb serve`."""
 
-import os
 import shutil
 import tarfile
 from contextlib import ExitStack
@@ -9,27 +8,13 @@ from urllib.parse import quote
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from itsdangerous import URLSafeSerializer
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from kb import KnowledgeBase
 from tests.runs.making import junit
 from tests.web.serving import ATTACK, FIX, HOSTILE_LINE, OUR_LINE, SYMPTOM, THEIR_LINE, running
 
 RUN = junit(attaches=OUR_LINE, moors="panic: zeppelin mooring winch overheated").read().decode()
-
-expect.set_options(timeout=20_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not path:
-        stop = pytest.fail if os.environ.get("BUGKB_REQUIRE_BROWSER") == "1" else pytest.skip
-        stop("needs chromium on PATH (Debian: apt-get install chromium)")
-    with sync_playwright() as playwright:
-        # No name resolves, so that neither the browser nor a page can reach past the loopback interface.
-        rules = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        yield playwright.chromium.launch(executable_path=path, args=[rules, "--no-proxy-server"])
 
 
 @pytest.fixture(scope="module")
@@ -208,7 +193,7 @@ def test_nothing_known_leads_to_a_filled_in_form(visit, scripts):
 def test_asking_for_a_draft_keeps_the_focus_there(visit):
     page = visit(f"/-/lookup?text={OUR_LINE}")
     page.get_by_role("button", name="Draft a report").press("Enter")
-    expect(page.get_by_label("The draft as Markdown")).to_contain_text("ledger checksum")
+    expect(page.get_by_label("The report's text")).to_contain_text("ledger checksum")
     assert focused(page) == "draft-heading"
 
 
@@ -222,7 +207,7 @@ def test_from_a_failed_run_to_the_failures_page(visit):
     expect(rows.filter(has_text="moors")).to_contain_text("seen in 1 of the last 1 run")
     page.get_by_role("link", name="Failures").click()
     rows.filter(has_text="moors").get_by_role("link", name="Look it up").click()
-    expect(page.get_by_label("The draft as Markdown")).to_contain_text("winch overheated")
+    expect(page.get_by_label("The report's text")).to_contain_text("winch overheated")
 
 
 def test_focus_survives_new_suggestions(visit):
@@ -375,6 +360,7 @@ def test_pages_fit_the_screen_and_axe_finds_nothing_serious(visit, signed_in, wi
         signature,
     ]
     pages += ["/-/bug/1", "/-/bug/10", "/-/bugs?state=open", "/-/triage", "/-/triage/pair?a=8&b=7", "/nope"]
+    pages += ["/-/decisions"]
     for path in [*pages, "/acme/pull_request", "/acme", "/acme/bugs"]:
         page.goto(path)
         page.evaluate("document.querySelectorAll('main details').forEach(part => part.open = true)")

@@ -50,6 +50,36 @@ def test_a_long_paste_is_shared_as_its_errors(client):
     assert texts(page, "//article//h2")[0].startswith("#1 Volumes")
 
 
+@pytest.mark.parametrize(
+    ("log", "files"),
+    [
+        (f"{NOISE}{OUR_LINE}\n{NOISE}", None),
+        (f"{NOISE}panic: zeppelin mooring winch overheated\n{NOISE}", None),
+        (f"{NOISE}=== RUN   TestAttach\n    attach_test.go:9: {OUR_LINE}\n--- FAIL: TestAttach (0.01s)\nFAIL\n", None),
+        ("", {"files": ("node.log", NOISE + OUR_LINE)}),
+    ],
+    ids=["known", "new", "failed test", "upload"],
+)  # fmt: skip
+def test_a_link_keeps_what_the_reporter_wrote(client, log, files):
+    story = "\n".join(
+        f"On day {n} we moved the rack, and then it would not come up for us." for n in range(40)
+    )
+    steps = "1. Pull the plug\n2. Wait\n$ storectl attach"
+    last = "That is all that we have seen, and we think it is the disk."
+    _, page = shared(client, files, text=f"{story}\n\n{steps}\n\n{log}\n{last}")
+    kept = page.get_element_by_id("text").text
+    assert [part in kept for part in (story, steps, last)] == [True] * 3
+    assert "gave another result" not in page.text_content()
+
+
+def test_a_kept_upload_counts_beside_a_new_one(client):
+    _, page = shared(client, files={"files": ("node.log", OUR_LINE)})
+    further = {"files": ("dock.log", "panic: zeppelin mooring winch overheated")}
+    _, both = shared(client, further, **dict(page.forms[-1].form_values()))
+    assert texts(both, "//*[@id='kept']") == ["Keep node.log, dock.log"]
+    assert len(texts(both, "//ul[@class='errors']/li")) == 2
+
+
 def test_a_long_report_without_errors_keeps_its_own_words(client):
     report = "Nightly cron jobs vanish from the scheduler queue when daylight saving time starts.\n" * 200
     assert TWIN in texts(shared(client, text=report)[1], "//article//h2")[0]

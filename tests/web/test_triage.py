@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from kb import KnowledgeBase
+from kb import ConflictError, InputError, KnowledgeBase
 from tests.web.serving import (
     FIX,
     MARK,
@@ -183,3 +183,71 @@ def test_not_a_cause_then_undo_gives_a_colleague_s_text_back(serve, copy):
     page = bo.press(bo.open("/-/bug/5"), "Not a cause")
     assert "It supersedes correction 1 by ana" in texts(page, "//*[@role='status']")[0]
     assert "Cause: The frames are too large. by ana" in texts(bo.press(page, "Undo"), "//*[@id='outcome']")[0]
+
+
+def test_a_later_search_covers_what_changed_and_loses_no_pair(serve, copy):
+    def compared(**options):
+        totals = []
+        base.triage(progress=lambda done, total: totals.append(total), **options)
+        return totals[-1]
+
+    site = serve(copy)
+    with KnowledgeBase(copy) as base:
+        assert (compared(), compared(full=True)) == (0, 8)
+        base.mark("skip", 8, 7)
+        compared()
+        assert pairs(site, skipped=1) == ["#8 and #7"]
+        for kind in ("duplicate", "not-duplicate"):
+            made = base.mark(kind, 8, 7)
+            assert base.triage(full=True) == 0
+            base.undo(made.id)
+            assert pairs(site, skipped=1) == ["#8 and #7"]
+        compared()
+        for number in (20, 21):
+            base.add(bug(number, "Printer jams on glossy paper", "The tray folds each glossy sheet twice."))
+        assert (
+            "2 open bugs have not been compared" in texts(site.page("/-/triage"), "//*[@id='pair-search']")[0]
+        )
+        assert (compared(), [pair.later.id for pair in base.pairs()]) == (2, ["21"])
+        base.add(bug(21, "Login forgets the session", "Cookies expire at once.", updated="2025-01-01"))
+        assert (compared(), base.pairs()) == (1, [])
+
+
+@pytest.mark.parametrize(
+    ("typed", "address"),
+    [
+        ("acme/store#77", "https://git.example.com/acme/store/pull/77"),
+        ("acme/tools#3", "https://git.example.com/acme/tools/pull/3"),
+        ("other/store#3", "https://github.com/other/store/pull/3"),
+    ],
+)
+def test_a_change_is_taken_as_the_site_spells_it(copy, typed, address):
+    with KnowledgeBase(copy) as base:
+        assert [base.mark(kind, 5, typed).value for kind in ("fix", "cause")] == [address] * 2
+
+
+def test_an_edit_is_one_step_and_does_not_overwrite_a_colleague_s(copy):
+    def stated():
+        return [passage.text for passage in base.get(1).workarounds]
+
+    with KnowledgeBase(copy) as base:
+        (extracted,) = stated()
+        with pytest.raises(InputError, match="empty"):
+            base.edit("workaround", 1, extracted, " ")
+        assert stated() == [extracted]
+        base.edit("workaround", 1, extracted, "Run fsck.")
+        (second,) = base.edit("workaround", 1, "Run fsck.", "Run fsck twice.")
+        assert stated() == ["Run fsck twice."]
+        with pytest.raises(ConflictError):
+            base.edit("workaround", 1, "Run fsck.", "Reboot.")
+        base.undo(second.id)
+        assert stated() == ["Run fsck."]
+        base.edit("fix", 1, "acme/store#12", "acme/store#13")
+        assert [fix.url for fix in base.family_facts(1).fixes] == [FIX.replace("12", "13")]
+
+
+def test_only_an_editor_starts_the_search(serve, copy):
+    site = serve(copy, metadata=EDIT)
+    assert site.post("/-/triage/search").status_code == 403
+    assert site.post("/-/triage/search", headers=Person(site).headers).status_code == 403
+    assert not site.page("/-/triage").xpath("//*[@id='pair-search']//button")

@@ -34,14 +34,15 @@ _LOGIN_ERRORS = (102, 410)
 
 class BugzillaForm(FilingForm):
     path = "/enter_bug.cgi"
+    title_field = "short_desc"
+    text_field = "comment"
 
     def fields(self, filing: Filing) -> dict[str, str | None]:
         return {
             "product": filing.product,
             "component": filing.component,
             "version": filing.version,
-            "short_desc": filing.title,
-            "comment": filing.text,
+            **super().fields(filing),
         }
 
 

@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 from ingest.errors import InputError
 from ingest.trackers.credentials import site_host
 from ingest.trackers.github.rest import GitHubJson
-from ingest.trackers.tracker import Address, Filing, FilingForm, Probe, SyncSource, Tracker
+from ingest.trackers.tracker import Address, FilingForm, Probe, SyncSource, Tracker
 
 if TYPE_CHECKING:
     from ingest.trackers.feed import Feed
@@ -26,12 +26,11 @@ _LABEL = re.compile(r"""(?<!\S)label:((?:"[^"]*"|[^\s"])+)""")
 
 class GitHubForm(FilingForm):
     path = "/issues/new"
+    title_field = "title"
+    text_field = "body"
 
     def base_url(self, source: SyncSource, address: Address) -> str:
         return f"{urlsplit(address.site).scheme}://{source.tracker}"
-
-    def fields(self, filing: Filing) -> dict[str, str | None]:
-        return {"title": filing.title, "body": filing.text}
 
 
 class GitHub(Tracker):

@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote, urlsplit
 
 from ingest.errors import InputError
 from ingest.keys import host_of
-from ingest.trackers.tracker import Address, Filing, FilingForm, Probe, SyncSource, Tracker
+from ingest.trackers.tracker import Address, FilingForm, Probe, SyncSource, Tracker
 
 if TYPE_CHECKING:
     from ingest.trackers.feed import Feed
@@ -20,14 +20,13 @@ _NOT_A_FILTER = re.compile(r"sort|scope|show|page(?:_after|_before)?|(?:first|la
 
 class GitLabForm(FilingForm):
     path = "/-/issues/new"
+    title_field = "issue[title]"
+    text_field = "issue[description]"
 
     def base_url(self, source: SyncSource, address: Address) -> str:
         if "/api/v4/groups/" in source.url:
             raise InputError("a group has no form for issues")
         return f"{urlsplit(address.site).scheme}://{source.tracker}"
-
-    def fields(self, filing: Filing) -> dict[str, str | None]:
-        return {"issue[title]": filing.title, "issue[description]": filing.text}
 
 
 class GitLab(Tracker):

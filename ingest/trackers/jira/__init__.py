@@ -11,7 +11,6 @@ from ingest.trackers.jira.exports import JiraJson, is_xml, read_row, read_xml
 from ingest.trackers.tracker import (
     Address,
     Export,
-    Filing,
     FilingForm,
     Parameters,
     Probe,
@@ -38,6 +37,8 @@ _ROUTE_RETIRED = (410,)
 
 class JiraForm(FilingForm):
     path = "/secure/CreateIssueDetails!init.jspa"
+    title_field = "summary"
+    text_field = "description"
 
     def __init__(self, source: SyncSource, address: Address) -> None:
         super().__init__(source, address)
@@ -45,15 +46,16 @@ class JiraForm(FilingForm):
             self.project = key[1].upper()
         self.audience = make_key(self.tracker, self.project or "")
 
-    def fields(self, filing: Filing) -> dict[str, str | None]:
-        return {"summary": filing.title, "description": filing.text}
-
     def learn(self, notes: dict[str, Any]) -> None:
         numbers = notes.get("forms", {}).get(self.project, {})
         self.presets = {name: str(value) for name, value in numbers.items() if value} | self.presets
 
+    def blank_url(self) -> str | None:
+        has_numbers = self.presets.keys() >= {"pid", "issuetype"}
+        return None if has_numbers else f"{self.url.removesuffix(self.path)}/secure/CreateIssue!default.jspa"
+
     def advice(self) -> str | None:
-        if "pid" in self.presets:
+        if not self.blank_url():
             return None
         return (
             "Jira's form needs the project's and the issue type's numbers. Sync the project once, or give"

@@ -86,10 +86,11 @@ class JiraFeed(Feed):
         """Keep the numbers that a link to the form for a new issue needs."""
         for row in rows:
             project, kind = (dig(row.data, "fields", name) for name in ("project", "issuetype"))
-            if dig(project, "id") and dig(kind, "id"):
+            # A sub-task's form needs a parent too.
+            if dig(project, "id") and dig(kind, "id") and not kind.get("subtask"):
                 forms = self.notes.setdefault("forms", {})
                 name = row.id.rpartition("-")[0]
-                if name not in forms or kind.get("name") == "Bug":
+                if name not in forms or kind.get("name") in ("Bug", "Defect"):
                     forms[name] = {"pid": str(project["id"]), "issuetype": str(kind["id"])}
 
     def read(self, row: Row) -> Iterator[Record]:

@@ -4,12 +4,22 @@ const PAUSE_MS = 150;
 const POLL_MS = 1000;
 const FEWEST_CHARACTERS = 3;
 const MOST_CHARACTERS = 2000;
+const MOST_CHARACTERS_RESTORED = 500_000;
 const MOST_BYTES_SENT_AGAIN = 4 * 2 ** 20;
 
+const byId = (id) => document.getElementById(id);
+const element = (name, properties) => Object.assign(document.createElement(name), properties);
 const bytesOf = (files) => [...files].reduce((sum, file) => sum + file.size, 0);
 
 // What the server rendered and escaped.
 const parsed = async (response) => new DOMParser().parseFromString(await response.text(), "text/html");
+
+// An upload is the files that the page still holds, and the extract of those from before it was loaded.
+function attach(body, { files, extract }) {
+  body.set("errors", extract);
+  body.delete("files");
+  for (const file of files) body.append("files", file);
+}
 
 function suggestWhileTyping(input, panel) {
   let timer;
@@ -39,10 +49,7 @@ function suggestWhileTyping(input, panel) {
       show(...(await parsed(response)).body.children);
     } catch (error) {
       if (error.name === "AbortError") return;
-      const note = document.createElement("p");
-      note.className = "note";
-      note.textContent = `Cannot fetch candidates: ${error.message}.`;
-      show(note);
+      show(element("p", { className: "note", textContent: `Cannot fetch candidates: ${error.message}.` }));
     }
   }
 
@@ -70,7 +77,7 @@ function acceptDrops(form, picker) {
   const most = Number(picker.dataset.mostBytes);
 
   function checkSize() {
-    const advice = `Over the limit of ${most / 2 ** 20} MB. "bugkb lookup --file" reads logs of any size.`;
+    const advice = `Over the limit of ${most / 2 ** 20} MB. Compress the logs, or choose only those of what failed.`;
     picker.setCustomValidity(bytesOf(picker.files) > most ? advice : "");
   }
 
@@ -95,15 +102,36 @@ function offerCopies() {
   for (const button of navigator.clipboard ? document.querySelectorAll("[data-copy]") : []) {
     button.hidden = false;
     button.onclick = async () => {
-      const source = document.querySelector(button.dataset.copy);
-      await navigator.clipboard.writeText(source.href ?? source.value);
+      const sources = [...document.querySelectorAll(button.dataset.copy)];
+      await navigator.clipboard.writeText(sources.map((source) => source.href ?? source.value).join("\n\n"));
       button.textContent = "Copied";
     };
   }
 }
 
-// Small files are sent again, for the lines around their errors.
-function offerDraft(files) {
+// The link to the tracker's form follows what is typed into the draft.
+function followEdits({ target }) {
+  if (!target.matches("#draft-title, #draft-text")) return;
+  document.querySelector("#draft [data-copy]").textContent = "Copy the draft";
+  const link = byId("draft-link");
+  if (!link) return;
+  const address = new URL(link.href);
+  const whole = byId("draft-text").value;
+  // The last line identifies the failure, so it outlasts what stands before it.
+  const ending = whole.match(/\n.{1,200}$/)?.[0] ?? "";
+  let text = whole.slice(0, whole.length - ending.length);
+  address.searchParams.set(link.dataset.titleField, byId("draft-title").value);
+  address.searchParams.set(link.dataset.textField, whole);
+  while (text && address.href.length > Number(link.dataset.longest)) {
+    text = text.slice(0, text.length * 0.95);
+    address.searchParams.set(link.dataset.textField, text + ending);
+  }
+  link.href = address;
+  byId("draft-cut").hidden = text + ending === whole;
+}
+
+// Small files are sent again in place of their extract, for the lines around their errors.
+function offerDraft(upload) {
   const offer = document.querySelector("#draft form");
   if (!offer || offer.onsubmit) return;
   offer.onsubmit = async (event) => {
@@ -111,7 +139,7 @@ function offerDraft(files) {
     if (offer.ariaBusy) return;
     const [section, status, body] = [offer.parentElement, offer.querySelector("[role=status]"), new FormData(offer)];
     body.delete("share");
-    if (bytesOf(files) <= MOST_BYTES_SENT_AGAIN) for (const file of files) body.append("files", file);
+    if (upload.files.length && bytesOf(upload.files) <= MOST_BYTES_SENT_AGAIN) attach(body, upload);
     [offer.ariaBusy, status.textContent] = ["true", "Drafting…"];
     try {
       const response = await fetch(offer.action, { method: "POST", body });
@@ -128,24 +156,40 @@ function offerDraft(files) {
   if ("atOnce" in offer.dataset) offer.requestSubmit();
 }
 
-// The form stays as it is, with its files and its focus, while the result and the address change.
+const causeIn = (page) => page.querySelector("[role=alert]")?.textContent.replace(/\.$/, "");
+
+// What stands in place of the last verdict when the server gives no page.
+function failedResult(error) {
+  const alert = element("p", { className: "alert", role: "alert", textContent: `Cannot look that up: ${error.message}.` });
+  const heading = element("header", { className: "heading" });
+  heading.append(element("h1", { tabIndex: -1, textContent: "Look up a failure" }), alert);
+  const result = element("div", { id: "result" });
+  result.append(heading);
+  return result;
+}
+
+async function send(form, body, signal) {
+  return fetch(form.action, { method: "POST", body, signal }).catch(() => {
+    throw new Error("the server does not answer");
+  });
+}
+
+// The form stays as it is, with its focus, while the result and the address change.
 function lookUpInPlace(form) {
-  const byId = (id) => document.getElementById(id);
   const here = () => location.pathname + location.search;
   const typed = [...form.querySelectorAll("input[type=text], textarea")];
   const picker = form.elements.files;
   const visited = new Map();
+  let kept = { files: [], extract: form.elements.errors?.value ?? "" };
   let shown;
   let pending;
 
   function remember() {
-    const files = new DataTransfer();
-    for (const file of picker.files) files.items.add(file);
     const values = typed.map((field) => field.value);
     shown = here();
-    visited.set(shown, { parts: [byId("result"), byId("kept")], title: document.title, values, files });
+    visited.set(shown, { parts: [byId("result"), byId("kept")], title: document.title, values, kept });
     offerCopies();
-    offerDraft([...files.files]);
+    offerDraft(kept);
   }
 
   function show(parts, title) {
@@ -157,27 +201,54 @@ function lookUpInPlace(form) {
     if (document.activeElement === heading) scrollTo(0, 0);
   }
 
+  // While "Keep" is ticked, the earlier files go with the new ones. A new file replaces its namesake.
+  function nextUpload() {
+    const chosen = [...picker.files];
+    if (!form.elements.errors?.checked) return { files: chosen, extract: "" };
+    const earlier = kept.files.filter((file) => !chosen.some(({ name }) => name === file.name));
+    return { files: [...earlier, ...chosen], extract: kept.extract };
+  }
+
+  function showAnswer(page, upload) {
+    const result = page.getElementById("result");
+    // The address may hold only a part of a long text. A reload gets the rest from the browser's history.
+    const text = page.getElementById("text").value;
+    const state = text.length <= MOST_CHARACTERS_RESTORED ? { text } : null;
+    if (result.dataset.address === here()) history.replaceState(state, "");
+    else history.pushState(state, "", result.dataset.address);
+    kept = upload;
+    picker.value = "";
+    show([result, page.getElementById("kept")], page.title);
+    remember();
+    byId("progress").textContent = `${result.querySelector("h1").textContent}.`;
+  }
+
+  function showFailure(result) {
+    shown = null;
+    show([result], `No result · ${document.querySelector(".brand").textContent}`);
+    byId("progress").textContent = "";
+  }
+
   async function submit(event) {
     event.preventDefault();
     pending?.abort();
     const { signal } = (pending = new AbortController());
+    const upload = nextUpload();
     const body = new FormData(form);
     body.delete("share");
+    attach(body, upload);
     form.setAttribute("aria-busy", "true");
     byId("progress").textContent = "Looking it up…";
     try {
-      const response = await fetch(form.action, { method: "POST", body, signal });
+      const response = await send(form, body, signal);
       if (response.redirected) return location.assign(response.url);
       const page = await parsed(response);
       const result = page.getElementById("result");
-      if (!result) throw new Error(`the server answered ${response.status}`);
-      const address = result.dataset.address ?? form.getAttribute("action");
-      if (address !== here()) history.pushState(null, "", address);
-      show([result, page.getElementById("kept")], page.title);
-      remember();
-      byId("progress").textContent = response.ok ? `${result.querySelector("h1").textContent}.` : "";
+      if (!result) throw new Error(causeIn(page) ?? `the server answered ${response.status}`);
+      if (response.ok) showAnswer(page, upload);
+      else showFailure(result);
     } catch (error) {
-      if (!signal.aborted) byId("progress").textContent = `Cannot look that up: ${error.message}.`;
+      if (!signal.aborted) showFailure(failedResult(error));
     } finally {
       if (!signal.aborted) form.removeAttribute("aria-busy");
     }
@@ -196,19 +267,18 @@ function lookUpInPlace(form) {
     if (!earlier) return location.reload();
     settle();
     typed.forEach((field, place) => (field.value = earlier.values[place]));
-    picker.files = earlier.files.files;
+    kept = earlier.kept;
+    picker.value = "";
     show(earlier.parts, earlier.title);
     remember();
   });
   form.addEventListener("submit", submit);
-  form.addEventListener("change", ({ target }) => {
-    if (target.name === "errors" && !target.checked) picker.value = "";
-  });
   form.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
   });
   // The address bar then holds redacted text, whatever was typed into it.
-  history.replaceState(null, "", byId("result").dataset.address);
+  history.replaceState(history.state, "", byId("result").dataset.address);
+  if (history.state?.text) byId("text").value = history.state.text;
   remember();
 }
 
@@ -257,6 +327,7 @@ if (form) {
   lookUpInPlace(form);
 }
 
+document.addEventListener("input", followEdits);
 document.addEventListener("keydown", pressShortcut);
 document.querySelectorAll("[data-follow]").forEach(followSearch);
 document.querySelectorAll(".timeline").forEach(walkColumns);

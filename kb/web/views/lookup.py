@@ -6,6 +6,7 @@ from typing import Any
 from datasette.utils.asgi import Request, Response
 
 from kb import InputError, KnowledgeBase
+from kb.store import site as queries
 from kb.web import bodies
 from kb.web.replies import Refusal, refusal_of, render, route
 from kb.web.sharing import Asked, gist, link_for
@@ -21,7 +22,7 @@ _ECHOED_CHARS = 1_000_000
 
 @route(methods=("GET", "HEAD", "POST"))
 async def page(site: Site, request: Request) -> Response:
-    """The draft is made only for a form that says `draft`, since the first one takes seconds."""
+    """The draft is made only for a form that says `draft`, so that the verdict need not wait for it."""
     context: dict[str, Any] = {
         "asked": Asked(),
         "answer": None,
@@ -33,8 +34,6 @@ async def page(site: Site, request: Request) -> Response:
     try:
         async with bodies.read_form(request) as form:
             asked = Asked.of(form.fields)
-            if form.files:
-                asked = replace(asked, errors="")
             is_slow = "draft" in form.fields or bool(form.files) or len(asked.text) > SLOW_CHARS
             safe = await in_thread(replace(asked, text=asked.text[:_ECHOED_CHARS]).redacted, slow=is_slow)
             context["asked"] = safe
@@ -44,6 +43,8 @@ async def page(site: Site, request: Request) -> Response:
                     return Response.redirect(address, 303)
                 context |= await marks.context(site, request)
                 context |= await in_thread(lambda: _look_up(site.base, asked, safe, form), slow=is_slow)
+                masters = [match.master for match in context["answer"].matches]
+                context["masters"] = await site.read(queries.summaries, masters)
             elif request.method == "POST":
                 raise Refusal(400, "give a title, some text or a file to look up")
     except (Refusal, InputError) as refused:
