@@ -24,7 +24,8 @@ _HALF_LIFE = 2000
 _TITLE_WEIGHT = 3
 _LOG_WEIGHT = 0.3
 _PENALTY = 2.0
-_STEPS = 10
+_STEPS = 4
+"""Of the solver. More do not guess better."""
 _MOST_KEPT = 8
 
 

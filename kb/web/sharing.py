@@ -162,7 +162,7 @@ def _description(text: str, answer: Answer) -> str:
         if block.kind == "log":
             lines = list(takewhile(lambda line: not _LOGGED.match(line), lines[:_STEP_LINES]))
         parts.append("\n".join(line for line in lines if line not in errors))
-    words = "\n\n".join(filter(None, parts))
+    words = "\n".join(filter(None, parts))
     while len(_squeezed(words)) > _DESCRIPTION_BYTES:
         words = f"{words[: len(words) * 9 // 10]} […]"
     return words

@@ -64,7 +64,7 @@ def test_jira_s_button_stands_only_once_a_sync_has_given_its_numbers(serve, tmp_
         server.add(1)
         base.sync(server.address)
         (link,) = draft().xpath(".//a/@href")
-    assert "pid=100&issuetype=1" in link and "winch" in link
+    assert all(part in link for part in ("&pid=100", "&issuetype=1", "winch"))
 
 
 def test_without_a_tracker_the_draft_is_only_copied(client):

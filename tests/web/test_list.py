@@ -42,7 +42,7 @@ def test_a_row_says_what_a_triager_needs(client):
         "Filed",
     ]
     assert texts(page, "//tbody/tr[1]/td") == [
-        *("#1", "Volumes cannot be attached after a power cut", "CLOSED FIXED", "Storage", "1.2.0"),
+        *("#1", "Volumes cannot be attached after a power cut", "Fixed", "Storage", "1.2.0"),
         *("1.2.4, 1.1.9", "1", "2024-02-03"),
     ]
     assert numbers(client.page(page.xpath("//td[@data-label='duplicates']/a/@href")[0])) == ["#2"]

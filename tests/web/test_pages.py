@@ -133,9 +133,9 @@ def test_bug_page_shows_outcome_thread_and_family(client):
         f"{THEIR_LINE} {THEIR_LINE.replace('10:00:01', '10:00:31')}"
     ]
     assert texts(page, "//svg[@class='family']//text[1]") == [
-        "#1FIXED",
+        "#1",
         "#2duplicate",
-        "#3cloneFIXED",
+        "#3cloneFixed",
         "#99clone",
     ]
 
@@ -245,9 +245,9 @@ def test_a_match_says_which_bug_then_why_then_what_to_do_then_the_evidence(serve
     site = serve(copy)
     match = site.page("/-/lookup", text=OUR_LINE, version="1.2.1").xpath("//article")[0]
     assert texts(match, ".//dt | .//figcaption")[:10] == [
-        *("Outcome", "Seen in", "Family"),
+        *("Seen in", "Family"),
         *("Cause", "Caused by"),
-        *("Your version", "Fix", "Advisory", "Workaround"),
+        *("Your version", "Fix", "Fixed in", "Advisory", "Workaround"),
         "Your line line 1",
     ]
     assert "1.2.1 does not have the fix" in site.get(match.xpath("h2/a/@href")[0]).text

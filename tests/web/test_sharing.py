@@ -104,7 +104,8 @@ def test_more_errors_than_fit_keep_the_one_that_names_the_bug(client):
     others = "".join(f"ERROR: cannot load {word} because {word[::-1]} refused {word * 3}\n" for word in words)
     page = document(client.post("/-/lookup", data={"text": NOISE[:20_000] + "\n" + others + OUR_LINE}))
     address = page.get_element_by_id("result").get("data-address")
-    assert "ledger+checksum" in address and 0 < address.count("cannot+load") < len(words)
+    kept = client.page(address).get_element_by_id("text").text
+    assert "ledger checksum" in kept and 0 < kept.count("cannot load") < len(words)
 
 
 def test_a_link_that_gives_another_result_says_so(client, monkeypatch):
