@@ -71,13 +71,14 @@ class Classifier:
 
     def _overlaps(self, by_term: Floats) -> Floats:
         """X times a vector."""
-        return np.bincount(self._rows, self._values * by_term[self._terms], len(self._weights))
+        return _sums(self._rows, self._values * by_term[self._terms], len(self._weights))
 
     def _regularised(self, blend: Floats) -> Floats:
         """(X Xᵀ + λ I) times a blend. Every text has one more word, which favours the common components."""
-        by_term = np.bincount(self._terms, self._values * blend[self._rows])
+        by_term = _sums(self._terms, self._values * blend[self._rows])
         shared_word = self._weights * (self._weights @ blend)
-        return self._overlaps(by_term) + shared_word + _PENALTY * blend
+        product: Floats = self._overlaps(by_term) + shared_word + _PENALTY * blend
+        return product
 
 
 class Classifiers:
@@ -94,6 +95,10 @@ class Classifiers:
                 made = Classifier(view, listing.with_component(view.connection, filters, _MOST_BUGS))
                 self._made = {**dict(list(self._made.items())[1 - _MOST_KEPT :]), name: made}
             return self._made[name]
+
+
+def _sums(places: NDArray[np.integer], values: Floats, length: int = 0) -> Floats:
+    return np.asarray(np.bincount(places, values, length), float)
 
 
 def _frequencies(counts: NDArray[np.uint8]) -> Floats:

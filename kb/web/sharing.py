@@ -29,6 +29,7 @@ _DESCRIPTION_BYTES = 2600
 _STEP_LINES = 12
 """Terse steps and commands read like a log, so this many lines at the top of one count as the reporter's."""
 _LOGGED = re.compile(r".{0,40}\d\d:\d\d:\d\d")  # Mar 09 22:15:40 edge-4
+_PASTED_LOG = "the pasted log"
 _MOST_NAMES = 3
 _TELLING_MATCHES = 3
 _FAILURE_CHARS = 3000
@@ -125,7 +126,14 @@ def link_for(asked: Asked, uploaded: list[str], answer: Answer) -> SharedLink:
     described = set(description.split("\n")) - {""}
     is_long = len(urlencode({"text": description}, errors="replace")) > LONGEST_QUERY // 4
 
+    # Set among many words, an error would count for less than it did in its log.
+    sets_log_apart = bool(description) and not keeps_text and _rests_on_an_error(answer)
+    if sets_log_apart:
+        names = [*names, _PASTED_LOG]
+
     def holding(snippets: list[Snippet], is_squeezed: bool = False) -> Asked:
+        if sets_log_apart:
+            snippets = [replace(snippet, file=snippet.file or _PASTED_LOG) for snippet in snippets]
         pasted = sorted((s for s in snippets if s.file is None), key=lambda s: s.line or 0)
         logged = [
             line for snippet in pasted for line in ("", *snippet.text.split("\n")) if line not in described

@@ -1,6 +1,7 @@
 """A result's address, and where the search boxes lead."""
 
 import gzip
+import random
 
 import pytest
 
@@ -100,8 +101,11 @@ def test_an_upload_is_shared_as_its_errors_in_their_places(client):
 
 
 def test_more_errors_than_fit_keep_the_one_that_names_the_bug(client):
-    words = [a + b + c for a in "bcdfg" for b in ("alo", "eri", "umo", "ixa") for c in "klmnprst"]
-    others = "".join(f"ERROR: cannot load {word} because {word[::-1]} refused {word * 3}\n" for word in words)
+    letters = random.Random(1)
+    words = ["".join(letters.choices("bdklmnprstaeiou", k=14)) for _ in range(180)]
+    others = "".join(
+        f"ERROR: cannot load {word} because {word[::-1]} refused {word[::2]}\n" for word in words
+    )
     page = document(client.post("/-/lookup", data={"text": NOISE[:20_000] + "\n" + others + OUR_LINE}))
     address = page.get_element_by_id("result").get("data-address")
     kept = client.page(address).get_element_by_id("text").text

@@ -213,7 +213,8 @@ function lookUpInPlace(form) {
     const result = page.getElementById("result");
     // The address may hold only a part of a long text. A reload gets the rest from the browser's history.
     const text = page.getElementById("text").value;
-    const state = text.length <= MOST_CHARACTERS_RESTORED ? { text } : null;
+    const hasUpload = upload.files.length > 0 || upload.extract !== "";
+    const state = text.length <= MOST_CHARACTERS_RESTORED ? { text, hasUpload } : null;
     if (result.dataset.address === here()) history.replaceState(state, "");
     else history.pushState(state, "", result.dataset.address);
     kept = upload;
@@ -278,7 +279,10 @@ function lookUpInPlace(form) {
   });
   // The address bar then holds redacted text, whatever was typed into it.
   history.replaceState(history.state, "", byId("result").dataset.address);
-  if (history.state?.text) byId("text").value = history.state.text;
+  if (history.state?.text) {
+    byId("text").value = history.state.text;
+    if (!history.state.hasUpload) byId("kept").replaceChildren();
+  }
   remember();
 }
 

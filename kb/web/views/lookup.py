@@ -74,7 +74,7 @@ def _look_up(base: KnowledgeBase, asked: Asked, safe: Asked, form: bodies.Submis
         "answer": answer,
         "link": link,
         "gave_otherwise": safe.gave if safe.gave != gist(answer) else "",
-        "kept": link.asked.file_names,
+        "kept": link.asked.file_names if form.files or asked.errors else [],
         "uploaded": bool(form.files),
         "named": named(base, asked.title or asked.text),
         **_draft(base, asked, form),
