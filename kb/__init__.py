@@ -52,7 +52,7 @@ from kb.results import (
     Verdict,
 )
 from kb.results.answer import Explanation
-from kb.results.brief import BriefAnswer, BriefBug, BugPage, BugSummary
+from kb.results.brief import BriefAnswer, BriefBug, BugPage, BugSummary, Excerpt, Named
 from kb.results.reports import BotAction, BotReport, Draft, DuplicatePair, ReplayReport, ThresholdScore
 from kb.signatures import SignatureReport, as_text, read_signatures
 from kb.store.corrections import Correction
@@ -86,6 +86,7 @@ __all__ = [
     "Environment",
     "Evaluation",
     "Evidence",
+    "Excerpt",
     "Explanation",
     "Extract",
     "Failure",
@@ -105,6 +106,7 @@ __all__ = [
     "LimitError",
     "Link",
     "Match",
+    "Named",
     "Private",
     "Problem",
     "Progress",

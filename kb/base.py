@@ -1,6 +1,7 @@
 """The knowledge base. Methods import what only they need, so that a lookup starts quickly."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, overload
 from ingest.errors import InputError
 from ingest.model import Bug, CitedFix, Problem, Record, Tags, as_utc, iso_time
 from kb.errors import UnknownBugError
+from kb.finding import Search
 from kb.render.brief import brief_bug
 from kb.results import (
     Answer,
@@ -27,9 +29,9 @@ from kb.results import (
     TrainReport,
     several,
 )
-from kb.results.brief import BriefAnswer, BriefBug, BugPage
+from kb.results.brief import BriefAnswer, BriefBug, BugPage, Excerpt, Named
 from kb.results.reports import Draft, DuplicatePair
-from kb.store import changes, identity, listing, privacy, public_answers, reading
+from kb.store import changes, identity, listing, names, privacy, public_answers, reading
 from kb.store.correction_history import with_notes
 from kb.store.corrections import Correction, Corrections
 from kb.store.database import Connection, Database
@@ -176,12 +178,22 @@ class KnowledgeBase:
         before: datetime | str | None = None,
         fixed_in: str | None = None,
         fixed_by: str | None = None,
+        advisory: str | None = None,
+        signature: str | int | None = None,
+        family: Ref | None = None,
+        duplicate_of: Ref | None = None,
+        all_words: bool = False,
+        sort: str | None = None,
+        passages: bool = True,
         limit: int | None = 20,
         offset: int = 0,
     ) -> BugPage:
-        """The bugs that have all the words and pass every filter, the newest first."""
-        filters = listing.Filters(
-            words=words,
+        """The bugs that fit the words and pass every filter: the best first or, without words, the newest.
+
+        A bug needs one of the words, or with `all_words` each, and every phrase that stands in quotes.
+        `sort` is `relevance`, `newest`, `oldest` or `duplicates`.
+        """
+        filters = _filters(
             state=state,
             product=product,
             component=component,
@@ -189,11 +201,36 @@ class KnowledgeBase:
             tracker=tracker,
             fixed_in=fixed_in,
             fixed_by=fixed_by,
-            since=iso_time(as_utc(since)),
-            before=iso_time(as_utc(before)),
+            advisory=advisory,
+            signature=signature,
+            family=family,
+            duplicate_of=duplicate_of,
+            since=since,
+            before=before,
         )
         with self._database.reading() as connection:
-            return listing.search(connection, filters, None if limit is None else _checked(limit), offset)
+            search = Search(connection, lambda: self._index.view(connection), words, all_words, filters)
+            return search.page(sort, None if limit is None else _checked(limit), offset, passages)
+
+    def facets(self, words: str = "", *, all_words: bool = False, **filters: Any) -> dict[str, Counter[str]]:
+        """How many bugs `search` would find with each other state, product, component and version."""
+        with self._database.reading() as connection:
+            given = _filters(**filters)
+            return Search(connection, lambda: self._index.view(connection), words, all_words, given).facets()
+
+    def search_thread(self, ref: Ref, words: str, *, chars: int = 1500) -> list[Excerpt]:
+        """The bug's posts that fit the words, the best first, each cut to `chars` around the match."""
+        from kb.finding.excerpts import Excerpts
+        from kb.finding.wording import read_wording
+
+        if (bug := self.get(ref)) is None:
+            raise UnknownBugError(ref)
+        return Excerpts(read_wording(words)).of_thread(bug, _checked(chars, "chars"))
+
+    def named(self, text: str) -> Named | None:
+        """The bug, advisory or change that the text names, held or not. None for any other text."""
+        with self._database.reading() as connection:
+            return names.resolve(connection, text, Corrections(connection))
 
     def bugs(self) -> Sequence[Bug]:
         """Every bug held, read as the sequence is walked."""
@@ -491,6 +528,15 @@ def _request(
 
         request = with_extract(request, extract)
     return request
+
+
+def _filters(**given: Any) -> listing.Filters:
+    for name in ("since", "before"):
+        try:
+            given[name] = iso_time(as_utc(given.get(name) or None))
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from None
+    return listing.Filters(**{name: str(value) for name, value in given.items() if value is not None})
 
 
 def _rework(connection: Connection) -> None:

@@ -95,17 +95,25 @@ class Tools:
         answer = self._base.lookup(text, title, allowed, product, component, version, all_logs=all_logs)
         return QuotedAnswer(notice=NOTICE, **vars(answer.brief()))
 
-    def show_bug(self, ref: str | int, page: PageNumber = 1) -> QuotedBug:
-        """One bug, by its key, address or id: its facts on page 1, and its whole thread page by page."""
+    def show_bug(self, ref: str | int, page: PageNumber = 1, words: str = "") -> QuotedBug:
+        """One bug, by its key, address or id: its facts on page 1, and its whole thread page by page.
+
+        To search a long thread, give `words` or a "quoted phrase". Then only the posts that match are
+        given, the best first, and a long one is cut to the passage around the match.
+        """
         if (bug := self._base.get(ref)) is None:
             raise UnknownBugError(ref)
         heads = [
             (bug.reporter, bug.created, bug.private),
             *((comment.author, comment.created, bug.private or comment.private) for comment in bug.comments),
         ]
+        posts = list(enumerate(bug.thread()))
+        if words.strip():
+            posts = [(found.comment or 0, found.text) for found in self._base.search_thread(bug.key, words)]
         pages: list[list[ThreadPart]] = [[]]
         used = 0
-        for place, (text, (author, created, private)) in enumerate(zip(bug.thread(), heads, strict=True)):
+        for place, text in posts:
+            author, created, private = heads[place]
             for start in range(0, len(text), _PART_CHARS):
                 part = printable(text[start : start + _PART_CHARS])
                 size = len(part.encode()) + 150  # Its author and time take about 150 bytes.
@@ -131,15 +139,44 @@ class Tools:
         tracker: str | None = None,
         since: str | None = None,
         before: str | None = None,
+        fixed_in: str | None = None,
+        fixed_by: str | None = None,
+        advisory: str | None = None,
+        signature: str | int | None = None,
+        family: str | int | None = None,
+        duplicate_of: str | int | None = None,
+        all_words: bool = False,
+        sort: Literal["relevance", "newest", "oldest", "duplicates"] | None = None,
         page: PageNumber = 1,
         limit: Limit = 15,
     ) -> QuotedPage:
-        """The bugs whose title or description has all of `words` and that pass the filters, newest first.
+        """Search titles, descriptions and comments. The best bugs come first, each with its passage.
 
-        `version` is an affected release. `since` and `before` are ISO dates of filing.
+        A bug needs only some of the `words`, unless `all_words` is set, and every "quoted phrase". A bug's
+        id, an advisory or a change gives its bugs. Without words, the newest come first.
+        `version` is an affected release, and 2.4 includes 2.4.1. `since` and `before` are ISO dates of
+        filing. `fixed_by` is a pull request or a commit. `family` and `duplicate_of` name a bug.
         """
-        filters = {"product": product, "component": component, "version": version, "state": state}
-        return self._listed(page, limit, words=words, tracker=tracker, since=since, before=before, **filters)
+        return self._listed(
+            page,
+            limit,
+            words=words,
+            product=product,
+            component=component,
+            version=version,
+            state=state,
+            tracker=tracker,
+            since=since,
+            before=before,
+            fixed_in=fixed_in,
+            fixed_by=fixed_by,
+            advisory=advisory,
+            signature=signature,
+            family=family,
+            duplicate_of=duplicate_of,
+            all_words=all_words,
+            sort=sort,
+        )
 
     def list_fixed(
         self, release: str | None = None, change: str | None = None, page: PageNumber = 1, limit: Limit = 15

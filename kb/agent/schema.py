@@ -15,6 +15,7 @@ RESULTS: dict[str, Any] = {
     "brief-answer": kb.BriefAnswer,
     "bug": kb.Bug,
     "brief-bug": kb.BriefBug,
+    "search": kb.BugPage,
     "draft": kb.Draft,
     "bot": list[kb.BotReport],
     "replay": kb.ReplayReport,

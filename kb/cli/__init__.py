@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import click
 
 from kb import BugkbError
-from kb.cli import agents, load, lookup, terminal, upkeep
+from kb.cli import agents, load, lookup, search, terminal, upkeep
 from kb.cli.terminal import Status
 
 
@@ -28,6 +28,7 @@ _COMMANDS = (
     load.sync,
     load.demo,
     lookup.lookup,
+    search.search,
     lookup.draft,
     lookup.signatures,
     lookup.failures,

@@ -139,7 +139,7 @@ def _listed_version(connection: Connection, product: str | None, version: str) -
     """Bugzilla's form takes only a version of the product's own list, which may have 4.8 but not 4.8.12."""
     shortened = version
     while "." in shortened:
-        if listing.search(connection, listing.Filters(product=product, version=shortened), 1, 0).total:
+        if listing.count(connection, listing.Filters(product=product, version=shortened)):
             return shortened
         shortened = shortened.rpartition(".")[0]
     return version

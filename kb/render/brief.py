@@ -107,9 +107,10 @@ def brief_bug(bug: Bug, facts: FamilyFacts) -> BriefBug:
 def brief_page(page: BugPage) -> BugPage:
     def clipped(bug: BugSummary) -> BugSummary:
         texts = {name: clip(text, 300) for name, text in vars(bug).items() if isinstance(text, str)}
-        return replace(bug, **texts)  # type: ignore[arg-type]
+        passage = bug.passage and replace(bug.passage, text=printable(bug.passage.text))
+        return replace(bug, **texts, passage=passage)  # type: ignore[arg-type]
 
-    return BugPage(page.total, [clipped(bug) for bug in page.bugs])
+    return replace(page, bugs=[clipped(bug) for bug in page.bugs])
 
 
 def brief_advice(advice: Advice, most: int, name: int) -> BriefAdvice:
@@ -147,18 +148,22 @@ def _chosen(failures: list[Failure], most: int) -> list[Failure]:
 
 
 def _match(match: Match, room: _Room, is_first: bool) -> BriefMatch:
-    items = room.items if is_first else 1
-    if match.verdict in ("new", "generic"):  # Its facts are probably another bug's.
-        items = 0
+    # The facts of such a match are probably another bug's.
+    is_distant = match.verdict in ("new", "generic")
     passage = room.passage if is_first else room.line
+    facts = _facts(match, room, room.items if is_first else 1, passage)
+    if is_distant:
+        # The nearest bug's workaround may still be worth a try.
+        workarounds = facts["workarounds"][:1] if is_first else []
+        facts = _facts(match, room, 0, passage) | {"workarounds": workarounds}
     return BriefMatch(
         bug=_name(match.bug, room),
         verdict=match.verdict,
         confidence=match.confidence,
-        advice=brief_advice(match.advice, passage, room.line) if items else None,
+        advice=None if is_distant else brief_advice(match.advice, passage, room.line),
         affected=match.affected,
         has_fix=match.has_fix,
-        **_facts(match, room, items, passage),
+        **facts,
     )
 
 

@@ -1,6 +1,6 @@
 """The words in which every form of an answer names a bug, and tells its family's facts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ingest.keys import UNNUMBERED, split_key
 from ingest.model import Change
@@ -12,10 +12,23 @@ from kb.results import FamilyCause, FamilyChange, FamilyFacts, FamilyWorkaround,
 MOST_CAUSES = 2
 MOST_WORKAROUNDS = 2
 MOST_CHANGES = 3
+LEAST_SHOWN = 0.03
+"""A bug with less of a chance is no suggestion."""
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def worth_showing(matches: Iterable[Match]) -> list[Match]:
+    return [match for match in matches if match.confidence >= LEAST_SHOWN]
+
+
+def what_sets_apart(match: Match) -> str:
+    """Of a bug with a common symptom: an error of its own, or else its cause."""
+    errors = [evidence.bug for evidence in match.evidence if evidence.kind == "distinct"]
+    told = [*errors, *(cause.text for cause in match.causes)]
+    return " ".join(told[0].split()) if told else ""
 
 
 def private_tag(is_private: bool) -> str:

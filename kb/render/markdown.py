@@ -53,8 +53,8 @@ def render(answer: Answer, *, gate: bool = False) -> str:
     if sure:
         blocks += _listed("Also related:", related)
     elif not related:
-        blocks += _listed("Bugs that share the symptom:", generic) or _listed(
-            "Nearest, and probably different:", distant
+        blocks += _sharing(generic) or _listed(
+            "Nearest, and probably different:", facts.worth_showing(distant)
         )
     if unmatched := answer.unmatched_errors[:_MOST_FACTS]:
         blocks += [
@@ -112,6 +112,14 @@ def match_blocks(match: Match, markup: Markup = MARKDOWN, *, is_advised: bool = 
 
 def _listed(label: str, matches: list[Match]) -> list[str]:
     return [label, MARKDOWN.bullets(_heading(match, MARKDOWN) for match in matches)] if matches else []
+
+
+def _sharing(matches: list[Match]) -> list[str]:
+    def item(match: Match) -> str:
+        apart = facts.what_sets_apart(match)
+        return _heading(match, MARKDOWN) + (f", which has {MARKDOWN.code(apart)}" if apart else "")
+
+    return ["Bugs that share the symptom:", MARKDOWN.bullets(map(item, matches))] if matches else []
 
 
 def _heading(match: Match, markup: Markup) -> str:

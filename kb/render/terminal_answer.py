@@ -87,6 +87,8 @@ def _facts(match: Match) -> Iterator[tuple[str, str]]:
         rest = [f"... the rest is in {workaround.bug}"] if lines[_WORKAROUND_LINES:] else []
         origin = _notes(facts.origin(workaround, bug.key))
         yield "workaround", "\n".join(lines[:_WORKAROUND_LINES] + rest + origin)
+    for evidence in (found for found in match.evidence if found.kind == "distinct"):
+        yield "only here", one_line(evidence.bug, 400) + facts.private_tag(evidence.private)
     if shared := [one_line(e.query, 120) for e in match.evidence if e.kind in ("terms", "field")]:
         yield "shares", "; ".join(shared)
 

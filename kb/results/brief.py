@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Literal
 
 from ingest.model import JsonRecord
 from kb.results.matches import Action, Verdict
@@ -63,7 +64,7 @@ class _Ranked(JsonRecord):
 
 @dataclass(frozen=True)
 class BriefMatch(BriefFacts, _Ranked):
-    """One that is `new` or `generic` has no advice, causes, fixes or workarounds: they are another bug's."""
+    """One that is `new` or `generic` has no advice, causes or fixes, and only the first has a workaround."""
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,37 @@ class BriefBug(BriefFacts, BugName):
 
 
 @dataclass(frozen=True)
+class Excerpt(JsonRecord):
+    """The passage of a bug that matched a search."""
+
+    text: str
+    """Has "…" where it was cut."""
+    comment: int | None = None
+    """Its place in the thread, where 0 is the description."""
+    comment_number: int | None = None
+    source: str | None = None
+    """Outside the thread: `title`, or the name of a field."""
+    private: bool = False
+    matched: list[str] = field(default_factory=list)
+    """The words and phrases that matched, as the text spells them."""
+
+
+@dataclass(frozen=True)
+class Named(JsonRecord):
+    """What a typed name stands for."""
+
+    kind: Literal["bug", "advisory", "change"]
+    name: str
+    keys: list[str]
+    """The bugs of that name, or those that name the advisory or the change."""
+
+    @property
+    def absence(self) -> str | None:
+        """The sentence that says so, if nothing here has the name."""
+        return None if self.keys else f"{self.kind.capitalize()} {self.name} is not in this knowledge base."
+
+
+@dataclass(frozen=True)
 class BugSummary(JsonRecord):
     key: str
     title: str | None
@@ -117,6 +149,7 @@ class BugSummary(JsonRecord):
     created: datetime | None
     master: str
     private: bool = False
+    passage: Excerpt | None = None
 
 
 @dataclass(frozen=True)
@@ -124,3 +157,5 @@ class BugPage(JsonRecord):
     total: int
     """How many bugs fit, on all pages."""
     bugs: list[BugSummary]
+    note: str | None = None
+    """Says so if the words name a bug, an advisory or a change that is not held."""

@@ -19,7 +19,8 @@ _WHAT_TO_DO = ("release", "has_fix", "fixes", "proposed", "fixed_in", "advisorie
 class Evidence(JsonRecord):
     """Something of the query beside what it matched in the bug."""
 
-    kind: Literal["signature", "line", "title", "terms", "field"]
+    kind: Literal["signature", "line", "title", "terms", "field", "distinct"]
+    """`distinct` is an error that sets the bug apart from others with the symptom. It has no `query`."""
     query: str
     bug: str
     file: str | None = None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from sqlite3 import Connection
+from typing import NamedTuple
 
 from ingest.keys import split_key
 from ingest.model import Bug, Change, CitedFix, as_utc
@@ -11,6 +12,17 @@ from kb.store import identity
 from kb.store.corrections import BY_CORRECTION
 from kb.store.reading import FAMILY_KINDS
 from kb.store.sql import IN_LIST, as_list, column
+
+
+class ChangeRole(NamedTuple):
+    """What a change is to the bug of that key."""
+
+    key: str
+    url: str
+    role: str
+    """A change's own role, or `proposed`."""
+    state: str | None
+    release: str | None
 
 
 def change_needle(typed: object) -> str | None:
@@ -37,6 +49,21 @@ def of_owner(connection: Connection, owner: str) -> list[str]:
     """The addresses of the changes in one owner's repositories, the latest stored first."""
     query = "SELECT url FROM changes WHERE instr(lower(url), lower(?)) ORDER BY rowid DESC"
     return column(connection, query, f"/{owner}/")
+
+
+def naming(connection: Connection, typed: str) -> list[ChangeRole]:
+    """Every bug, held or not, that names the change. Those that it fixed come first."""
+    query = """
+        SELECT key, changes.url, iif(proposed, 'proposed', role), state, release, revision
+        FROM changes CROSS JOIN bugs ON id = bug_id WHERE instr(lower(changes.url), ?1) OR revision = ?1
+        UNION ALL
+        SELECT key, url, role, state, release, revision
+        FROM stub_changes WHERE instr(lower(url), ?1) OR revision = ?1
+    """
+    needle = change_needle(typed)
+    rows = connection.execute(query, (needle,)).fetchall() if needle else []
+    found = [ChangeRole(*row) for *row, revision in rows if names_change(typed, row[1], revision)]
+    return sorted(found, key=lambda one: one.role != "fix")
 
 
 def cited_fixes(connection: Connection) -> list[CitedFix]:

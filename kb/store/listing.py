@@ -1,5 +1,7 @@
-"""The one listing of bugs, which the API, the command line, MCP and the site all use."""
+"""The filters and orders of a list of bugs, as SQL."""
 
+import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from sqlite3 import Connection
 from typing import Any
@@ -8,7 +10,7 @@ from ingest.errors import InputError
 from ingest.model import as_utc
 from ingest.products import is_named
 from ingest.state import is_closed, state_of
-from kb.results.brief import BugPage, BugSummary
+from kb.results.brief import BugSummary
 from kb.store import changes
 from kb.store.releases import is_within_release
 from kb.store.sql import IN_LIST, as_list, column
@@ -28,7 +30,8 @@ _AFFECTED = "versions WHERE kind = 'affected'"
 class Filters:
     """A bug must pass all that are given. docs/api.md and docs/web.md say what each means."""
 
-    words: str | None = None
+    among: str | None = None
+    """The row ids of the bugs that fit the words, from `as_list`."""
     state: str | None = None
     product: str | None = None
     component: str | None = None
@@ -36,6 +39,7 @@ class Filters:
     tracker: str | None = None
     fixed_in: str | None = None
     fixed_by: str | None = None
+    advisory: str | None = None
     signature: str | None = None
     family: str | None = None
     duplicate_of: str | None = None
@@ -54,7 +58,7 @@ def state_key(table: str) -> str:
 
 # Each takes one parameter. The subqueries read only an index, where the bugs' own rows hold long text.
 _CONDITIONS = {
-    "words": "id IN (SELECT rowid FROM bugs_fts WHERE bugs_fts MATCH ?)",
+    "among": f"+id {IN_LIST}",
     "state": f"{state_key('bugs')} {IN_LIST}",
     "product": "product IN (SELECT DISTINCT product FROM bugs WHERE product = ? COLLATE NOCASE)",
     "component": "id IN (SELECT bug_id FROM components WHERE component = ? COLLATE NOCASE)",
@@ -62,6 +66,7 @@ _CONDITIONS = {
     "tracker": "+id IN (SELECT id FROM bugs WHERE tracker = ? COLLATE NOCASE)",
     "fixed_in": f"id IN (SELECT bug_id FROM kb_fixed_in WHERE release {IN_LIST})",
     "fixed_by": f"id {IN_LIST}",
+    "advisory": "id IN (SELECT bug_id FROM advisories WHERE advisory = ? COLLATE NOCASE)",
     "signature": "id IN (SELECT bug_id FROM bug_signatures WHERE signature_id = ?)",
     "family": "family = ?",
     "duplicate_of": "bugs.master = ? AND bugs.master != key",
@@ -84,12 +89,6 @@ def state_keys(connection: Connection, state: str, *, negated: bool = False) -> 
     )
 
 
-def all_of(words: list[str]) -> str:
-    """A full-text query in which each word stands in quotes, and so is never an operator."""
-    escaped = (word.replace('"', '""').replace("\0", " ") for word in words)
-    return " ".join(f'"{word}"' for word in escaped)
-
-
 def count(connection: Connection, filters: Filters) -> int:
     where, values = conditions(connection, filters)
     return int(column(connection, f"SELECT count(*) FROM bugs WHERE {where}", *values)[0])
@@ -105,15 +104,23 @@ def matching(
     return column(connection, query, *values, limit, offset)
 
 
-def search(connection: Connection, filters: Filters, limit: int | None, offset: int) -> BugPage:
-    """One page of the bugs that pass the filters, the newest first."""
-    if offset < 0:
-        raise InputError(f"offset must be 0 or more, not {offset}")
-    total = count(connection, filters)
-    ids = matching(connection, filters, "newest", min(limit or total, total), min(offset, total))
-    query = f"SELECT {_SUMMARY_COLUMNS} FROM bugs WHERE id {IN_LIST} ORDER BY {_NEWEST}"
-    rows = connection.execute(query, (as_list(ids),))
-    return BugPage(total, [_summary(*row) for row in rows])
+def passing(connection: Connection, filters: Filters) -> list[int] | None:
+    """The row ids of the bugs that pass the filters, in no order. None if there is no filter."""
+    where, values = conditions(connection, filters)
+    query = f"SELECT json_group_array(id) FROM bugs WHERE {where}"
+    return json.loads(column(connection, query, *values)[0]) if values else None
+
+
+def row_ids(connection: Connection, keys: Iterable[str]) -> list[int]:
+    """In the order of the keys, without those that are not held."""
+    query = "SELECT bugs.id FROM json_each(?) CROSS JOIN bugs ON bugs.key = value"
+    return column(connection, query, as_list(keys))
+
+
+def summaries(connection: Connection, bug_ids: list[int]) -> list[BugSummary]:
+    query = f"SELECT id, {_SUMMARY_COLUMNS} FROM bugs WHERE id {IN_LIST}"
+    found = {bug_id: _summary(*row) for bug_id, *row in connection.execute(query, (as_list(bug_ids),))}
+    return [found[bug_id] for bug_id in bug_ids]
 
 
 def _summary(*row: Any) -> BugSummary:
@@ -161,15 +168,13 @@ def usual_address(connection: Connection, filters: Filters) -> str | None:
 
 def conditions(connection: Connection, filters: Filters) -> tuple[str, list[str]]:
     """What follows WHERE in a query of `bugs`, and its parameters."""
-    given = {name: text for name, value in vars(filters).items() if (text := _storable(value))}
+    given = {name: text for name, value in vars(filters).items() if (text := storable(value))}
     where = " AND ".join(_CONDITIONS[name] for name in given) or "true"
     return where, [_parameter(connection, name, text) for name, text in given.items()]
 
 
 def _parameter(connection: Connection, name: str, text: str) -> str:
     match name:
-        case "words":
-            return all_of(text.split())
         case "state":
             return state_keys(connection, text)
         case "version":
@@ -185,5 +190,5 @@ def _names_within(connection: Connection, release: str, query: str) -> str:
     return as_list(name for name in column(connection, query) if is_within_release(name, release))
 
 
-def _storable(value: str | None) -> str:
+def storable(value: str | None) -> str:
     return (value or "").replace("\0", " ").encode(errors="replace").decode().strip()

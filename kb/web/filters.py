@@ -8,7 +8,17 @@ from urllib.parse import quote, urlsplit
 from markupsafe import Markup, escape
 
 from kb import Cause, Change, Correction, Match, Workaround
-from kb.render.facts import advice_beside_facts, bug_name, change_name, counted, state_name, state_of
+from kb.render.excerpt import pieces_of, place_of
+from kb.render.facts import (
+    advice_beside_facts,
+    bug_name,
+    change_name,
+    counted,
+    state_name,
+    state_of,
+    what_sets_apart,
+    worth_showing,
+)
 from kb.render.failures import (
     failure_notes,
     failure_title,
@@ -133,6 +143,8 @@ _UNDER_THEIR_OWN_NAMES = (
     linked,
     marked_value,
     percent,
+    pieces_of,
+    place_of,
     seen,
     shortened,
     short_path,
@@ -145,6 +157,8 @@ _UNDER_THEIR_OWN_NAMES = (
     title_of,
     web_address,
     without_outcomes,
+    what_sets_apart,
+    worth_showing,
 )
 FILTERS = {
     **{function.__name__: function for function in _UNDER_THEIR_OWN_NAMES},

@@ -16,7 +16,7 @@ from kb.render.markup import redacted
 from kb.store.site import Connection, prepare
 from kb.web import guards, routes, visitors
 from kb.web.replies import Elsewhere, Refusal, error_page
-from kb.web.site import EDIT_ACTION, Actor, Datasette, Site, serves_one_base, sites_of
+from kb.web.site import EDIT_ACTION, Actor, Datasette, Site, in_thread, serves_one_base, sites_of
 from kb.web.views.search import destination
 
 _KEY_COLUMNS = {"key", "family", "master", "target", "bug"}
@@ -71,7 +71,8 @@ async def filters_from_request(datasette: Datasette, request: Request, database:
         return
     if (safe := redacted(typed)) != typed:
         raise Elsewhere(path_with_replaced_args(request, {"_search": safe}, site.urls.table(table)))
-    if await site.admits(request.actor) and (address := await destination(site, typed)):
+    named = await in_thread(lambda: site.base.named(typed)) if await site.admits(request.actor) else None
+    if named and named.keys and (address := destination(site, named)):
         raise Elsewhere(address)
 
 

@@ -3,7 +3,19 @@
 from typing import Any
 
 from kb.web import urls
-from kb.web.views import bots, bug, bug_list, failures, lookup, marks, overview, search, sign_in, triage
+from kb.web.views import (
+    bots,
+    bug,
+    bug_list,
+    change,
+    failures,
+    lookup,
+    marks,
+    overview,
+    search,
+    sign_in,
+    triage,
+)
 
 LOOKUP_PAGE = "/-/lookup"
 WRITES = "/-/bugkb/mark", "/-/triage/search"
@@ -27,6 +39,7 @@ def table(*, home_is_index: bool) -> list[tuple[str, Any]]:
         (r"^/-/decisions$", marks.decisions_page),
         (r"^/-/sign-in$", sign_in.page),
         (r"^/-/failures$", failures.page),
+        (r"^/-/change$", change.page),
         (r"^/-/bugs$", bug_list.page),
         (r"^/-/bugs\.csv$", bug_list.as_csv),
         (r"^/-/bugkb/candidates$", search.candidates),

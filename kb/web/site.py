@@ -3,7 +3,7 @@
 import asyncio
 import threading
 import time
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -167,11 +167,18 @@ class Site:
 
     async def remembered(self, query: Callable[..., T], *arguments: Hashable) -> T:
         """As `read`, but run again only once bugs, corrections or pairs have changed."""
+        return await self._remember((query, *arguments), lambda: self.read(query, *arguments))
+
+    async def asked(self, method: Callable[..., T], **arguments: Hashable) -> T:
+        """As `remembered`, for a method of the knowledge base."""
+        key = (method, *arguments.items())
+        return await self._remember(key, lambda: in_thread(lambda: method(self.base, **arguments)))
+
+    async def _remember(self, key: tuple[Any, ...], make: Callable[[], Awaitable[T]]) -> T:
         revision = await self.read(queries.revision)
-        key = (query, *arguments)
         held = self._remembered.pop(key, None)
         if held is None or held[0] != revision or (held[1].done() and held[1].exception()):
-            held = revision, asyncio.ensure_future(self.read(query, *arguments))
+            held = revision, asyncio.ensure_future(make())
         self._remembered[key] = held
         if len(self._remembered) > _MOST_REMEMBERED:
             del self._remembered[next(iter(self._remembered))]

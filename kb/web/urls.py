@@ -11,6 +11,7 @@ from datasette.utils.asgi import NotFound, Request, Response
 
 from kb.store.site import signature_id
 
+_ERROR_CHARS = 400
 _ASSET_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 
@@ -35,6 +36,10 @@ class Urls:
 
     def signature(self, text: str) -> str:
         return self.page(f"signature/{signature_id(text)}")
+
+    def error(self, text: str) -> str:
+        """The page of a lookup's error. The address holds its start, since perhaps no bug shows it."""
+        return self.page(f"signature/{signature_id(text)}", text=text[:_ERROR_CHARS])
 
     def bugs(self, **filters: object) -> str:
         return self.page("bugs", **filters)

@@ -80,8 +80,8 @@ def test_pages_give_the_whole_thread_once(call, base):
     ("tool", "arguments", "ids"),
     [
         ("search_bugs", {}, "321"),
-        ("search_bugs", {"words": "volumes"}, "21"),
-        ("search_bugs", {"words": 'volumes OR "export -( \0'}, ""),
+        ("search_bugs", {"words": "volumes", "sort": "newest"}, "21"),
+        ("search_bugs", {"words": 'volumes OR "export -( \0', "all_words": True}, ""),
         ("search_bugs", {"words": "volumes", "state": "open"}, "2"),
         ("search_bugs", {"component": "storage"}, "1"),
         ("search_bugs", {"product": "store", "version": "4.6", "tracker": "local"}, "2"),

@@ -120,6 +120,12 @@ def marked_test(ask, base):
         base.undo(mark.id)
 
 
+def symptom(_, base):
+    return [
+        match.bug.id for match in base.lookup(f"2024-06-01 10:00:00 INFO minimap drag\n{TIMEOUT}").matches
+    ]
+
+
 EXAMPLES = {
     "same-failure": (lambda ask, _: ask(0.1, LEASE, by_failure=0.8), ("1", "known", 0.8)),
     "main-error": (lambda ask, _: ask(0.1, f"{HEALTHY}\n{LEASE}", telling=0.8), ("1", "known", 0.75)),
@@ -128,6 +134,7 @@ EXAMPLES = {
     "name-alone": (name_alone, ("2", "related", 0.45)),
     "about-the-test": (about_the_test, ("4", "known", 0.75)),
     "marked-test": (marked_test, ("3", "known", 0.99)),
+    "symptom": (symptom, ["3"]),
     "named": (lambda ask, _: ask(0.9, "#2"), ("2", "related", 0.5)),
     "marked": (marked, ("2", "known", 0.99)),
     "identified": (identified, ("1", "known", 0.99)),

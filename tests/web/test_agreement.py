@@ -69,8 +69,10 @@ def test_every_front_end_knows_the_same_bugs_as_fixed_in_a_release(serve, path):
 
 def test_each_facet_leads_to_as_many_bugs_as_it_counts(serve, path):
     site = serve(path)
-    choices = site.page("/-/bugs").xpath("//*[@id='facets']//li")
-    assert len(choices) >= 10
+    chosen = {"state": "open", "component": "installer"}
+    choices = site.page("/-/bugs", **chosen).xpath("//*[starts-with(@id, 'by-')]//option[@value != '']")
+    assert len(choices) >= 6
     for choice in choices:
-        heading = texts(site.page(choice.xpath("a/@href")[0]), "//h1")[0]
-        assert heading.split()[0] == texts(choice, "span")[0], choice.text_content()
+        switched = chosen | {choice.getparent().name: choice.get("value")}
+        heading = texts(site.page("/-/bugs", **switched), "//h1")[0]
+        assert choice.text.endswith(f"({heading.split()[0]})"), choice.text

@@ -361,6 +361,8 @@ def test_pages_fit_the_screen_and_axe_finds_nothing_serious(visit, signed_in, wi
     ]
     pages += ["/-/bug/1", "/-/bug/10", "/-/bugs?state=open", "/-/triage", "/-/triage/pair?a=8&b=7", "/nope"]
     pages += ["/-/decisions"]
+    pages += ["/-/bugs?q=storectl+sprocket", "/-/change", f"/-/change?name={FIX}"]
+    pages += [f"/-/lookup?text={quote(SYMPTOM)}", "/-/signature/1?text=rollout+did+not+complete"]
     for path in [*pages, "/acme/pull_request", "/acme", "/acme/bugs"]:
         page.goto(path)
         page.evaluate("document.querySelectorAll('main details').forEach(part => part.open = true)")
@@ -412,3 +414,56 @@ def test_two_editors_on_one_pair(browser, database, tmp_path):
         bo.get_by_role("status").get_by_role("button", name="Undo").click()
         expect(bo.get_by_role("status")).to_contain_text("undone")
         assert marks() == [("not-duplicate", "ana")]
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_search_the_list_and_switch_a_filter(visit, scripts):
+    page = visit("/-/bugs", java_script_enabled=scripts)
+    page.get_by_label("Words or a bug number").fill("storectl jumbo zeppelin")
+    page.keyboard.press("Enter")
+    expect(page.locator("td.number")).to_have_text(["#5", "#1"])
+    expect(page.locator(".passage mark")).to_have_text("storectl")
+    assert all(row.bounding_box()["height"] < 60 for row in page.locator("tbody tr").all())
+    page.get_by_role("button", name="Search").press("Tab")
+    expect(page.get_by_label("State", exact=True)).to_be_focused()
+    page.goto("/-/bugs?q=storectl+jumbo")
+    for component, number in (("Network", "#5"), ("Storage", "#1")):
+        page.get_by_label("Component", exact=True).select_option(component)
+        if not scripts:
+            page.get_by_role("button", name="Search").click()
+        expect(page.locator("td.number")).to_have_text([number])
+        page.wait_for_load_state()
+
+
+def test_a_name_in_a_box_leads_to_it_or_is_said_not_to_be_held(visit):
+    page = visit("/")
+    for name, place, text in (
+        ("acme/store#12", "#fix", "Volumes cannot be attached"),
+        ("RHBA-2024:900001", "td.title", "Volumes cannot be attached"),
+        ("424242", "main [role=status]", "Bug 424242 is not in this knowledge base"),
+    ):
+        page.locator("[type=search]").fill(name)
+        page.keyboard.press("Enter")
+        expect(page.locator(place)).to_contain_text(text)
+
+
+def test_from_an_error_to_its_bugs_and_variants(visit):
+    page = visit(f"/-/lookup?text={quote(SYMPTOM)}")
+    expect(page.locator("#symptom .number")).to_have_count(3)
+    expect(page.locator(".distant")).to_have_count(0)
+    page.locator(".errors a:has(code)").click()
+    expect(page.locator(".lead")).to_contain_text("3 bugs")
+    page.goto(f"/-/lookup?text={quote(OUR_LINE.replace('superblock', 'journal'))}")
+    page.locator(".errors a:has(code)").click()
+    expect(page.locator("#variants mark")).to_have_text("superblock")
+    page.locator("#variants a").click()
+    expect(page.locator("main .bugs")).to_contain_text("Volumes cannot be attached")
+
+
+def test_a_bug_with_next_to_no_chance_is_not_shown_as_similar(visit, served):
+    with KnowledgeBase(served, read_only=True) as base:
+        matches = base.similar(7).matches + base.similar(2).matches
+    faint = {match.bug.key for match in matches if match.confidence < 0.03}
+    chances = [visit(f"/-/bug/{n}").locator("#similar .sureness").all_inner_texts() for n in (7, 2)]
+    assert faint and chances[0]
+    assert not {"<1%", "1%", "2%"} & {*chances[0], *chances[1]}

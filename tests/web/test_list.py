@@ -56,7 +56,8 @@ def test_a_row_says_what_a_triager_needs(client):
         ({"state": "open", "component": "Network"}, "5"),
         ({"product": "Other"}, "6"),
         ({"version": "1.1.9"}, ""),
-        ({"q": "scheduler forgetting"}, "8 7"),
+        ({"q": "scheduler forgetting"}, "7 8"),
+        ({"q": "scheduler forgetting", "sort": "newest"}, "8 7"),
         ({"q": 'NEAR( " *'}, ""),
         ({"since": "2024-03-01", "before": "2024-05-01"}, "3 2"),
         ({"family": f"{TRACKER}:1"}, "3 2 1"),
@@ -75,8 +76,8 @@ def test_filters_and_facets_see_every_component_and_version(serve, copy):
     site = serve(copy)
     assert numbers(site.page("/-/bugs", component="Network", version="1.0")) == ["#20", "#5", "#4"]
     page = site.page("/-/bugs", version="1.0", state="open")
-    assert texts(page, "//*[@id='by-state']//li") == ["open 2", "closed 1", "declined 1"]
-    assert texts(page, "//*[@id='by-component']//li") == ["Network 2", "Storage 1"]
+    assert texts(page, "//*[@id='by-state']//option") == ["Any", "closed (1)", "declined (1)", "open (2)"]
+    assert texts(page, "//*[@id='by-component']//option") == ["Any", "Network (2)", "Storage (1)"]
 
 
 def test_pages_and_csv_batches_lose_no_bug(client, monkeypatch):
@@ -98,7 +99,18 @@ def test_the_csv_link_of_a_raw_table_gives_over_a_thousand_rows(serve, copy):
     )
 
 
-@pytest.mark.parametrize("filters", [{"state": "x"}, {"sort": "x"}, {"since": "May"}, {"signature": "x"}])
+@pytest.mark.parametrize(
+    "filters",
+    [
+        {"state": "x"},
+        {"sort": "x"},
+        {"since": "May"},
+        {"signature": "x"},
+        {"colour": "red"},
+        {"since": "2024-13-45"},
+        {"component": "x"},
+    ],
+)
 def test_a_bad_filter_is_named(client, filters):
     assert (
         next(iter(filters)) in texts(client.page("/-/bugs", 400, **filters), "//*[@role='alert']")[0].lower()

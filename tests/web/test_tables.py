@@ -109,4 +109,6 @@ def test_a_change_that_fixed_a_bug_which_is_not_held(serve, copy):
         )
     site = serve(copy)
     assert run(site, "pull_request", "role bug title", change="acme/store#127") == ["fix 99 (not held)"]
-    assert site.get("/-/lookup", text="acme/store#127").headers["location"].startswith("/acme/pull_request")
+    assert "#99 not held" in site.follow(site.get("/-/lookup", text="acme/store#127")).text.replace(
+        '</a> <span class="meta">', " "
+    )

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from kb.results import Match, Verdict
+from kb.results.brief import Named
 from kb.search.judge.case import Case
 from kb.search.judge.rules import SYMPTOM
 from kb.search.retrieve.seen_errors import SeenError
+from kb.store import names
 
 _QUOTED_CHARS = 90
 
@@ -22,6 +24,9 @@ def conclude(matches: Sequence[Match], case: Case) -> tuple[Verdict, str]:
         return verdict, _of_generic(case.errors.all[0])
     if not case.view.count:
         return "new", "There are no bugs to compare with."
+    named = _named(case)
+    if named and named.absence:
+        return "new", named.absence
     if case.is_log and not case.errors.all:
         return "new", "No error stands in this input, so there is no failure to match."
     return "new", "Nothing known is close to this."
@@ -41,6 +46,10 @@ def reason_for_known(sure: Sequence[Match], version: str | None) -> str:
 
 def _of_related(first: Match, case: Case) -> str:
     if case.candidates[0].is_named:
+        named = _named(case)
+        if named and named.kind != "bug":
+            others = "; `bugkb search` lists the others" if named.keys[1:] else ""
+            return f"This {named.kind} is named by {_name(first)} ({first.outcome}){others}."
         return f"This is the id or address of {_name(first)} ({first.outcome})."
     if case.request.is_name:
         return f"Only its name leads to {_name(first)} ({first.outcome}); read it before filing."
@@ -58,6 +67,10 @@ def _of_generic(seen: SeenError) -> str:
         f"{reason}, add the errors that come before it in the log of the component that failed,"
         " or give the whole log bundle."
     )
+
+
+def _named(case: Case) -> Named | None:
+    return names.resolve(case.view.connection, f"{case.request.title} {case.request.text}", case.corrections)
 
 
 def _name(match: Match) -> str:

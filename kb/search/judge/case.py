@@ -56,6 +56,8 @@ class Candidate:
     """Listed first, whatever its confidence."""
     is_named: bool = False
     """The query is its id or address."""
+    shows_symptom: bool = False
+    """The request holds only stock lines, and the family shows one of them."""
 
     @property
     def query(self) -> Query | None:

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from rapidfuzz import fuzz, process
 
-from ingest.logs import compare, mask
+from ingest.logs import compare, informativeness, mask
 from ingest.model import Bug
+from ingest.runs import SAYS_SOMETHING
 from kb.results import Evidence
 from kb.search.judge.case import Candidate, Case
 from kb.search.read.lines import Line, distinct_lines
@@ -29,6 +30,8 @@ def of(case: Case, candidate: Candidate) -> list[Evidence]:
     keys = {bug_id: member.key for bug_id, member in members.items()}
     lines = candidate.query.lines if candidate.query else ()
     found = list(of_errors(candidate.family, case.errors.all, keys)) or of_lines(lines, bug)
+    if candidate.verdict == "generic":
+        found += of_distinction(case, candidate)
     number_of = case.families[candidate.bug_id].comment_number
     found = [replace(item, comment_number=number_of(item.key or bug.key, item.comment)) for item in found]
     return [*found, *of_words(candidate, bug), *of_fields(case.request.hints, bug)]
@@ -44,6 +47,20 @@ def of_errors(family: int, errors: Sequence[SeenError], keys: dict[int, str]) ->
     for error, other in found[:_MOST_ERRORS]:
         own, key, alike = error.signature, keys[other.bug_id], round(other.likeness.score, 3)
         yield Evidence("signature", own.sample, other.sample, own.file, own.line, key, other.comment, alike)
+
+
+def of_distinction(case: Case, candidate: Candidate) -> list[Evidence]:
+    """The bug's most telling error that neither the request nor another listed bug shows."""
+    bug = case.bug(candidate)
+    others = (case.bug(other) for other in case.candidates if other is not candidate)
+    shared = {signature.text for other in others for signature in other.signatures}
+    shared.update(other.text for _, other in case.lookalikes(candidate) if other.likeness.same)
+    own = [s for s in bug.signatures if s.text not in shared and informativeness(s) >= SAYS_SOMETHING]
+    if not own:
+        return []
+    # An error of the report itself is surer to belong to the failure than one from the discussion.
+    best = max(own, key=lambda signature: (signature.comment == 0, informativeness(signature)))
+    return [Evidence("distinct", "", best.sample, key=bug.key, comment=best.comment)]
 
 
 def _is_close(other: Lookalike) -> bool:

@@ -15,7 +15,7 @@ from kb.errors import AmbiguousBugError
 from kb.search.judge import evidence, named_tests
 from kb.search.judge.case import Candidate, Case
 from kb.search.read.request import failure_asked, identity
-from kb.store import failure_lines
+from kb.store import failure_lines, names
 from kb.store import identity as references
 
 KNOWN, KNOWN_BY_WORDS, RELATED = 0.75, 0.8, 0.12
@@ -109,9 +109,29 @@ def _about_the_test(case: Case) -> None:
             _put_first(case, candidate, max(candidate.confidence, KNOWN))
 
 
+def _symptom(case: Case) -> None:
+    is_all_stock = all(error.telling < SAYS_SOMETHING for error in case.errors.all)
+    if case.request.test or not (case.about_errors and case.errors.all and is_all_stock):
+        return
+    by_errors = {candidate.family for candidate in _found_by_errors(case)}
+    if any(c.confidence >= RELATED and c.family not in by_errors for c in case.candidates):
+        return  # The title says more than the errors do.
+    showing: set[int] = set()
+    for error in case.errors.all:
+        showing.update(error.families, *error.cause_families.values())
+        for bug_id in error.showing.values():
+            case.candidate(bug_id)
+    for candidate in case.candidates:
+        candidate.shows_symptom = candidate.family in showing or candidate.feature("quoted") > 1 - 1e-6
+    if any(candidate.shows_symptom for candidate in case.candidates):
+        case.candidates = [c for c in case.candidates if c.shows_symptom or c.leads]
+
+
 def _named(case: Case) -> None:
     text = f"{case.request.title} {case.request.text}".strip()
-    if 0 < len(text.split()) <= 2 and (bug_id := _visible_bug(case, text)):
+    named = names.resolve(case.view.connection, text, case.corrections)
+    is_clear = named and named.keys and (named.kind != "bug" or len(named.keys) == 1)
+    if named and is_clear and (bug_id := _visible_bug(case, named.keys[0])):
         candidate = case.candidate(bug_id)
         candidate.bug_id, candidate.standing, candidate.is_named = bug_id, None, True
         for other in case.candidates:
@@ -191,7 +211,7 @@ def _no_failure(case: Case) -> None:
 def _only_stock(case: Case) -> None:
     if all(error.telling < SAYS_SOMETHING for error in case.errors.all):
         for candidate in _found_by_errors(case):
-            if candidate.confidence >= RELATED or case.lookalikes(candidate):
+            if candidate.shows_symptom or candidate.confidence >= RELATED or case.lookalikes(candidate):
                 candidate.verdict, candidate.confidence = "generic", min(candidate.confidence, SYMPTOM)
 
 
@@ -273,7 +293,8 @@ RULES = (
     Rule("lesser-passage", "order", _lesser_passage, "Another passage of the log is closer to a bug."),
     Rule("name-alone", "order", _name_alone, "A test's name points to a bug, but proves nothing."),
     Rule("about-the-test", "order", _about_the_test, "An open bug says that this very test fails."),
-    Rule("named", "order", _named, "The query is this bug's id or address, which may be chance."),
+    Rule("symptom", "order", _symptom, "Stock lines alone bring the bugs that show them, and no others."),
+    Rule("named", "order", _named, "The query names this bug, its advisory or its fix, maybe by chance."),
     Rule("marked", "order", _marked, "A person has said that this error means this bug."),
     Rule("identified", "order", _identified, "The bug holds the line that identifies this failure."),
     Rule("marked-test", "order", _marked_test, "A person has said that this test's failures are this bug."),

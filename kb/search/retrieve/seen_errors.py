@@ -18,6 +18,7 @@ from kb.index.view import View
 from kb.store import search_queries
 
 _VERIFIED_BUGS, _COUNTED_BUGS = 12, 5000
+_LISTED_BUGS = 25
 _ALIKE_RATIO = 60
 _COMPARED_ERRORS = 300
 _WHOLE_CAUSE = 0.9
@@ -46,6 +47,8 @@ class SeenError:
     """Those that show the same error."""
     cause_families: dict[str, set[int]] = field(default_factory=dict)
     """Those that show each of its causes, from the whole error inwards."""
+    showing: dict[int, int] = field(default_factory=dict)
+    """By family, a bug that shows the error or a cause of it. Those with the whole error come first."""
     lookalikes: list[Lookalike] = field(default_factory=list)
 
     @cached_property
@@ -98,6 +101,8 @@ class SeenErrors:
         for (error, depth, cause), term in zip(parts, terms.tolist(), strict=True):
             bugs = holders.get(term, terms[:0])[-_COUNTED_BUGS:]
             families = error.cause_families[cause] = set(view.family[bugs].tolist())
+            for bug_id in bugs[::-1][:_LISTED_BUGS].tolist():
+                error.showing.setdefault(int(view.family[bug_id]), bug_id)
             if depth == 0 and len(bugs) > _VERIFIED_BUGS:
                 error.families |= families
             if len(families) == 1 or (depth == 0 and len(bugs) <= _VERIFIED_BUGS):

@@ -3,15 +3,15 @@
 from sqlite3 import Connection, DatabaseError, Row
 
 from ingest.state import is_closed
+from kb.store.changes import naming as naming_change
 from kb.store.corrections import BY_CORRECTION, is_change
-from kb.store.listing import ORDERS, Filters, count, matching, states_of
+from kb.store.listing import Filters, states_of
 from kb.store.site.bugs import (
     OPENING_CHARS,
     ListedBug,
     bugs_showing,
     completions,
-    facets,
-    is_held_change,
+    latest_fixes,
     linking_to,
     listed,
     releases_showing,
@@ -28,6 +28,7 @@ from kb.store.site.connections import (
     runs_revision,
 )
 from kb.store.site.overview import overview, sources
+from kb.store.site.variants import variants
 from kb.store.triage import Pair, coverage, queue
 from kb.store.writing import BUG_TABLES, signature_id
 
@@ -35,7 +36,6 @@ __all__ = [
     "BUG_TABLES",
     "BY_CORRECTION",
     "OPENING_CHARS",
-    "ORDERS",
     "Connection",
     "DatabaseError",
     "Filters",
@@ -45,18 +45,16 @@ __all__ = [
     "bugs_showing",
     "completions",
     "connect",
-    "count",
     "coverage",
-    "facets",
     "in_one_view",
     "is_change",
     "is_closed",
-    "is_held_change",
     "is_knowledge_base",
     "is_older",
+    "latest_fixes",
     "linking_to",
     "listed",
-    "matching",
+    "naming_change",
     "overview",
     "prepare",
     "queue",
@@ -68,4 +66,5 @@ __all__ = [
     "sources",
     "states_of",
     "summaries",
+    "variants",
 ]

@@ -1,16 +1,15 @@
-"""Bugs as the site lists them: with facets, by key, by the start of a word and by signature."""
+"""Bugs as the site lists them: by key, by the start of a word and by signature."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
 from sqlite3 import Connection, Row
 from typing import NamedTuple
 
 from ingest.model import Bug
-from kb.store.changes import change_needle
 from kb.store.family_facts import load_families
-from kb.store.listing import Filters, all_of, conditions, states_of
+from kb.store.full_text import all_of
+from kb.store.listing import row_ids
 from kb.store.releases import by_release
 from kb.store.sql import IN_LIST, as_list, column
 
@@ -21,6 +20,7 @@ SUMMARY = (
 )
 
 
+_LATEST_FIXES = 30
 _SAMPLED_BUGS = 200
 _SAMPLED_CHARS = 4000
 _SHORTEST_STEM = 2
@@ -44,39 +44,8 @@ class ReleaseBar(NamedTuple):
     """When the first and the last of those bugs were filed; empty if none has a date."""
 
 
-def facets(sql: Connection, filters: Filters) -> dict[str, Counter[str]]:
-    """How many of the bugs each value would keep. `state` counts as if no state were chosen."""
-    found: dict[str, Counter[str]] = {"state": Counter(), "product": Counter()}
-    where, values = conditions(sql, replace(filters, state=None))
-    groups = (
-        "SELECT status, resolution, product, count(*), group_concat(id) FROM bugs"
-        f" WHERE {where} GROUP BY 1, 2, 3"
-    )
-    spellings: dict[str, str] = {}
-    chosen = []
-    for status, resolution, product, count, ids in sql.execute(groups, values):
-        states = states_of(status, resolution)
-        found["state"].update(dict.fromkeys(states, count))
-        if not filters.state or filters.state in states:
-            chosen.append(ids)
-            if product:
-                found["product"][spellings.setdefault(product.lower(), product)] += count
-    among = [f"[{','.join(chosen)}]"]
-    components = (
-        "SELECT component, count(DISTINCT bug_id) FROM components"
-        f" WHERE +bug_id {IN_LIST} GROUP BY component COLLATE NOCASE"
-    )
-    found["component"] = Counter(dict(sql.execute(components, among).fetchall()))
-    versions = (
-        "SELECT version, group_concat(bug_id) FROM versions"
-        f" WHERE kind = 'affected' AND +bug_id {IN_LIST} GROUP BY 1"
-    )
-    releases = by_release({name: set(ids.split(",")) for name, ids in sql.execute(versions, among)})
-    found["version"] = Counter({name: len(ids) for name, ids in releases.items()})
-    return found
-
-
-def listed(sql: Connection, bug_ids: list[int]) -> list[ListedBug]:
+def listed(sql: Connection, keys: list[str]) -> list[ListedBug]:
+    bug_ids = row_ids(sql, keys)
     families = load_families(sql, bug_ids)
     rows = []
     for bug_id in bug_ids:
@@ -87,13 +56,10 @@ def listed(sql: Connection, bug_ids: list[int]) -> list[ListedBug]:
     return rows
 
 
-def is_held_change(sql: Connection, typed: str) -> bool:
-    query = (
-        "SELECT 1 FROM every_change WHERE (instr(lower(url), ?2) OR revision = ?2)"
-        " AND names_change(?1, url, revision)"
-    )
-    typed = typed.encode(errors="replace").decode()
-    return bool((needle := change_needle(typed)) and sql.execute(query, (typed, needle)).fetchone())
+def latest_fixes(sql: Connection) -> list[Row]:
+    """The changes that fixed the bugs which were stored last, each with the key of its bug."""
+    query = "SELECT key, changes.url FROM changes CROSS JOIN bugs ON id = bug_id WHERE role = 'fix'"
+    return sql.execute(f"{query} ORDER BY bug_id DESC LIMIT {_LATEST_FIXES}").fetchall()
 
 
 def summaries(sql: Connection, keys: Iterable[str]) -> dict[str, Row]:

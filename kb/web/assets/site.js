@@ -322,6 +322,23 @@ function walkColumns(chart) {
   });
 }
 
+// A choice with the mouse applies at once. The keyboard passes other values on its way, so it waits for Enter.
+function applyChoices(filters) {
+  let byKeyboard = false;
+  filters.addEventListener("pointerdown", () => (byKeyboard = false));
+  filters.addEventListener("keydown", (event) => {
+    byKeyboard = true;
+    if (event.key !== "Enter" || !event.target.matches("select")) return;
+    event.preventDefault();
+    filters.requestSubmit();
+  });
+  filters.addEventListener("change", (event) => {
+    if (!byKeyboard && event.target.closest(".choices")) filters.requestSubmit();
+  });
+}
+
+document.querySelectorAll("form#facets").forEach(applyChoices);
+
 const typedInto = document.querySelector("[data-candidates]");
 if (typedInto) suggestWhileTyping(typedInto, document.getElementById("candidates"));
 

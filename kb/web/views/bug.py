@@ -6,6 +6,7 @@ from urllib.parse import unquote
 from datasette.utils.asgi import Request, Response
 
 from kb import Bug, KnowledgeBase, Match, UnknownBugError
+from kb.render.facts import worth_showing
 from kb.render.markup import redacted
 from kb.render.thread import posts
 from kb.store import site as queries
@@ -46,12 +47,13 @@ async def as_json(site: Site, request: Request) -> Response:
 def _gather(base: KnowledgeBase, bug: Bug, root: str, version: str) -> dict[str, Any]:
     members = base.family(bug.key)
     facts = base.family_facts(bug.key, version=version or None)
+    similar = worth_showing(_similar(base, bug))
     return {
         "facts": facts,
         "master": next((member for member in members if member.key == facts.master), None),
         "tree": tree(members, root, bug.key),
         "posts": posts(bug),
-        "similar": [match for match in _similar(base, bug) if match.bug.key not in facts.family][:_SIMILAR],
+        "similar": [match for match in similar if match.bug.key not in facts.family][:_SIMILAR],
     }
 
 

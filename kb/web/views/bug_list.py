@@ -2,16 +2,16 @@
 
 import csv
 import io
-import re
 from dataclasses import fields
 from typing import Any
 
 from datasette.utils.asgi import AsgiStream, Request, Response
 
+from kb import KnowledgeBase
 from kb.render.markup import redacted
 from kb.store import site as queries
-from kb.web.replies import Refusal, page_number, render, route, whole_number
-from kb.web.site import Site
+from kb.web.replies import Refusal, page_number, render, route, switch
+from kb.web.site import Site, in_thread
 from kb.web.views.search import destination
 
 PAGE_SIZE = 50
@@ -20,30 +20,36 @@ _HEADINGS = (
     *("key", "id", "title", "state", "status", "resolution", "product", "components", "versions"),
     *("fixed_in", "duplicates", "created", "url"),
 )
-_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_FILTERS = [field.name for field in fields(queries.Filters) if field.name != "among"]
+_ARGUMENTS = ("q", *_FILTERS, "all_words", "sort", "page", "db")
 
 
 @route()
 async def page(site: Site, request: Request) -> Response:
     given = _given(request)
-    filters = _filters(given)
-    order = _order(request)
+    sort = request.args.get("sort") or None
     number = page_number(request)
     words = given.get("q", "")
     if request.args.get("q", "").strip() != words:  # The address bar must hold no secret.
-        return Response.redirect(site.urls.bugs(sort=request.args.get("sort"), **given))
-    if address := await destination(site, words):
+        return Response.redirect(site.urls.bugs(sort=sort, **given))
+    named = await in_thread(lambda: site.base.named(words))
+    if named and named.keys and (address := destination(site, named)):
         return Response.redirect(address)
-    ids = await site.remembered(queries.matching, filters, order, PAGE_SIZE, (number - 1) * PAGE_SIZE)
+    asked = _for_search(given)
+    offset = (number - 1) * PAGE_SIZE
+    found = await site.asked(KnowledgeBase.search, **asked, sort=sort, limit=PAGE_SIZE, offset=offset)
     return await render(
         site,
         "bugs",
         given=given,
-        order=order,
-        facets=await site.remembered(queries.facets, filters),
-        total=await site.remembered(queries.count, filters),
-        rows=await site.read(queries.listed, ids),
-        signature=filters.signature and await site.read(queries.signature, int(filters.signature)),
+        sort=sort,
+        found=found,
+        facets=await site.asked(KnowledgeBase.facets, **asked),
+        rows=await site.read(queries.listed, [bug.key for bug in found.bugs]),
+        passages={
+            bug.key: bug.passage for bug in found.bugs if bug.passage and bug.passage.source != "title"
+        },
+        signature="signature" in given and await site.read(queries.signature, given["signature"]),
         number=number,
         size=PAGE_SIZE,
     )
@@ -52,12 +58,14 @@ async def page(site: Site, request: Request) -> Response:
 @route()
 async def as_csv(site: Site, request: Request) -> AsgiStream:
     """Every row that matches. `guards` keeps formulas out of it."""
-    ids = await site.read(queries.matching, _filters(_given(request)), _order(request))
+    asked = _for_search(_given(request)) | {"sort": request.args.get("sort")}
+    found = await in_thread(lambda: site.base.search(**asked, passages=False, limit=None), slow=True)
+    keys = [bug.key for bug in found.bugs]
 
     async def write(stream: Any) -> None:
         await stream.write(_lines([_HEADINGS]))
-        for start in range(0, len(ids), _CSV_BATCH):
-            rows = await site.read(queries.listed, ids[start : start + _CSV_BATCH])
+        for start in range(0, len(keys), _CSV_BATCH):
+            rows = await site.read(queries.listed, keys[start : start + _CSV_BATCH])
             await stream.write(_lines(list(map(_cells, rows))))
 
     headers = {"content-disposition": 'attachment; filename="bugs.csv"'}
@@ -65,24 +73,18 @@ async def as_csv(site: Site, request: Request) -> AsgiStream:
 
 
 def _given(request: Request) -> dict[str, str]:
-    """The arguments that filter. They have the names of the filters, except that the words are `q`."""
-    given = {field.name: request.args.get(field.name, "") for field in fields(queries.Filters)}
-    given |= {"words": "", "q": redacted(request.args.get("q", "")).strip()}
-    if not all(_DAY.fullmatch(day) for day in (given["since"], given["before"]) if day):
-        raise Refusal(400, "since and before must be days such as 2024-03-01")
-    whole_number(given["signature"] or "0", "signature")
-    return {name: value for name, value in given.items() if value}
+    """The arguments that choose bugs. They have the names of `search`, except that the words are `q`."""
+    if unknown := [name for name in request.args if name not in _ARGUMENTS]:
+        raise Refusal(400, f"no filter is named {unknown[0][:40]!r}; choose from {', '.join(_FILTERS)}")
+    given = {"q": redacted(request.args.get("q", ""))}
+    given["all_words"] = "1" if switch(request, "all_words") else ""
+    given |= {name: request.args.get(name, "") for name in _FILTERS}
+    return {name: value.strip() for name, value in given.items() if value.strip()}
 
 
-def _filters(given: dict[str, str]) -> queries.Filters:
-    return queries.Filters(**{"words" if name == "q" else name: value for name, value in given.items()})
-
-
-def _order(request: Request) -> str:
-    order: str = request.args.get("sort") or "newest"
-    if order not in queries.ORDERS:
-        raise Refusal(400, f"sort must be one of {', '.join(queries.ORDERS)}")
-    return order
+def _for_search(given: dict[str, str]) -> dict[str, Any]:
+    filters = {name: given[name] for name in _FILTERS if name in given}
+    return {"words": given.get("q", ""), "all_words": "all_words" in given, **filters}
 
 
 def _cells(row: queries.ListedBug) -> tuple[object, ...]:

@@ -5,14 +5,14 @@ from typing import Any
 
 from datasette.utils.asgi import Request, Response
 
-from kb import InputError, KnowledgeBase
+from kb import Bug, InputError, KnowledgeBase
 from kb.store import site as queries
 from kb.web import bodies
 from kb.web.replies import Refusal, refusal_of, render, route
 from kb.web.sharing import Asked, gist, link_for
 from kb.web.site import Site, in_thread
 from kb.web.views import marks
-from kb.web.views.search import destination, named
+from kb.web.views.search import destination
 
 SLOW_CHARS = 100_000
 """A longer text waits with the uploads."""
@@ -59,7 +59,8 @@ async def _elsewhere(site: Site, asked: Asked, safe: Asked, form: bodies.Submiss
         return None
     typed = [text for text in (asked.title.strip(), asked.text.strip()) if text]
     may_be_a_name = len(typed) == 1 and not asked.errors
-    if may_be_a_name and (address := await destination(site, typed[0], safe.version)):
+    named = await in_thread(lambda: site.base.named(typed[0])) if may_be_a_name else None
+    if named and (address := destination(site, named, safe.version)):
         return address
     if "share" in form.fields and safe.is_short:
         return site.urls.page("lookup", **safe.fields, draft=1 if "draft" in form.fields else None)
@@ -76,9 +77,14 @@ def _look_up(base: KnowledgeBase, asked: Asked, safe: Asked, form: bodies.Submis
         "gave_otherwise": safe.gave if safe.gave != gist(answer) else "",
         "kept": link.asked.file_names if form.files or asked.errors else [],
         "uploaded": bool(form.files),
-        "named": named(base, asked.title or asked.text),
+        "named": _named_bugs(base, asked.title or asked.text),
         **_draft(base, asked, form),
     }
+
+
+def _named_bugs(base: KnowledgeBase, typed: str) -> list[Bug]:
+    named = base.named(typed)
+    return list(filter(None, map(base.get, named.keys))) if named and named.kind == "bug" else []
 
 
 def _draft(base: KnowledgeBase, asked: Asked, form: bodies.Submission) -> dict[str, Any]:

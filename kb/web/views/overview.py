@@ -5,6 +5,7 @@ from typing import Any
 
 from datasette.utils.asgi import Request, Response
 
+from kb.render.markup import redacted
 from kb.store import site as queries
 from kb.web.drawing import timeline
 from kb.web.replies import Refusal, page_number, render, route, whole_number
@@ -39,11 +40,16 @@ async def home_page(site: Site, request: Request) -> Response:
 async def signature_page(site: Site, request: Request) -> Response:
     signature_id = whole_number(request.url_vars["id"], "a signature's id")
     number = page_number(request)
-    if not (signature := await site.read(queries.signature, signature_id)):
+    signature = await site.read(queries.signature, signature_id)
+    text = signature["text"] if signature else redacted(request.args.get("text", "")).strip()
+    if not text:
         raise Refusal(404, "no bug in this knowledge base shows that signature")
+    variants = await site.remembered(queries.variants, text)
+    if not signature:
+        return await render(site, "unseen_error", text=text, variants=variants)
     bugs = await site.read(queries.bugs_showing, signature_id)
     releases = await site.read(queries.releases_showing, signature_id)
     dates = [bug["created"] for bug in bugs if bug["created"]]
     context: dict[str, Any] = {"signature": signature, "bugs": bugs, "releases": releases, "dates": dates}
     context |= {"seen": timeline(Counter(date[:7] for date in dates)), "number": number, "size": PAGE_SIZE}
-    return await render(site, "signature", id=signature_id, **context)
+    return await render(site, "signature", id=signature_id, text=text, variants=variants, **context)

@@ -4,7 +4,8 @@ import re
 
 from datasette.utils.asgi import Request, Response
 
-from kb import AmbiguousBugError, Bug, KnowledgeBase
+from kb import Named
+from kb.render.facts import worth_showing
 from kb.render.markup import redacted
 from kb.store import site as queries
 from kb.web import bodies
@@ -12,7 +13,7 @@ from kb.web.replies import render, route
 from kb.web.site import Site, in_thread
 
 _CANDIDATES = 6
-_LONGEST_REF = 300
+_LONGEST_SEARCHED = 200
 _LONGEST_TYPED = 2000
 _WORD = re.compile(r"[^\W_]+")
 _LAST_WORD = re.compile(r"(?<![^\W_])[^\W_]{2,40}\Z")
@@ -25,32 +26,32 @@ async def candidates(site: Site, request: Request) -> Response:
     async with bodies.read_form(request) as form:
         name = "title" if form.fields.get("title") else "text"
         typed = form.fields.get(name, "")[:_LONGEST_TYPED]
-    bugs = await in_thread(lambda: named(site.base, typed))
+    named = await in_thread(lambda: site.base.named(redacted(typed)))
     words = await _completed(site, typed)
     text, title = ("", words) if name == "title" else (words, "")
     answer = await in_thread(lambda: site.base.lookup(text, title, limit=_CANDIDATES))
-    return await render(site, "candidates", answer=answer, named=bugs)
+    keys = named.keys[:_CANDIDATES] if named else []
+    matches = [match for match in worth_showing(answer.matches) if match.bug.key not in keys]
+    if not (keys or matches) and len(words) <= _LONGEST_SEARCHED:
+        # No bug is likely to be the same failure, but some may have all the words.
+        found = await in_thread(
+            lambda: site.base.search(words, all_words=True, passages=False, limit=_CANDIDATES)
+        )
+        keys = [bug.key for bug in found.bugs]
+    rows = await site.read(queries.listed, keys)
+    return await render(site, "candidates", named=named, rows=rows, matches=matches)
 
 
-async def destination(site: Site, typed: str, version: str = "") -> str | None:
-    """The page of the one bug, or of the change, that the text names."""
-    bugs = await in_thread(lambda: named(site.base, typed))
-    if bugs:
-        return site.urls.bug(bugs[0].key, version=version) if len(bugs) == 1 else None
-    may_be_change = len(typed) <= _LONGEST_REF and not typed.strip("# ").isdecimal()
-    if may_be_change and await site.read(queries.is_held_change, typed):
-        return site.urls.table("pull_request", change=redacted(typed))
-    return None
-
-
-def named(base: KnowledgeBase, typed: str) -> list[Bug]:
-    """The bugs that a text names outright, by number, key or address."""
-    if len(typed) > _LONGEST_REF or not 1 <= len(typed.split()) <= 2:
-        return []
-    try:
-        return list(filter(None, [base.get(typed)]))
-    except AmbiguousBugError as error:
-        return list(filter(None, map(base.get, error.keys)))
+def destination(site: Site, named: Named, version: str = "") -> str | None:
+    """The page of the one bug, the advisory or the change. None if the name fits several bugs."""
+    name = redacted(named.name)
+    if not named.keys:  # The list says that it is not held, and shows the bugs that mention it.
+        return site.urls.bugs(q=name)
+    if named.kind == "change":
+        return site.urls.page("change", name=name)
+    if named.kind == "advisory":
+        return site.urls.bugs(advisory=name)
+    return site.urls.bug(named.keys[0], version=version) if len(named.keys) == 1 else None
 
 
 async def _completed(site: Site, typed: str) -> str:
