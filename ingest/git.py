@@ -10,13 +10,15 @@ import subprocess
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from ingest.errors import InputError
 from ingest.fix_claims import claimed_bugs, reverted_bugs
 from ingest.keys import host_of, split_key
-from ingest.model import Bug, Change, CitedFix, Supplement, Tags
+from ingest.model import Bug, Change, CitedCause, CitedFix, Supplement, Tags
 from ingest.references import change_id, commit_hash
 from ingest.tags import SpanWriter, release_names
 from ingest.versions import Stage, parse_version
@@ -80,11 +82,12 @@ class _Tip(NamedTuple):
 
 
 def read_history(
-    repository: str | os.PathLike[str], cited: Sequence[CitedFix] = ()
+    repository: str | os.PathLike[str], cited: Sequence[CitedFix] = (), causes: Sequence[CitedCause] = ()
 ) -> Iterator[Tags | Supplement]:
     """The clone's tags, then one optional Supplement for each bug that a merged change claims to fix.
 
     A commit that a bug cites, by its hash or svn revision, counts as claiming that bug.
+    Each of the `causes` that the clone has is given the releases that hold it.
     """
     trunks, branches, tags = _refs(repository)
     web = _web_address(repository)
@@ -111,6 +114,10 @@ def read_history(
     all_tags = (1 << len(tags)) - 1
     tags_and_branches = (1 << len(tags) + len(branches)) - 1
 
+    def first_tag(holders: int) -> str | None:
+        released = holders & finals or holders & all_tags
+        return tags[(released & -released).bit_length() - 1].name if released else None
+
     def change(url: str, evidence: str, held: int, in_force: int) -> Change:
         made = Change(url, "mention", evidence, state="reverted", clone=clone, spans=writer.spans(in_force))
         # The trunk has the last word; for a backport, its branch; with no branch, the highest tag.
@@ -118,9 +125,7 @@ def read_history(
         deciding = trunk or held & ~all_tags or 1 << held.bit_length() - 1
         if trunk & ~in_force or not deciding & in_force:
             return made
-        released = in_force & finals or in_force & all_tags
-        release = tags[(released & -released).bit_length() - 1].name if released else None
-        return replace(made, role="fix", state="merged", release=release)
+        return replace(made, role="fix", state="merged", release=first_tag(in_force))
 
     changes: dict[str, dict[str, Change]] = defaultdict(dict)
     for commit in reversed(commits.values()):
@@ -134,6 +139,10 @@ def read_history(
                 found.append(replace(made, revision=commit.revision))
             for one in found:
                 changes[key].setdefault(one.url, one)
+    for (key, url), title, held in _cause_holders(commits, causes, web):
+        cause = Change(url, "cause", title, release=first_tag(held), clone=clone, spans=writer.spans(held))
+        if not any(cause.ids & fix.ids for fix in changes[key].values()):
+            changes[key][url] = cause
     for key, by_url in changes.items():
         owner, bug_id = split_key(key)
         bug = Bug(tracker=owner, id=bug_id, changes=list(by_url.values()))
@@ -260,6 +269,33 @@ def _add_citations(commits: dict[str, _Commit], cited: Sequence[CitedFix]) -> No
         doubtful = len(sha) < 10 and (too_early or (updated and commit.time > updated.timestamp() + _DAY))
         if split_key(key)[1] not in claimed and not (doubtful and (claimed or too_early)):
             commit.claims.append((key, commit.title))
+
+
+def _cause_holders(
+    commits: dict[str, _Commit], causes: Sequence[CitedCause], web: str | None
+) -> Iterator[tuple[CitedCause, str, int]]:
+    """Each cause that the clone has, its title, and the refs that hold it or what may be a backport of it."""
+    by_id: dict[str, _Commit] = {}
+    holders: dict[str, int] = defaultdict(int)
+    for commit in commits.values() if causes else ():
+        by_id[f"commit:{commit.sha[:7]}"] = commit
+        if commit.revision:
+            by_id[f"revision:{commit.revision}"] = commit
+        if web and commit.pull:
+            by_id[change_id(f"{web}/{commit.pull}")] = commit
+        for mark in _marks_of_a_copy(commit):
+            holders[mark] |= commit.held
+    for cause in causes:
+        found = by_id.get(change_id(cause.url))
+        if found and found.sha.startswith(commit_hash(cause.url) or ""):
+            marks = (mark for commit in (found, *found.members) for mark in _marks_of_a_copy(commit))
+            yield cause, found.title, reduce(or_, (holders[mark] for mark in marks))
+
+
+def _marks_of_a_copy(commit: _Commit) -> list[str]:
+    """A backport shares one of these with its original. A false match only makes the answer less sure."""
+    hashes = (sha[:7] for sha in (commit.sha, *commit.picked_from))
+    return [commit.title, *hashes, *(key for key, _ in commit.claims)]
 
 
 def _mark_holders(commits: dict[str, _Commit], refs: list[_Tip]) -> None:

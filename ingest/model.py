@@ -153,6 +153,13 @@ class Change(JsonRecord):
         return {change_id(self.url), *([f"revision:{self.revision}"] if self.revision else [])}
 
 
+class CitedCause(NamedTuple):
+    """A commit, revision or pull request that a bug names as what brought it in."""
+
+    key: str
+    url: str
+
+
 class CitedFix(NamedTuple):
     """A commit or revision that a bug names as its fix, and the time in which it must have been made."""
 

@@ -52,7 +52,8 @@ from kb.results import (
     Verdict,
 )
 from kb.results.answer import Explanation
-from kb.results.brief import BriefAnswer, BriefBug, BugPage, BugSummary, Excerpt, Named
+from kb.results.brief import BriefAnswer, BriefBug, BriefRelease, BugPage, BugSummary, Excerpt, Named
+from kb.results.releases import ReleaseBug, ReleaseView
 from kb.results.reports import BotAction, BotReport, Draft, DuplicatePair, ReplayReport, ThresholdScore
 from kb.signatures import SignatureReport, as_text, read_signatures
 from kb.store.corrections import Correction
@@ -68,6 +69,7 @@ __all__ = [
     "BotReport",
     "BriefAnswer",
     "BriefBug",
+    "BriefRelease",
     "Bug",
     "BugPage",
     "BugSummary",
@@ -113,6 +115,8 @@ __all__ = [
     "QueryError",
     "RecordedRun",
     "RecurringFailure",
+    "ReleaseBug",
+    "ReleaseView",
     "ReplayReport",
     "Scores",
     "Signature",

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
 from ingest.errors import InputError
-from ingest.model import Bug, CitedFix, Problem, Record, Tags, as_utc, iso_time
+from ingest.model import Bug, CitedCause, CitedFix, Problem, Record, Tags, as_utc, iso_time
 from kb.errors import UnknownBugError
 from kb.finding import Search
 from kb.render.brief import brief_bug
@@ -30,6 +30,7 @@ from kb.results import (
     several,
 )
 from kb.results.brief import BriefAnswer, BriefBug, BugPage, Excerpt, Named
+from kb.results.releases import ReleaseView
 from kb.results.reports import Draft, DuplicatePair
 from kb.store import changes, identity, listing, names, privacy, public_answers, reading
 from kb.store.correction_history import with_notes
@@ -111,7 +112,8 @@ class KnowledgeBase:
             for repository in [git] if isinstance(git, str | os.PathLike) else git:
                 with self._database.reading() as connection:
                     cited = changes.cited_fixes(connection)
-                loader.take(_history(repository, cited))
+                    causes = changes.cited_causes(connection)
+                loader.take(_history(repository, cited, causes))
         return loader.report()
 
     def sync(
@@ -363,6 +365,25 @@ class KnowledgeBase:
             view = self._index.view(connection)
             return recurring(view, Corrections(connection), _checked(runs, "runs"), _checked(limit))
 
+    def release(
+        self,
+        version: str,
+        *,
+        to: str | None = None,
+        product: str | None = None,
+        limit: int | None = 100,
+        offset: int = 0,
+    ) -> ReleaseView:
+        """The known bugs of a release and, with `to`, what going to that release fixes and brings.
+
+        Each list has the worst first, and `limit` and `offset` apply to each.
+        """
+        from kb.store.release_view import release_view
+
+        most = None if limit is None else _checked(limit)
+        with self._database.reading() as connection:
+            return release_view(connection, version, to, product, most, offset)
+
     def similar(
         self,
         ref: Ref,
@@ -545,11 +566,13 @@ def _rework(connection: Connection) -> None:
     reindex(connection, None)
 
 
-def _history(repository: str | os.PathLike[str], cited: list[CitedFix]) -> Iterator[Record | Tags]:
+def _history(
+    repository: str | os.PathLike[str], cited: list[CitedFix], causes: list[CitedCause]
+) -> Iterator[Record | Tags]:
     from ingest.git import read_history
 
     try:
-        yield from read_history(repository, cited)
+        yield from read_history(repository, cited, causes)
     except InputError as error:
         name = os.fspath(repository)
         yield Problem(name, None, str(error).removeprefix(f"{name}: "))

@@ -14,8 +14,17 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from kb import BriefAnswer, BriefBug, BugkbError, BugPage, InputError, KnowledgeBase, UnknownBugError
-from kb.render.brief import brief_page, clip
+from kb import (
+    BriefAnswer,
+    BriefBug,
+    BriefRelease,
+    BugkbError,
+    BugPage,
+    InputError,
+    KnowledgeBase,
+    UnknownBugError,
+)
+from kb.render.brief import brief_page, brief_release, clip
 from kb.render.markup import printable
 from kb.render.terminal import warning
 
@@ -43,6 +52,11 @@ class QuotedAnswer(BriefAnswer, Quoted):
 
 @dataclass(frozen=True)
 class QuotedPage(BugPage, Quoted):
+    pass
+
+
+@dataclass(frozen=True)
+class QuotedRelease(BriefRelease, Quoted):
     pass
 
 
@@ -189,6 +203,21 @@ class Tools:
             raise InputError("give a release or a change")
         return self._listed(page, limit, fixed_in=release, fixed_by=change)
 
+    def show_release(
+        self,
+        version: str,
+        to: str | None = None,
+        product: str | None = None,
+        page: PageNumber = 1,
+        limit: Limit = 10,
+    ) -> QuotedRelease:
+        """The known bugs that a release has (`affects`), the worst first, each with what to do about it.
+
+        With `to`, also what going to that release `fixes`, and the known bugs that it `brings`.
+        """
+        view = self._base.release(version, to=to, product=product, limit=limit, offset=(page - 1) * limit)
+        return QuotedRelease(notice=NOTICE, **vars(brief_release(view)))
+
     def _listed(self, page: int, limit: int, **filters: Any) -> QuotedPage:
         found = self._base.search(**filters, limit=limit, offset=(page - 1) * limit)
         return QuotedPage(notice=NOTICE, **vars(brief_page(found)))
@@ -221,7 +250,13 @@ def server(base: KnowledgeBase, folders: Sequence[Path] = ()) -> MCPServer:
         "bugkb", instructions=instructions, version=version("bugkb"), log_level="WARNING"
     )
     tools = Tools(base, folders)
-    for tool in (tools.lookup_failure, tools.show_bug, tools.search_bugs, tools.list_fixed):
+    for tool in (
+        tools.lookup_failure,
+        tools.show_bug,
+        tools.search_bugs,
+        tools.list_fixed,
+        tools.show_release,
+    ):
         made.add_tool(
             _telling_why(tool), annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False)
         )

@@ -22,6 +22,7 @@ RESULTS: dict[str, Any] = {
     "ingest": kb.IngestReport,
     "sync": kb.SyncReport,
     "failures": kb.FailureReport,
+    "release": kb.ReleaseView,
     "signatures": list[kb.Signature],
     "check": kb.CheckReport,
     "train": kb.TrainReport,

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import click
 
 from kb import BugkbError
-from kb.cli import agents, load, lookup, search, terminal, upkeep
+from kb.cli import agents, load, lookup, release, search, terminal, upkeep
 from kb.cli.terminal import Status
 
 
@@ -32,6 +32,7 @@ _COMMANDS = (
     lookup.draft,
     lookup.signatures,
     lookup.failures,
+    release.release,
     lookup.show,
     lookup.serve,
     upkeep.mark,

@@ -150,6 +150,7 @@ def demo(as_json: bool, db: str) -> None:
     say(styled(f"   {line}", dim=True) for line in log.read_text(encoding="utf-8").splitlines())
     say(["", styled("Try next:", bold=True)])
     say(plain(f"   bugkb show {match.bug.key} --db {db}") for match in answer.matches[:1])
+    say(plain(f"   bugkb release {_DEMO_VERSION} --to 2.5.0 --db {db}"))
     say(plain(f"   bugkb serve --db {db}"))
 
 

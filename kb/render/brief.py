@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from ingest.model import Bug, JsonRecord
 from kb.render.markup import printable
+from kb.render.release import release_basis
 from kb.results import Advice, Answer, Failure, FamilyFacts, Match
 from kb.results.brief import (
     BriefAdvice,
@@ -15,11 +16,14 @@ from kb.results.brief import (
     BriefChange,
     BriefFailure,
     BriefMatch,
+    BriefRelease,
+    BriefReleaseBug,
     BugName,
     BugPage,
     BugSummary,
     Quote,
 )
+from kb.results.releases import ReleaseBug, ReleaseView
 
 ANSWER_BYTES = 4000
 BUG_BYTES = 8000
@@ -111,6 +115,18 @@ def brief_page(page: BugPage) -> BugPage:
         return replace(bug, **texts, passage=passage)  # type: ignore[arg-type]
 
     return replace(page, bugs=[clipped(bug) for bug in page.bugs])
+
+
+def brief_release(view: ReleaseView) -> BriefRelease:
+    def clipped(bug: ReleaseBug) -> BriefReleaseBug:
+        title = bug.title and clip(bug.title, 300)
+        severity = bug.severity and clip(bug.severity, 60)
+        return BriefReleaseBug(
+            clip(bug.key, 300), title, severity, brief_advice(bug.advice, 600, 100), bug.private
+        )
+
+    lists = ([clipped(bug) for bug in bugs] for bugs in (view.affects, view.fixes, view.brings))
+    return BriefRelease(clip(release_basis(view), 1000), view.totals, view.left_out, *lists)
 
 
 def brief_advice(advice: Advice, most: int, name: int) -> BriefAdvice:

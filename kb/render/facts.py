@@ -7,6 +7,7 @@ from ingest.model import Change
 from ingest.references import change_name as change_name
 from ingest.state import state_of as state_of
 from ingest.tags import release_name
+from ingest.versions import read_version
 from kb.results import FamilyCause, FamilyChange, FamilyFacts, FamilyWorkaround, Match
 
 MOST_CAUSES = 2
@@ -44,6 +45,11 @@ def bug_name(key: str) -> str:
     if number.startswith(UNNUMBERED):
         return "Unnumbered"
     return f"#{number}" if number.isdigit() else number
+
+
+def is_version(name: str, product: str | None = None) -> bool:
+    """A tracker's version field may also say "unspecified" or "trunk"."""
+    return read_version(name, [product] if product else []) is not None
 
 
 def state_name(status: str | None, resolution: str | None) -> str:

@@ -138,6 +138,26 @@ class Named(JsonRecord):
 
 
 @dataclass(frozen=True)
+class BriefReleaseBug(JsonRecord):
+    key: str
+    title: str | None
+    severity: str | None
+    advice: BriefAdvice
+    private: bool
+
+
+@dataclass(frozen=True)
+class BriefRelease(JsonRecord):
+    basis: str
+    """What the lists rest on, and what they leave out."""
+    totals: dict[str, int]
+    left_out: dict[str, int]
+    affects: list[BriefReleaseBug]
+    fixes: list[BriefReleaseBug]
+    brings: list[BriefReleaseBug]
+
+
+@dataclass(frozen=True)
 class BugSummary(JsonRecord):
     key: str
     title: str | None

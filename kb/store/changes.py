@@ -6,7 +6,7 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from ingest.keys import split_key
-from ingest.model import Bug, Change, CitedFix, as_utc
+from ingest.model import Bug, Change, CitedCause, CitedFix, as_utc
 from ingest.references import change_id, typed_change
 from kb.store import identity
 from kb.store.corrections import BY_CORRECTION
@@ -71,7 +71,7 @@ def cited_fixes(connection: Connection) -> list[CitedFix]:
     rows = connection.execute(
         "SELECT key, iif(revision IS NULL, changes.url, 'revision:' || revision), created, updated"
         " FROM changes JOIN bugs ON id = bug_id"
-        " WHERE (role = 'fix' OR spans IS NOT NULL) AND evidence IS NOT ?",
+        " WHERE (role = 'fix' OR spans IS NOT NULL) AND role != 'cause' AND evidence IS NOT ?",
         (BY_CORRECTION,),
     )
     return [
@@ -79,6 +79,17 @@ def cited_fixes(connection: Connection) -> list[CitedFix]:
         for key, url, created, updated in rows
         if "/" not in change_id(url)
     ]
+
+
+def cited_causes(connection: Connection) -> list[CitedCause]:
+    """What a clone says of one is kept as public, so those that a private comment names are left out."""
+    rows = connection.execute(
+        "SELECT key, changes.url FROM changes JOIN bugs ON id = bug_id"
+        " WHERE role = 'cause' AND evidence IS NOT ? AND NOT EXISTS (SELECT 1 FROM comments"
+        " WHERE comments.bug_id = changes.bug_id AND comments.position = comment AND comments.private)",
+        (BY_CORRECTION,),
+    )
+    return [CitedCause(*row) for row in rows]
 
 
 def stubs_named(connection: Connection, number: str) -> list[tuple[str, str]]:

@@ -1,6 +1,7 @@
 """Small conversions for the templates."""
 
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -14,6 +15,7 @@ from kb.render.facts import (
     bug_name,
     change_name,
     counted,
+    is_version,
     state_name,
     state_of,
     what_sets_apart,
@@ -32,6 +34,7 @@ from kb.render.markup import web_address
 from kb.render.terminal import short_path
 from kb.store.site import BY_CORRECTION, OPENING_CHARS, Row, is_change, is_closed, signature_id
 from kb.web.drawing import differences, timeline, title_differences
+from kb.web.urls import path_part
 
 _ADVISORY_PAGES = {
     r"RH[SBE]A-\d{4}:\d+": "https://access.redhat.com/errata/",
@@ -69,6 +72,13 @@ def linked(text: str) -> Markup:
             Markup('<a href="{0}" rel="nofollow ugc">{0}</a>{1}').format(address, part[len(address) :])
         )
     return Markup().join(parts)
+
+
+def with_releases(text: str, names: Sequence[str]) -> list[tuple[str, bool]]:
+    """The text in pieces, each with whether it is one of these releases' names."""
+    spelled = "|".join(re.escape(name) for name in sorted(filter(None, names), key=len, reverse=True))
+    pieces = re.split(rf"(?<![\w.-])({spelled})(?![\w-]|\.\w)", text) if spelled else [text]
+    return [(piece, place % 2 == 1) for place, piece in enumerate(pieces)]
 
 
 def day(moment: datetime | str | None) -> str:
@@ -140,7 +150,10 @@ _UNDER_THEIR_OWN_NAMES = (
     failure_title,
     failures_heading,
     failures_rest,
+    is_version,
     linked,
+    path_part,
+    with_releases,
     marked_value,
     percent,
     pieces_of,

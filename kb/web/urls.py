@@ -34,6 +34,9 @@ class Urls:
         place = "" if comment is None else f"#c{comment}"
         return self.page(f"bug/{quote(key, safe=':')}{suffix}", **arguments) + place
 
+    def release(self, version: str, suffix: str = "", **arguments: object) -> str:
+        return self.page(f"release/{path_part(version)}{suffix}", **arguments)
+
     def signature(self, text: str) -> str:
         return self.page(f"signature/{signature_id(text)}")
 
@@ -56,6 +59,10 @@ class Urls:
     def table(self, name: str, **filters: object) -> str:
         """A raw table or a canned query."""
         return _with_query(self.datasette_urls.table(self.database, name), filters)
+
+
+def path_part(text: str) -> str:
+    return quote(text, safe="", errors="replace")
 
 
 def _with_query(path: str, arguments: dict[str, object]) -> str:

@@ -54,7 +54,13 @@ def test_a_client_starts_the_command_and_looks_a_file_up(filled, logs):
             )
 
     tools, result = asyncio.run(talk())
-    assert {tool.name for tool in tools} == {"lookup_failure", "show_bug", "search_bugs", "list_fixed"}
+    assert {tool.name for tool in tools} == {
+        "lookup_failure",
+        "show_bug",
+        "search_bugs",
+        "list_fixed",
+        "show_release",
+    }
     assert all(tool.annotations.read_only_hint and tool.output_schema and tool.description for tool in tools)
     found = json.loads(result.content[0].text)
     assert found == result.structured_content

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from kb import Bug, Change
+from kb import Bug, Change, Comment
 
 FIXED = {"tracker": "jira.example.com", "product": "GEAR", "status": "Closed", "resolution": "Fixed"}
 
@@ -195,3 +195,29 @@ def test_a_beta_lacks_the_fix_only_beside_a_separate_final(told, history):
     history.tag("release-3.7.0")
     assert told(2, fixed_in=["3.5.1"])("3.5.1-beta").has_fix is None
     assert told(8, fixed_in=["3.7.0"])("3.7.0-beta").has_fix is False
+
+
+def test_a_release_without_the_commit_that_caused_the_bug_is_older_than_it(base, history, tmp_path):
+    history.commit("Open 3.7")
+    history.tag("release-3.7.0")
+    clone = history.write(tmp_path / "gear.git")
+    log = subprocess.run(
+        ["git", "-C", clone, "log", "--grep=part 1", "--format=%H"], capture_output=True, text=True
+    )
+    comments = [Comment(f"This regression was introduced by commit {log.stdout.strip()}.")]
+    base.add(Bug(id="GEAR-9", title="It hangs", status="NEW", versions=["3.7.0"], comments=comments))
+    for _ in range(2):
+        base.ingest(git=clone)
+        facts = {
+            name: base.family_facts("GEAR-9", version=name) for name in ("3.4.6", "3.4.7", "3.5.0", "3.7.0")
+        }
+        # 3.4.7 has a backport of the cause.
+        assert [told.affected for told in facts.values()] == [False, None, False, True]
+        assert (facts["3.7.0"].fixes, facts["3.7.0"].fixed_in) == ([], [])
+    assert [bug.key for bug in base.release("3.5.0", to="3.7.0").brings] == ["local:GEAR-9"]
+
+
+def test_a_fix_that_no_tag_holds_has_not_shipped(told, history):
+    history.fix(3)
+    advice = told(3, versions=["3.6.0"], fixed_in=["3.7.0"])("3.6.0").advice
+    assert (advice.action, "planned for 3.7.0" in advice.text) == ("wait", True)
