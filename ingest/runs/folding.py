@@ -92,12 +92,11 @@ def _folded(incidents: Iterable[Incident]) -> list[Incident]:
         key = incident.kind, incident.flaky, errors, None if is_shared else incident.name
         if first := kept.get(key):
             first.count += incident.count
-            first.twins += [incident.name] if incident.name != first.name else []
             if incident.name != first.name and incident.name not in first.also[:_MOST_NAMED]:
                 first.also.append(incident.name)
-                first.other_names = [*first.other_names, incident.name][:_MOST_NAMED]
+                first.other_names = [*first.other_names, incident.name]
         else:
-            kept[key] = replace(incident, also=list(incident.also), twins=[])
+            kept[key] = replace(incident, also=list(incident.also))
     return list(kept.values())
 
 

@@ -80,8 +80,6 @@ class Incident:
     flaky: bool = False
     also: list[str] = field(default_factory=list)
     """What is folded into it: other tests or containers by name, follow-on errors by their text."""
-    twins: list[str] = field(default_factory=list)
-    """The names of all the others that have failed with the same errors."""
     last_line: int = 0
     """Where its lines end in a log."""
     follow_ons: list[Signature] = field(default_factory=list)

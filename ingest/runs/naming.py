@@ -10,7 +10,11 @@ _GO_SUBTEST = Lazy(r"(.*?\bTest\w++)(/\S++)")  # example.com/shop.TestSums/empty
 _TAG = Lazy(r"\[[^\]]*+\]")  # [sig-network]
 _IDENTIFIER = Lazy(r"\w*?(?:[a-z\d][A-Z]|[^\W_]_[^\W_])\w*+")  # testSums, test_sums
 _TEST_CLASS = Lazy(r"\b(?:Test[A-Z]\w*+|[A-Z]\w*(?:Tests?|IT|Spec))\b")  # TestCart, CartTest
-_TROUBLE = r"flak|fail|intermittent|unstable|broken|sporadic|tim(?:es?|ed|ing) ?out|hang|crash|throws|racy"
+_TROUBLE = any_of(
+    r"flak|intermittent|unstable|sporadic|random|rac[ey]\b",
+    r"fail|broken|error|crash|throws|hang|tim(?:es?|ed|ing) ?out",
+    r"cannot\b|can't\b|does(?:n't| not) (?:work|pass)",
+)
 _TELLS_OF_TROUBLE = Lazy(rf"(?i)\b(?:{_TROUBLE})")
 _AFTER_A_SENTENCE = any_of(r"\s*+(?:$|[^\w\s])", rf"\s++(?:(?:is|test|often|sometimes)\b|{_TROUBLE})")
 _LEAST_WORDS = 3

@@ -117,7 +117,7 @@ def _endings(incident: Incident, found: Answer) -> Iterator[str]:
             yield from () if is_repeat else [line]
     if incident.kind == "test":
         # The job's log repeats the tests' checks, but only it shows that the runner died.
-        yield from (line for line in incident.also if line not in incident.twins and is_death(line))
+        yield from (line for line in incident.also if line not in incident.other_names and is_death(line))
 
 
 def _has_line(bug: Bug, line: str) -> bool:

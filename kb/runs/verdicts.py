@@ -22,6 +22,7 @@ from kb.store.corrections import Corrections
 
 _LONGEST_REPORT_LINES = 400
 _MATCHES_OF_A_FAILURE = 3
+_KEPT_NAMES = 20
 _WHOLE_WEIGHT = 3
 """Among unsure matches, a whole dump or paste says this much more than a piece of it or a routine error."""
 
@@ -117,12 +118,17 @@ def _asked(incident: Incident, ask: Callable[[Incident], Answer]) -> Iterator[_J
     """A bug that is known by one test's name does not account for the others that failed alike."""
     found = ask(incident)
     while (
-        incident.kind == "test" and incident.twins and _is_sure(found) and not shown_errors(incident, found)
+        incident.kind == "test"
+        and incident.other_names
+        and _is_sure(found)
+        and not shown_errors(incident, found)
     ):
-        name, *twins = incident.twins
-        yield replace(incident, count=1, also=[], twins=[]), found
+        name, *others = incident.other_names
+        yield replace(incident, count=1, also=[], other_names=[]), found
         also = [other for other in incident.also if other != name]
-        incident = replace(incident, name=name, count=max(incident.count - 1, 1), also=also, twins=twins)
+        incident = replace(
+            incident, name=name, count=max(incident.count - 1, 1), also=also, other_names=others
+        )
         found = ask(incident)
     yield incident, found
 
@@ -192,7 +198,7 @@ def failure_of(incident: Incident, found: Answer) -> Failure:
         also=incident.also,
         outcome=match.outcome if match else None,
         url=match.bug.url if match else None,
-        incident=incident,
+        incident=replace(incident, other_names=incident.other_names[:_KEPT_NAMES]),
     )
 
 
