@@ -42,6 +42,7 @@ from kb.store.reading import BugList
 
 if TYPE_CHECKING:
     from kb.draft.components import Classifiers
+    from kb.finding.facets import Facets
     from kb.index.view import Index
     from kb.search.read.request import Request
 
@@ -72,6 +73,12 @@ class KnowledgeBase:
         from kb.draft.components import Classifiers
 
         return Classifiers()
+
+    @cached_property
+    def _facets(self) -> "Facets":
+        from kb.finding.facets import Facets
+
+        return Facets()
 
     def __enter__(self) -> Self:
         return self
@@ -218,7 +225,8 @@ class KnowledgeBase:
         """How many bugs `search` would find with each other state, product, component and version."""
         with self._database.reading() as connection:
             given = _filters(**filters)
-            return Search(connection, lambda: self._index.view(connection), words, all_words, given).facets()
+            search = Search(connection, lambda: self._index.view(connection), words, all_words, given)
+            return search.facets(self._facets)
 
     def search_thread(self, ref: Ref, words: str, *, chars: int = 1500) -> list[Excerpt]:
         """The bug's posts that fit the words, the best first, each cut to `chars` around the match."""

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from ingest.errors import InputError
 from kb.results.brief import BugPage
-from kb.store import facets as facet_queries
 from kb.store import listing, names, reading
 from kb.store.corrections import Corrections
 from kb.store.database import Connection
@@ -15,6 +14,7 @@ from kb.store.filter_checks import understood
 from kb.store.listing import Filters
 
 if TYPE_CHECKING:
+    from kb.finding.facets import Facets
     from kb.finding.relevance import Relevance
     from kb.index.view import View
 
@@ -25,7 +25,7 @@ SORTS = ("relevance", *listing.ORDERS)
 class Search:
     connection: Connection
     view: Callable[[], "View"]
-    """It is called only for words, since a plain listing needs no index."""
+    """It is called only where it is needed, since a plain listing does without the index."""
     words: str
     all_words: bool
     filters: Filters
@@ -42,7 +42,7 @@ class Search:
             total = len(ranked)
             ids = ranked[offset:][:limit]
         else:
-            filters = _narrowed(filters, relevance)
+            filters = replace(filters, among=relevance.as_filter() if relevance else None)
             order = sort if sort in listing.ORDERS else "newest"
             total = listing.count(self.connection, filters)
             most = min(limit or total, total)
@@ -56,9 +56,10 @@ class Search:
             ]
         return BugPage(total, rows, note)
 
-    def facets(self) -> dict[str, Counter[str]]:
+    def facets(self, counter: "Facets") -> dict[str, Counter[str]]:
         filters = understood(self.connection, self.filters)
-        return facet_queries.count(self.connection, _narrowed(filters, self._relevance()[0]))
+        relevance, _ = self._relevance()
+        return counter.count(self.connection, filters, relevance.fits if relevance else self.view().visible)
 
     def _relevance(self) -> tuple["Relevance | None", str | None]:
         """How well each bug fits the words, and a note if they name something that is not held."""
@@ -74,7 +75,3 @@ class Search:
         if named:
             relevance.put_first(listing.row_ids(self.connection, named.keys))
         return relevance, named.absence if named else None
-
-
-def _narrowed(filters: Filters, relevance: "Relevance | None") -> Filters:
-    return replace(filters, among=relevance.as_filter()) if relevance else filters

@@ -31,26 +31,26 @@ class Relevance:
         needed = [self._among(full_text.holders(view.connection, phrase)) for phrase in wording.phrases]
         if all_words:
             needed += holders
-        self._fits = self._among([])
+        self.fits = self._among([])
         if needed:
-            self._fits = np.logical_and.reduce(needed)
+            self.fits = np.logical_and.reduce(needed)
         elif holders:
-            self._fits = np.logical_or.reduce(holders)
+            self.fits = np.logical_or.reduce(holders)
         self._excerpts = Excerpts(wording, self._rarities)
 
     def put_first(self, bug_ids: list[int]) -> None:
-        self._fits[bug_ids] = True
+        self.fits[bug_ids] = True
         self._scores[bug_ids] = np.inf
 
     def ranked(self, among: list[int] | None) -> list[int]:
         """The row ids of the bugs that fit, best first. Of equals, the newest goes first."""
-        ids = np.flatnonzero(self._fits if among is None else self._fits & self._among(among))
+        ids = np.flatnonzero(self.fits if among is None else self.fits & self._among(among))
         order = np.lexsort((-ids, -self._view.created[ids], -self._scores[ids]))
         best_first: list[int] = ids[order].tolist()
         return best_first
 
     def as_filter(self) -> str:
-        return as_list(np.flatnonzero(self._fits).tolist())
+        return as_list(np.flatnonzero(self.fits).tolist())
 
     def passage(self, bug: Bug) -> Excerpt | None:
         return self._excerpts.best_of(bug)

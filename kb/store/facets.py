@@ -1,73 +1,34 @@
-"""How many bugs each choice of a filter would keep."""
+"""The bugs that each choice of a filter keeps."""
 
-from collections import Counter
-from dataclasses import replace
+import json
+from collections import defaultdict
 from sqlite3 import Connection
 
-from kb.store.listing import Filters, conditions, states_of
+from kb.store.listing import states_of
 from kb.store.releases import by_release
-from kb.store.sql import IN_LIST
 
-_FIELDS = ("state", "product", "component", "version")
-
-
-def count(connection: Connection, filters: Filters) -> dict[str, Counter[str]]:
-    """Each field counts as if it were not chosen itself, so that one can switch from a value to another."""
-    groups: dict[Filters, list[_Group]] = {}
-    found = {}
-    for field in _FIELDS:
-        others = replace(filters, **{field: None})
-        if others not in groups:
-            groups[others] = _groups(connection, others)
-        found[field] = _COUNTERS[field](connection, groups[others])
-    return found
+_IDS_BY_STATE = "SELECT status, resolution, json_group_array(id) FROM bugs GROUP BY 1, 2"
+_IDS_BY_NAME = {
+    "product": "SELECT product, json_group_array(id) FROM bugs WHERE product != '' GROUP BY 1",
+    "component": "SELECT component, json_group_array(bug_id) FROM components GROUP BY 1",
+}
+_IDS_BY_VERSION = "SELECT version, json_group_array(bug_id) FROM versions WHERE kind = 'affected' GROUP BY 1"
 
 
-_Group = tuple[str | None, str | None, str | None, int, str]
-"""A status, a resolution and a product, with the number of such bugs and their row ids."""
+def members(connection: Connection) -> dict[str, dict[str, set[int]]]:
+    """By filter, the row ids that each of its values keeps."""
+    states: dict[str, set[int]] = defaultdict(set)
+    for status, resolution, ids in connection.execute(_IDS_BY_STATE):
+        for state in states_of(status, resolution):
+            states[state].update(json.loads(ids))
+    names = {field: _in_any_case(connection, query) for field, query in _IDS_BY_NAME.items()}
+    versions = {name: set(json.loads(ids)) for name, ids in connection.execute(_IDS_BY_VERSION)}
+    return {"state": states, **names, "version": by_release(versions)}
 
 
-def _groups(connection: Connection, filters: Filters) -> list[_Group]:
-    where, values = conditions(connection, filters)
-    query = "SELECT status, resolution, product, count(*), group_concat(id) FROM bugs"
-    return connection.execute(f"{query} WHERE {where} GROUP BY 1, 2, 3", values).fetchall()
-
-
-def _row_ids(groups: list[_Group]) -> list[str]:
-    return [f"[{','.join(ids for *_, ids in groups)}]"]
-
-
-def _states(_: Connection, groups: list[_Group]) -> Counter[str]:
-    found: Counter[str] = Counter()
-    for status, resolution, _product, bugs, _ids in groups:
-        found.update(dict.fromkeys(states_of(status, resolution), bugs))
-    return found
-
-
-def _products(_: Connection, groups: list[_Group]) -> Counter[str]:
-    found: Counter[str] = Counter()
+def _in_any_case(connection: Connection, query: str) -> dict[str, set[int]]:
+    found: dict[str, set[int]] = defaultdict(set)
     spellings: dict[str, str] = {}
-    for _status, _resolution, product, bugs, _ids in groups:
-        if product:
-            found[spellings.setdefault(product.lower(), product)] += bugs
+    for name, ids in connection.execute(query):
+        found[spellings.setdefault(name.lower(), name)].update(json.loads(ids))
     return found
-
-
-def _components(connection: Connection, groups: list[_Group]) -> Counter[str]:
-    query = (
-        "SELECT component, count(DISTINCT bug_id) FROM components"
-        f" WHERE +bug_id {IN_LIST} GROUP BY component COLLATE NOCASE"
-    )
-    return Counter(dict(connection.execute(query, _row_ids(groups))))
-
-
-def _versions(connection: Connection, groups: list[_Group]) -> Counter[str]:
-    query = (
-        "SELECT version, group_concat(bug_id) FROM versions"
-        f" WHERE kind = 'affected' AND +bug_id {IN_LIST} GROUP BY 1"
-    )
-    named = {name: set(ids.split(",")) for name, ids in connection.execute(query, _row_ids(groups))}
-    return Counter({name: len(ids) for name, ids in by_release(named).items()})
-
-
-_COUNTERS = {"state": _states, "product": _products, "component": _components, "version": _versions}

@@ -151,3 +151,12 @@ def test_a_common_symptom_lists_its_bugs_with_what_tells_them_apart(base):
 def test_a_brief_answer_keeps_the_first_workaround_at_any_verdict(base):
     first = base.lookup(TIMEOUT, exclude=3, brief=True).matches[0]
     assert (first.verdict, [quote.text for quote in first.workarounds]) == ("generic", ["Reboot."])
+
+
+def test_facets_follow_a_bug_that_changes(tmp_path):
+    with KnowledgeBase(tmp_path / "bugs.db") as base:
+        assert base.facets("stall")["state"] == {}
+        base.add(Bug(id=1, title="Stalls", status="NEW", updated="2024-01-01"))
+        assert base.facets("stall")["state"] == {"open": 1}
+        base.add(Bug(id=1, title="Stalls", status="CLOSED", resolution="FIXED", updated="2024-02-01"))
+        assert base.facets("stall", state="open")["state"] == {"closed": 1, "fixed": 1}
