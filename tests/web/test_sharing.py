@@ -33,7 +33,7 @@ def test_short_text_goes_in_the_address_redacted(client):
 def test_no_page_repeats_a_secret(client, field):
     asked = {"text": "volume ledger checksum", field: f"volume fails, password={SECRET}"}
     for response in (client.get("/-/lookup", **asked), client.post("/-/lookup", data=asked)):
-        assert document(response).xpath("//a[contains(@href, '_search=')]") and SECRET not in response.text
+        assert document(response).xpath("//a[contains(@href, '/-/bugs?q=')]") and SECRET not in response.text
 
 
 @pytest.mark.parametrize("base_url", ["/", "/kb/"])
