@@ -19,10 +19,12 @@ from kb.results import (
     CheckReport,
     Evaluation,
     Extract,
+    FailureDetail,
     FailureReport,
     FamilyFacts,
     File,
     IngestReport,
+    MarkPreview,
     Match,
     Progress,
     SyncReport,
@@ -37,16 +39,21 @@ from kb.store.correction_history import with_notes
 from kb.store.corrections import Correction, Corrections
 from kb.store.database import Connection, Database
 from kb.store.family_facts import facts_of, load_families
+from kb.store.kept_verdicts import Kept
 from kb.store.privacy import Private
 from kb.store.reading import BugList
 
 if TYPE_CHECKING:
     from kb.draft.components import Classifiers
     from kb.finding.facets import Facets
-    from kb.index.view import Index
+    from kb.index.view import Index, View
+    from kb.runs.history import Recorded
     from kb.search.read.request import Request
 
 Ref = str | int
+
+_OF_FAILURES = ("means", "test", "noise")
+"""The marks after which recorded failures are judged again at once. Triage must not wait for that."""
 
 
 class KnowledgeBase:
@@ -61,6 +68,7 @@ class KnowledgeBase:
         """Open the file, creating it if it is missing, unless `read_only` or not `create`."""
         self.path = Path(path)
         self._database = Database(self.path, _rework, read_only=read_only, create=create)
+        self._verdicts: dict[str, Kept] = {}
 
     @cached_property
     def _index(self) -> "Index":
@@ -121,6 +129,7 @@ class KnowledgeBase:
                     cited = changes.cited_fixes(connection)
                     causes = changes.cited_causes(connection)
                 loader.take(_history(repository, cited, causes))
+        self._judge_recorded()
         return loader.report()
 
     def sync(
@@ -146,7 +155,9 @@ class KnowledgeBase:
             raise InputError("product, jql and kind describe a tracker; give its address too")
         source = None if url is None else parse_source(url, product=product, jql=jql, kind=kind)
         options = Options(as_utc(since), include_private, full or prune, prune, attachments, attachment_limit)
-        return sync(self._database, source, options, progress)
+        report = sync(self._database, source, options, progress)
+        self._judge_recorded()
+        return report
 
     def add(self, bug: Bug, *, include_private: bool = False) -> IngestReport:
         """Store or update one bug. The next lookup finds it."""
@@ -275,6 +286,9 @@ class KnowledgeBase:
         explain: bool = False,
         record: str | None = None,
         url: str | None = None,
+        job: str | None = None,
+        date: datetime | str | None = None,
+        platform: str | None = None,
         brief: Literal[False] = False,
         progress: Progress | None = None,
     ) -> Answer: ...
@@ -297,6 +311,9 @@ class KnowledgeBase:
         explain: bool = False,
         record: str | None = None,
         url: str | None = None,
+        job: str | None = None,
+        date: datetime | str | None = None,
+        platform: str | None = None,
         brief: bool = False,
         progress: Progress | None = None,
     ) -> Answer | BriefAnswer:
@@ -306,12 +323,14 @@ class KnowledgeBase:
         or after that time, `exclude` one bug. Errors that the healthy run in `baseline` shows don't count.
         `all_logs` scans every log of a must-gather, not only those of what is unhealthy, and every
         step of a job, not only those that failed.
-        `record` stores the failures as the run of that name, whose page is `url`.
+        `record` stores the failures as the run of that name, whose page is `url`, and which ran as
+        `job` on `platform` at `date`. If that fails, the DatabaseError has the `answer`.
         """
-        from kb.runs import history
+        from kb.runs.recording import Recording
         from kb.runs.verdicts import answer_run
 
-        history.check(self._database, record, url)
+        recording = Recording(record, url, job, date, platform)
+        recording.check(self._database)
         request = _request(text, title, (product, component, version), files, baseline, all_logs, progress)
         with self._database.reading() as connection:
             corrections = Corrections(connection)
@@ -328,7 +347,9 @@ class KnowledgeBase:
                 request.hints.product_of_version,
             )
         if record:
-            found = history.record(self._database, found, record, url, request.hints)
+            found = recording.store(self._database, found, request.hints)
+            self._database.checkpoint()
+            self._judge_recorded()
         return found.brief() if brief else replace(found, texts=request.files.texts)
 
     def draft(
@@ -365,13 +386,75 @@ class KnowledgeBase:
             view = self._index.view(connection, before=until)
             return compose(view, self._classifiers, request, given, tracker, iso_time(until), other_trackers)
 
-    def failures(self, *, runs: int = 200, limit: int = 100) -> FailureReport:
-        """The commonest failures of the last recorded `runs`, each with the verdict that it gets today."""
-        from kb.runs.history import recurring
+    def failures(
+        self,
+        *,
+        runs: int = 200,
+        limit: int = 100,
+        job: str | None = None,
+        version: str | None = None,
+        platform: str | None = None,
+        state: str | None = None,
+        at_once: bool = False,
+    ) -> FailureReport:
+        """The commonest failures of the last `runs` that pass the filters, each with its state today.
+
+        With `at_once`, earlier verdicts stand where it would take long to renew them.
+        """
+        from kb.runs.history import RunFilter
+
+        only = RunFilter(job, version, platform)
+        with self._database.reading() as connection:
+            return self._recorded(connection).report(
+                only, state, _checked(runs, "runs"), _checked(limit), at_once
+            )
+
+    def failure(self, failure_id: str) -> FailureDetail | None:
+        """One failure over all recorded runs, or None if no run had it."""
+        with self._database.reading() as connection:
+            return self._recorded(connection).failure(failure_id)
+
+    def failure_of(self, ref: Ref) -> FailureDetail | None:
+        """The recorded failure that is this bug or one of its family, or None."""
+        with self._database.reading() as connection:
+            return self._recorded(connection).of_bug(_row_id(connection, ref))
+
+    def draft_failure(
+        self, failure_id: str, *, tracker: str | None = None, other_trackers: bool = False
+    ) -> Draft:
+        """A recorded failure as a report that is ready to file, with its tests, its rate and its runs."""
+        from kb.draft import compose_recorded
 
         with self._database.reading() as connection:
+            found = self._recorded(connection).required(failure_id)
             view = self._index.view(connection)
-            return recurring(view, Corrections(connection), _checked(runs, "runs"), _checked(limit))
+            return compose_recorded(view, self._classifiers, found, tracker, other_trackers)
+
+    def preview_mark(self, failure_id: str, ref: Ref | None = None) -> MarkPreview:
+        """The marks that would make a recorded failure that bug or, without one, noise. It stores nothing."""
+        from kb.runs.marks import preview
+
+        with self._database.reading() as connection:
+            found = self._recorded(connection).required(failure_id)
+            bug = None if ref is None else identity.find(connection, ref, Corrections(connection))
+            if ref is not None and not bug:
+                raise UnknownBugError(ref)
+            assert found.failure.incident
+            return preview(connection, found.failure.incident, bug[1] if bug else None)
+
+    def _recorded(self, connection: Connection) -> "Recorded":
+        from kb.runs.history import Recorded
+        from kb.runs.judging import Judge
+
+        return Recorded(Judge(connection, self._view, self._verdicts))
+
+    def _view(self, connection: Connection) -> "View":
+        return self._index.view(connection)
+
+    def _judge_recorded(self) -> None:
+        from kb.runs.judging import keep_current
+
+        keep_current(self._database, self._view, self._verdicts)
 
     def release(
         self,
@@ -471,6 +554,8 @@ class KnowledgeBase:
         with self._database.writing() as connection:
             made = mark(connection, kind, tuple(map(str, arguments)), by, seen)
         self._database.checkpoint()
+        if made.kind in _OF_FAILURES:
+            self._judge_recorded()
         return made
 
     def edit(
@@ -496,6 +581,8 @@ class KnowledgeBase:
         with self._database.writing() as connection:
             undone = undo(connection, correction_id)
         self._database.checkpoint()
+        if undone.kind in _OF_FAILURES:
+            self._judge_recorded()
         return undone
 
     def forget(self, ref: Ref) -> Correction:
@@ -514,6 +601,7 @@ class KnowledgeBase:
         with self._database.rewriting() as connection:
             count = reindex(connection, progress)
         self._database.wipe_free_pages()
+        self._judge_recorded()
         return count
 
     def check(self, *, progress: Progress | None = None) -> CheckReport:

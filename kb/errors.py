@@ -1,12 +1,16 @@
 """Errors of the knowledge base, beside those of reading input in `ingest.errors`."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from ingest.errors import BugkbError, InputError
 
 
 class DatabaseError(BugkbError):
     """The database is missing, damaged, read-only, full, or not one that this release can use."""
+
+    answer: Any = None
+    """Where a lookup could not record its run, the `Answer` that it had found."""
 
 
 class BusyError(DatabaseError):

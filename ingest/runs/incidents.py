@@ -254,6 +254,14 @@ def ended_by(
     return replace(explained, count=incident.count, flaky=incident.flaky)
 
 
+def reread(incident: Incident) -> Incident:
+    """A recorded failure with the errors that today's rules find in its text, where those are others."""
+    if not incident.signatures or incident.root.text in {s.text for s in find_signatures(incident.text)}:
+        return incident
+    found = declared(incident.kind, incident.name, incident.text, incident.file, incident.line)
+    return replace(incident, signatures=found.signatures or incident.signatures)
+
+
 def said_to_be_error(message: str) -> list[Signature]:
     return [replace(error, sample=message) for error in find_signatures(f"error: {message}")]
 

@@ -9,6 +9,7 @@ import click
 import kb
 from kb import IngestReport, InputError, KnowledgeBase, SyncReport
 from kb.cli import terminal
+from kb.cli.demo_runs import record_runs
 from kb.cli.options import db_option, json_option, opened
 from kb.cli.terminal import Status, progress_bar, say, say_either, say_json, warn
 from kb.render.facts import counted
@@ -140,6 +141,7 @@ def demo(as_json: bool, db: str) -> None:
             base.ingest(path, "bugzilla.example.com" if path.name.startswith("bugzilla") else None)
         count = len(base.bugs())
         answer = base.lookup(log.read_text(encoding="utf-8"), version=_DEMO_VERSION, limit=3)
+        runs = record_runs(base)
     if as_json:
         say_json(answer.to_dict())
         return
@@ -151,6 +153,7 @@ def demo(as_json: bool, db: str) -> None:
     say(["", styled("Try next:", bold=True)])
     say(plain(f"   bugkb show {match.bug.key} --db {db}") for match in answer.matches[:1])
     say(plain(f"   bugkb release {_DEMO_VERSION} --to 2.5.0 --db {db}"))
+    say(plain(f"   bugkb failures --db {db}   # The failures of {runs} invented CI runs."))
     say(plain(f"   bugkb serve --db {db}"))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from kb import File, UnknownBugError, read_signatures, web
+from kb import Answer, DatabaseError, File, KnowledgeBase, UnknownBugError, read_signatures, web
 from kb.cli import terminal
 from kb.cli.options import (
     TextCommand,
@@ -18,8 +18,8 @@ from kb.cli.options import (
     shared_options,
 )
 from kb.cli.terminal import Status, progress_bar, say, say_either, say_json, warn
-from kb.render.failures import report_lines
 from kb.render.gate import gate_lines
+from kb.render.recorded import STATE_NAMES, report_lines
 from kb.render.terminal import plain
 from kb.render.terminal_answer import answer_lines
 from kb.render.terminal_reports import bug_lines, masking_steps, signature_lines
@@ -51,6 +51,9 @@ _LISTED_AS_DATA = 10
 @click.option("--fail-on-new", is_flag=True, help="Exit with 4 unless every failure is accounted for.")
 @click.option("--record", metavar="NAME", help="Store the failures in the history, as the run of this name.")
 @click.option("--url", metavar="URL", help="The page of the run that is recorded.")
+@click.option("--job", metavar="NAME", help="The job of that run. A rate counts the failure's own jobs.")
+@click.option("--date", metavar="TIME", help="When that run took place (ISO 8601). Default: now.")
+@click.option("--platform", metavar="NAME", help="What that run ran on, if its files do not say.")
 @db_option
 def lookup(
     words: tuple[str, ...],
@@ -81,12 +84,14 @@ def lookup(
         progress_bar("Reading logs", in_bytes=True) as progress,
     ):
         if bug is not None:
-            answer = base.similar(bug, **refining)
+            answer, unrecorded = base.similar(bug, **refining), None
         else:
             text, asked["files"] = _read_query(words, asked["title"], asked["files"])
-            answer = base.lookup(text, **asked, **refining, progress=progress)
+            answer, unrecorded = _looked_up(base, text, **asked, **refining, progress=progress)
     for problem in answer.problems:
         warn(problem)
+    if unrecorded:
+        warn(f"the run is not recorded: {unrecorded}")
     lines = [*answer_lines(answer), *(gate_lines(answer) if fail_on_new else ())]
     say_either(
         as_json,
@@ -98,7 +103,17 @@ def lookup(
         return Status.PARTLY if are_files_the_only_doubt else Status.NOT_ALL_KNOWN
     if exit_code and answer.verdict in ("known", "regression"):
         return Status.KNOWN
-    return Status.PARTLY if answer.problems else Status.DONE
+    return Status.PARTLY if answer.problems or unrecorded else Status.DONE
+
+
+def _looked_up(base: KnowledgeBase, text: str, **asked: Any) -> tuple[Answer, DatabaseError | None]:
+    """The answer and, if its run could not be recorded, the cause."""
+    try:
+        return base.lookup(text, **asked), None
+    except DatabaseError as error:
+        if error.answer is None:
+            raise
+        return error.answer, error
 
 
 def _read_query(words: Sequence[str], title: str, files: Sequence[str]) -> tuple[str, list[File]]:
@@ -132,15 +147,24 @@ def _read_query(words: Sequence[str], title: str, files: Sequence[str]) -> tuple
 @click.option(
     "--other-trackers", is_flag=True, help="Also name related bugs of other trackers and Jira projects."
 )
+@click.option("--failure", metavar="ID", help="Draft a recorded failure, with its tests, rate and runs.")
 @shared_options
-def draft(words: tuple[str, ...], as_json: bool, db: str, **asked: Any) -> Status:
+def draft(words: tuple[str, ...], failure: str | None, as_json: bool, db: str, **asked: Any) -> Status:
     """Turn an error or a log into a report that is ready to file.
 
     It takes the same input as `lookup`, and prints Markdown and a link to the tracker's form.
     """
+    filing = {name: asked.pop(name) for name in ("tracker", "other_trackers")}
+    if failure is not None and (words or any(asked.values())):
+        raise click.UsageError(
+            "--failure is the whole input; only --tracker and --other-trackers go with it."
+        )
     with opened(db) as base, progress_bar("Reading logs", in_bytes=True) as progress:
-        text, asked["files"] = _read_query(words, asked["title"], asked["files"])
-        made = base.draft(text, **asked, progress=progress)
+        if failure is not None:
+            made = base.draft_failure(failure, **filing)
+        else:
+            text, asked["files"] = _read_query(words, asked["title"], asked["files"])
+            made = base.draft(text, **asked, **filing, progress=progress)
     link = ["---", "", "To file it, open:", made.url] if made.url else []
     say_either(as_json, made, [plain(made.markdown), *link])
     for message in filter(None, (*made.problems, made.note)):
@@ -216,16 +240,25 @@ def _noise(db: str) -> set[str | None]:
     metavar="N",
     help="The most failures to list.",
 )
+@click.option("--job", metavar="NAME", help="Count only the runs of this job.")
+@click.option("--version", help="Count only the runs of this version; 2.4 includes 2.4.1.")
+@click.option("--platform", metavar="NAME", help="Count only the runs on this platform.")
+@click.option("--state", type=click.Choice(list(STATE_NAMES)), help="List only the failures in this state.")
+@click.option("--markdown", is_flag=True, help="Print a digest that is ready to post.")
 @json_option
 @db_option
-def failures(runs: int, limit: int, as_json: bool, db: str) -> None:
-    """Rank the failures of the recorded runs.
+def failures(as_json: bool, markdown: bool, db: str, **asked: Any) -> None:
+    """List the failures of the recorded runs by state.
 
-    Those with no open bug come first. `bugkb lookup --record NAME` records a run.
+    `bugkb lookup --record NAME` records a run.
     """
+    if markdown and as_json:
+        raise click.UsageError("Choose one of --json and --markdown.")
     with opened(db) as base:
-        report = base.failures(runs=runs, limit=limit)
-    say_either(as_json, report, report_lines(report))
+        report = base.failures(**asked)
+    is_filtered = any(asked[name] for name in ("job", "version", "platform"))
+    lines = plain(report.to_markdown()).rstrip("\n") if markdown else report_lines(report, is_filtered)
+    say_either(as_json, report, lines)
 
 
 @click.command()
@@ -240,7 +273,8 @@ def show(ref: str, brief: bool, as_json: bool, db: str) -> None:
         if brief:
             say_json(base.get(bug.key, brief=True))
         else:
-            say_either(as_json, bug, bug_lines(bug, base.family(ref)))
+            in_ci = None if as_json else base.failure_of(bug.key)
+            say_either(as_json, bug, bug_lines(bug, base.family(ref), in_ci))
 
 
 @click.command()

@@ -16,17 +16,20 @@ from kb.draft.components import Classifiers
 from kb.draft.contents import excerpts, most_telling, own_words, title_of
 from kb.index.view import View
 from kb.render.draft import SIZES, body, whole
+from kb.render.failures import seen
 from kb.render.markup import MARKUPS, web_address
-from kb.results import File
+from kb.results import Answer, Environment, FailureDetail, File
 from kb.results.brief import BugName
 from kb.results.reports import Draft, DraftForm
-from kb.runs.verdicts import answer_run
-from kb.search.read.request import Request
+from kb.runs.verdicts import answer_run, ask_alone
+from kb.search.read.query import Hints
+from kb.search.read.request import Request, read_request
 from kb.store import listing, sources
 from kb.store.corrections import Corrections
 from kb.store.database import Connection
 
 _RELATED = 3
+_LINKED_RUNS = 5
 _LONGEST_LINK = 4000
 """Servers take about 8,000 bytes, and a detour through the login page escapes the link once more."""
 
@@ -43,12 +46,41 @@ def compose(
     before: str | None,
     other_trackers: bool,
 ) -> Draft:
-    connection = view.connection
-    marks = Corrections(connection)
-    result = answer_run(view, request, marks, _RELATED, False)
+    result = answer_run(view, request, Corrections(view.connection), _RELATED, False)
     is_wordless = not (request.title or request.text.strip())
     if is_wordless and result.with_cluster(request.files.reported.cluster).is_healthy:
         raise InputError("nothing to draft from: the cluster is healthy")
+    return _drafted(view, classifiers, request, result, files, tracker, before, other_trackers)
+
+
+def compose_recorded(
+    view: View, classifiers: Classifiers, found: FailureDetail, tracker: str | None, other_trackers: bool
+) -> Draft:
+    """The draft of a recorded failure, as its latest run had it."""
+    incident, last = found.failure.incident, found.runs[0]
+    assert incident
+    hints = Hints(version=last.version, detected_product=last.product)
+    result = replace(
+        ask_alone(view, incident, hints, Corrections(view.connection)),
+        failures=[found.failure],
+        environment=Environment(last.product, last.version, last.platform),
+    )
+    request = read_request("", "", hints)
+    return _drafted(view, classifiers, request, result, [], tracker, None, other_trackers, found)
+
+
+def _drafted(
+    view: View,
+    classifiers: Classifiers,
+    request: Request,
+    result: Answer,
+    files: Sequence[File],
+    tracker: str | None,
+    before: str | None,
+    other_trackers: bool,
+    recorded: FailureDetail | None = None,
+) -> Draft:
+    connection = view.connection
     incidents = most_telling(result.failures)
     description = own_words(request, incidents)
     errors = excerpts(request, incidents, files, set(description.split("\n")))
@@ -93,9 +125,13 @@ def compose(
         problems=result.problems,
         id_line=incidents[0].id_line if incidents else None,
     )
+    if recorded:
+        rate = f"It was {seen(recorded.failure.history)}."
+        draft = replace(draft, tests=recorded.tests, rate=rate, runs=recorded.runs[:_LINKED_RUNS])
     draft = replace(draft, markdown=whole(draft))
     if form is None:
         return replace(draft, note=_OTHER_PRODUCT.format(product) if is_foreign else _NO_TRACKER)
+    marks = Corrections(connection)
     for source in sources.known(connection):
         if marks.tracker(SyncSource.from_json(source).tracker) == marks.tracker(form.tracker):
             form.learn(Cursor.load(sources.cursor(connection, source)).notes)

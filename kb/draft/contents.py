@@ -148,13 +148,19 @@ def excerpts(
         first, text = windows.get((incident.file, incident.line), (1, held.get(incident.file, "")))
         # A report names its failure's lines itself, and has only its own markup around them.
         lines = _around(incident, text.split("\n"), first) if incident.kind == "error" else []
-        lines = lines or cleaned(incident.text).split("\n")
+        lines = lines or _both_ends(cleaned(incident.text).split("\n"))
         shown = "\n".join(line[:_SHOWN_CHARS] for line in lines[:_MOST_LINES]).strip("\n")
         if not any(incident.error in earlier.text and incident.kind == "error" for earlier in found):
             name = None if incident.kind == "error" else f"{incident.kind} {incident.name}"
             file = incident.file and _without_home(incident.file)
             found.append(Excerpt(incident.error, shown, file, incident.line, name))
     return found
+
+
+def _both_ends(lines: list[str]) -> list[str]:
+    """Java puts the root cause at the end of a trace, and Python the error itself."""
+    half = _MOST_LINES // 2
+    return lines if len(lines) <= _MOST_LINES else [*lines[:half], "[…]", *lines[1 - half :]]
 
 
 def _around(incident: Incident, lines: list[str], first: int) -> list[str]:

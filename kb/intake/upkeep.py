@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from ingest.errors import InputError
 from ingest.keys import UNNUMBERED
 from ingest.redact import redact
+from ingest.runs.incidents import reread
 from kb.index import vector_upkeep
 from kb.index.audit import index_faults
 from kb.index.writer import IndexWriter
@@ -47,7 +48,7 @@ def reindex(connection: Connection, progress: Progress | None) -> int:
     """Runs in the caller's one transaction, so that readers never see half an index."""
     repair.reset(connection)
     repair.clean_other_text(connection, _redacted)
-    runs.clean(connection, _redacted)
+    runs.clean(connection, _redacted, reread if rules.are_outdated(connection) else None)
     for line in repair.marked_lines(connection):
         with suppress(InputError):  # Newer rules may see several errors in the line; it keeps its old one.
             repair.restate(connection, line, line_signature(line))

@@ -14,16 +14,18 @@ class Size(NamedTuple):
     excerpt: int
     """This and `description` count characters. A longer excerpt gives way to its error alone."""
     related: int
+    listed: int
+    """The most tests, and the most runs."""
 
 
 SIZES = (
-    Size(8000, 3, 12_000, 3),
-    Size(1000, 2, 1500, 3),
-    Size(600, 1, 1500, 3),
-    Size(1000, 3, 400, 3),
-    Size(300, 1, 400, 1),
-    Size(100, 1, 100, 0),
-    Size(0, 0, 0, 0),
+    Size(8000, 3, 12_000, 3, 20),
+    Size(1000, 2, 1500, 3, 5),
+    Size(600, 1, 1500, 3, 3),
+    Size(1000, 3, 400, 3, 3),
+    Size(300, 1, 400, 1, 2),
+    Size(100, 1, 100, 0, 1),
+    Size(0, 0, 0, 0, 0),
 )
 
 
@@ -48,11 +50,14 @@ def body(draft: Draft, markup: Markup, size: Size) -> str:
         f"{markup.link(markup.code(bug.id or 'Report'), bug.url)} {markup.code(bug.title or '(no title)')}"
         for bug in draft.related[: size.related]
     ]
+    runs = [markup.link(markup.code(run.name), run.url) for run in draft.runs[: size.listed]]
     description = cut(draft.description, size.description) if size.description else ""
     sections = {
         "Description": list(_written(description, markup)),
         "Environment": [markup.bullets(listed)],
+        "Tests": [markup.bullets(map(markup.code, draft.tests[: size.listed]))],
         "Errors": [part for error in draft.errors[: size.errors] for part in _error(error, markup, size)],
+        "Runs": [markup.prose(draft.rate), *filter(None, [markup.bullets(runs)])] if draft.rate else [],
         "Related bugs": [markup.bullets(related)],
     }
     filled = [

@@ -7,7 +7,7 @@ from ingest.runs import without_middle
 from kb.render.facts import bug_name, counted
 from kb.render.markup import MARKDOWN, Markup, cut
 from kb.render.terminal import VERDICT_COLOURS, one_line, place, styled, width
-from kb.results import Answer, Failure, FailureReport, History
+from kb.results import Answer, Failure, History
 
 _FIRST_ROWS = 8
 _MOST_ROWS = 15
@@ -81,37 +81,27 @@ def failure_title(failure: Failure) -> str:
 def failure_lines(answer: Answer) -> Iterator[str]:
     if shown := shown_failures(answer):
         yield from ("", styled(one_line(failures_heading(answer)) + ":", bold=True))
-        yield from _rows(shown)
+        yield from rows_of(shown)
         if rest := failures_rest(answer, shown):
             yield f"   {rest}"
 
 
-def report_lines(report: FailureReport) -> Iterator[str]:
-    if not report.runs:
-        yield "No run is recorded yet; `bugkb lookup --record NAME` records one."
-        return
-    total = counted(len(report.failures) + report.left_out, "failure")
-    yield styled(f"{total} in the last {counted(len(report.runs), 'run')}.", bold=True)
-    for heading, urgent in (("With no bug, or a closed one:", True), ("With an open bug:", False)):
-        if rows := [found.failure for found in report.failures if found.needs_attention == urgent]:
-            yield from ("", styled(heading, bold=True), *_rows(rows))
-    if report.left_out:
-        yield from ("", f"The {report.left_out:,} rarest are left out; raise --limit to see them.")
-
-
-def _rows(failures: Sequence[Failure]) -> Iterator[str]:
+def rows_of(failures: Sequence[Failure], remarks: Sequence[str] = ()) -> Iterator[str]:
+    """Each of `remarks` ends the row of its failure."""
     bugs = [one_line(bug_name(failure.bug), 30) if failure.bug else "-" for failure in failures]
     verdict_width = max(len(failure.verdict) for failure in failures)
     bug_width = max(map(len, bugs))
     indent = " " * (verdict_width + bug_width + 7)
     room = max((width() or 400) - len(indent), 30)
-    for failure, bug in zip(failures, bugs, strict=True):
+    for failure, bug, remark in zip(failures, bugs, remarks or [""] * len(bugs), strict=True):
         verdict = styled(failure.verdict.ljust(verdict_width), fg=VERDICT_COLOURS[failure.verdict])
         yield f"   {verdict}  {bug:<{bug_width}}  {styled(one_line(failure_title(failure), room), bold=True)}"
         yield indent + without_middle(one_line(failure.error, 1000), room)
         where = place(failure.file, failure.line)
         for note in filter(None, ("; ".join(failure_notes(failure)), where)):
             yield indent + styled(one_line(note, 400), dim=True)
+        if remark:
+            yield indent + one_line(remark, 400)
 
 
 def failure_blocks(answer: Answer, markup: Markup = MARKDOWN) -> Iterator[str]:

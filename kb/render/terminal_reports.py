@@ -5,8 +5,9 @@ from datetime import datetime
 
 from ingest.model import Bug, Cause, Change, Signature, Workaround
 from kb.render.facts import counted, post_name, private_tag
+from kb.render.recorded import run_lines
 from kb.render.terminal import labelled, one_line, place, plain, styled, width, wrapped
-from kb.results import CheckReport, Evaluation, TrainReport
+from kb.results import CheckReport, Evaluation, FailureDetail, TrainReport
 from kb.results.reports import BotReport, ReplayReport
 from kb.store.privacy import Private
 
@@ -34,7 +35,7 @@ _BOT_OUTCOMES = {
 }
 
 
-def bug_lines(bug: Bug, family: Sequence[Bug]) -> Iterator[str]:
+def bug_lines(bug: Bug, family: Sequence[Bug], in_ci: FailureDetail | None = None) -> Iterator[str]:
     private = Private.of(bug)
     yield styled(
         f"{one_line(bug.key)}{private_tag(bug.private)}  {one_line(bug.title or '(no title)', 1000)}",
@@ -58,6 +59,8 @@ def bug_lines(bug: Bug, family: Sequence[Bug]) -> Iterator[str]:
         if relative.key != bug.key:
             name = relative.key + private_tag(relative.private)
             yield from labelled("family", one_line(f"{name} [{_state(relative)}] {relative.title or ''}"))
+    if in_ci:
+        yield from run_lines(in_ci)
     for signature in bug.signatures[:_MOST_SIGNATURES]:
         yield from labelled(
             "signature", one_line(signature.text) + private_tag(private.covers(bug.key, signature))

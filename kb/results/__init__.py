@@ -25,13 +25,18 @@ from kb.results.reports import (
     TrainReport,
 )
 from kb.results.runs import (
+    Caught,
     ClusterHealth,
     Environment,
     Extract,
     Failure,
+    FailureDetail,
     FailureReport,
+    FailureState,
     Gate,
     History,
+    MarkPreview,
+    Rate,
     RecordedRun,
     RecurringFailure,
     Snippet,

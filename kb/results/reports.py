@@ -7,6 +7,7 @@ from typing import Any, Literal
 from ingest.model import JsonRecord, Problem
 from kb.results.brief import BugName
 from kb.results.matches import Verdict
+from kb.results.runs import RecordedRun
 
 BotAction = Literal["none", "add", "edit", "keep", "cannot-edit"]
 
@@ -187,6 +188,10 @@ class Draft(JsonRecord):
     errors: list[Excerpt]
     related: list[BugName]
     problems: list[Problem]
+    tests: list[str] = field(default_factory=list)
+    rate: str | None = None
+    runs: list[RecordedRun] = field(default_factory=list)
+    """For a recorded failure: its `tests`, its `rate` in words, and its latest `runs`."""
     id_line: str | None = None
     """Identifies the first failure, and ends the report. A bug that holds it is that failure's bug."""
     markdown: str = ""

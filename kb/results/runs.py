@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import get_args
+from typing import Literal, get_args
 
 from ingest.errors import InputError
 from ingest.model import JsonRecord
@@ -13,11 +13,14 @@ from kb.results.matches import Verdict
 
 NOT_KNOWN = "It is no known bug."
 
+FailureState = Literal["came_back", "untracked", "tracked", "quiet"]
+"""In the order in which they need attention."""
+
 
 @dataclass(frozen=True)
 class History(JsonRecord):
     runs: int
-    """How many of the last `of` recorded runs had the failure."""
+    """How many of the last `of` recorded runs of its own jobs had the failure."""
     of: int
     first: datetime | None = None
     last: datetime | None = None
@@ -94,22 +97,56 @@ class RecordedRun(JsonRecord):
     name: str
     url: str | None
     recorded: datetime
+    """The date that was given, or else the time of recording."""
     version: str | None
     platform: str | None
+    job: str | None = None
+    product: str | None = None
 
 
 @dataclass(frozen=True)
 class RecurringFailure(JsonRecord):
+    id: str
+    state: FailureState
+    note: str
+    """Why it has that state, and what to do."""
     failure: Failure
     """As its latest run had it, with the verdict that it gets today."""
     closed: bool
     """Whether the tracker is done with its bug."""
+    related: list[str]
+    """Where it has no bug, the keys of the open ones that it may be."""
+    jobs: list[str | None]
+    """Those that have had it. None stands for the runs without a job."""
     runs: list[RecordedRun]
     """Those that had it, the latest first."""
+    is_private: bool = field(metadata={"internal": True})
+    """Whether its bug is restricted."""
 
-    @property
-    def needs_attention(self) -> bool:
-        return self.closed or self.failure.verdict != "known"
+
+@dataclass(frozen=True)
+class Rate(JsonRecord):
+    by: str
+    """`job`, `version` or `platform`."""
+    name: str | None
+    runs: int
+    of: int
+
+
+@dataclass(frozen=True)
+class FailureDetail(RecurringFailure):
+    """One failure over all the recorded runs."""
+
+    id_line: str | None
+    tests: list[str]
+    trace: str
+    rates: list[Rate]
+    likely: list[str]
+    """The keys of the bugs that a lookup gives it, open or not."""
+    noise: bool
+    marks: list[int]
+    """The numbers of the corrections that speak of its errors or its test."""
+    runs_of_jobs: list[RecordedRun] = field(repr=False, metadata={"internal": True})
 
 
 @dataclass(frozen=True)
@@ -119,3 +156,29 @@ class FailureReport(JsonRecord):
     failures: list[RecurringFailure]
     left_out: int
     """How many rarer failures those runs had."""
+    outdated: int = 0
+    """With `at_once`, how many failures have an earlier verdict than today's."""
+
+    def to_markdown(self) -> str:
+        """A digest that is ready to post: what is new, what came back, and what hurts most."""
+        from kb.render.recorded import digest  # The renderers import this module.
+
+        return digest(self)
+
+
+@dataclass(frozen=True)
+class Caught(JsonRecord):
+    id: str
+    name: str
+    error: str
+    runs: int
+
+
+@dataclass(frozen=True)
+class MarkPreview(JsonRecord):
+    bug: str | None
+    """None for noise."""
+    marks: list[list[str]]
+    """The arguments of each call of `mark` that would make it so."""
+    caught: list[Caught]
+    """The recorded failures that those marks would catch, the commonest first."""

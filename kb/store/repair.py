@@ -10,8 +10,8 @@ from kb.store.sql import IN_LIST, as_list, column, tables_of
 _OTHER_TEXT = {
     "corrections": ("value", "signature", "author"),
     "kb_past_corrections": ("value", "signature", "author"),
-    "runs": ("url", "product", "version", "platform"),
-    "run_failures": ("name", "error", "file"),
+    "runs": ("url", "job", "product", "version", "platform"),
+    "run_failures": ("name", "other_names", "error", "file"),
     "stub_changes": ("evidence",),
     "kb_downloads": ("name", "url"),
 }

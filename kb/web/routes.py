@@ -43,6 +43,7 @@ def table(*, home_is_index: bool) -> list[tuple[str, Any]]:
         (r"^/-/sign-in$", sign_in.page),
         (r"^/-/failures$", failures.page),
         (r"^/-/change$", change.page),
+        (r"^/-/failure/(?P<id>[^/]+)$", failures.failure_page),
         (r"^/-/bugs$", bug_list.page),
         (r"^/-/bugs\.csv$", bug_list.as_csv),
         (r"^/-/bugkb/candidates$", search.candidates),

@@ -2,12 +2,11 @@
 
 import asyncio
 import threading
-import time
 from collections.abc import Awaitable, Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from datasette.database import Database
 from datasette.utils import actor_matches_allow
@@ -34,10 +33,6 @@ _MOST_REMEMBERED = 64
 # Two pools, so that long logs never keep the pages waiting.
 _QUICK = ThreadPoolExecutor(3, "bugkb-quick")
 _SLOW = ThreadPoolExecutor(2, "bugkb-slow")
-
-
-PATIENCE_SECONDS = 0.4
-"""If the last result took more processor time than this, it is given again while the next is made."""
 
 
 async def in_thread(work: Callable[[], T], *, slow: bool = False) -> T:
@@ -213,31 +208,3 @@ def _is_knowledge_base(database: Database) -> bool:
             return queries.is_knowledge_base(connection)
     except queries.DatabaseError:
         return False
-
-
-class Costly(Generic[T]):
-    def __init__(self, make: Callable[[], T]) -> None:
-        self._make = make
-        self._made: tuple[object, T, float] | None = None
-        self._making: asyncio.Future[tuple[object, T, float]] | None = None
-
-    async def at(self, state: object) -> tuple[T, bool]:
-        """The result, and whether it is that of this state of the file."""
-        made = self._made
-        if made is None or made[0] != state:
-            self._making = self._making or asyncio.ensure_future(self._renew(state))
-            if made is None or made[2] < PATIENCE_SECONDS:
-                made = await asyncio.shield(self._making)
-        return made[1], made[0] == state
-
-    async def _renew(self, state: object) -> tuple[object, T, float]:
-        def timed() -> tuple[object, T, float]:
-            start = time.thread_time()
-            return state, self._make(), time.thread_time() - start
-
-        made = None
-        try:
-            return (made := await in_thread(timed, slow=True))
-        finally:
-            self._made = made
-            self._making = None  # After an error, the next visitor waits and is told.

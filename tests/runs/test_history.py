@@ -82,16 +82,15 @@ def test_an_unknown_failure_groups_across_runs_and_finds_its_bug_once_it_is_file
 
     def ranked():
         return [
-            (f.failure.error, f.failure.known_bug, len(f.runs), f.needs_attention)
-            for f in base.failures().failures
+            (f.failure.error, f.failure.known_bug, len(f.runs), f.state) for f in base.failures().failures
         ]
 
-    closed, tracked = (KNOWN, "bugs.example.com:1", 1, True), (OPEN, "bugs.example.com:2", 3, False)
-    assert ranked() == [(PANIC, None, 2, True), closed, tracked]
+    closed, tracked = (KNOWN, "bugs.example.com:1", 1, "tracked"), (OPEN, "bugs.example.com:2", 3, "tracked")
+    assert ranked() == [(PANIC, None, 2, "untracked"), tracked, closed]
     base.add(
         Bug(tracker="bugs.example.com", id="3", title="Compaction panics", description=PANIC, status="NEW")
     )
-    assert ranked() == [closed, tracked, (PANIC, "bugs.example.com:3", 2, False)]
+    assert ranked() == [tracked, (PANIC, "bugs.example.com:3", 2, "tracked"), closed]
     assert base.lookup(PANIC).failures[0].history.runs == 2
     assert base.failures(limit=1).left_out == 2
 

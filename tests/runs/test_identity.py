@@ -95,3 +95,13 @@ def test_no_line_is_taken_for_a_secret_or_an_error():
     ids = [failure_id(str(number)) for number in range(1000)]
     text = "\n".join(map(line_of, ids))
     assert (redact(text)[0], find_signatures(text), ids_in(text.replace("-", "\\-"))) == (text, [], ids)
+
+
+def test_a_line_outranks_a_tests_name_in_a_title_and_yields_to_a_marked_test(base):
+    failed = {"testAddsAnItem": COMMON[0]}
+    file_bug(base, 3, title="testAddsAnItem is flaky")
+    assert known(base, **failed) == ["3"]
+    file_bug(base, 4, base.draft(files=junit(**failed)).id_line)
+    assert known(base, **failed) == ["4"]
+    base.mark("test", 2, "testAddsAnItem")
+    assert known(base, **failed) == ["2"]

@@ -22,7 +22,7 @@ def plant_secret(path):
         connection.execute("UPDATE comments SET text = ? WHERE position = 1", (f"Workaround: {text}",))
         connection.execute("UPDATE workarounds SET text = ?", (text,))
         connection.execute("UPDATE attachments SET text = ?", (f"error: {text}",))
-        connection.execute("UPDATE corrections SET value = ? WHERE kind = 'noise'", (f"error: {text}",))
+        connection.execute("UPDATE corrections SET value = ? WHERE kind = 'noise'", (f"error: {text} again",))
         connection.execute("INSERT INTO comments_fts (comments_fts) VALUES ('rebuild')")
         if connection.execute("PRAGMA user_version").fetchone() == (1,):
             return

@@ -1,9 +1,5 @@
 """Runs: their failures in an answer, in its link, and on the Failures page."""
 
-import math
-import sqlite3
-from contextlib import closing
-
 import pytest
 
 from kb import Bug
@@ -12,7 +8,7 @@ from tests.runs import conftest
 from tests.runs.clusters.gathering import members
 from tests.runs.making import CHUNK, LEASE, LEDGER, archive, junit, named
 from tests.runs.test_bundles import MUST_GATHER
-from tests.web.serving import ATTACK, Client, document, texts
+from tests.web.serving import ATTACK, Client, Person, document, texts
 
 PANIC = f"panic: {LEDGER}"
 
@@ -20,9 +16,8 @@ base = conftest.base
 
 
 @pytest.fixture
-def client(base, monkeypatch):
-    monkeypatch.setattr("kb.web.site.PATIENCE_SECONDS", math.inf)
-    opened = Client(make_datasette(base.path))
+def client(base):
+    opened = Client(make_datasette(base.path, edit=True))
     yield opened
     opened.close()
 
@@ -32,51 +27,97 @@ def sections(client):
     return {texts(card, "h2")[0]: texts(card, ".//code") for card in page.xpath("//section[table]")}
 
 
-def test_failures_without_an_open_bug_come_first_and_move_when_one_is_filed(base, client):
+def test_failures_without_a_bug_come_first_and_move_when_one_is_filed(base, client):
     assert texts(client.page("/-/failures"), "//h2") == ["No run is recorded yet"]
     for number in range(3):
         base.lookup(
             files=junit(a=f"Error: {LEASE}", b=PANIC if number else f"Error: {CHUNK}"), record=f"run {number}"
         )
     assert sections(client) == {
-        "No bug, or a closed one": [PANIC, f"Error: {CHUNK}"],
-        "An open bug": [f"Error: {LEASE}"],
+        "Untracked": [PANIC],
+        "Tracked": [f"Error: {LEASE}", f"Error: {CHUNK}"],
     }
     base.add(
         Bug(tracker="bugs.example.com", id="3", title="Compaction panics", description=PANIC, status="NEW")
     )
-    assert sections(client)["An open bug"] == [f"Error: {LEASE}", PANIC]
+    assert sections(client) == {"Tracked": [f"Error: {LEASE}", PANIC, f"Error: {CHUNK}"]}
 
 
-def test_a_slow_report_is_shown_as_old_while_the_next_is_made(base, client, monkeypatch):
+def test_many_outdated_verdicts_are_shown_as_old_while_they_are_renewed(base, client, monkeypatch):
     def shown():
         page = client.page("/-/failures")
-        return len(page.xpath("//tbody/tr")), bool(page.xpath("//*[@role='status']"))
+        return *texts(page, "//section/h2"), bool(page.xpath("//*[@role='status']"))
 
-    monkeypatch.setattr("kb.web.site.PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("kb.runs.judging.FEW_LOOKUPS", 0)
     base.lookup(PANIC, record="run 1")
-    assert shown() == (1, False)
-    base.lookup(f"Error: {LEASE}", record="run 2")
-    assert shown() == (1, True)
-    assert (2, False) in (shown() for _ in range(5000))
+    assert shown() == ("Untracked", False)
+    base.add(Bug(tracker="bugs.example.com", id="3", title="It panics", description=PANIC, status="NEW"))
+    assert shown() == ("Untracked", True)
+    assert ("Tracked", False) in (shown() for _ in range(5000))
 
 
-def test_the_plot_counts_the_runs_of_each_day(base, client):
-    for name, text in (("2025-03-01 a", PANIC), ("2025-03-01 b", "all is well"), ("2025-03-04 a", PANIC)):
-        base.lookup(text, record=name, url="https://ci.example.com/1")
-    with closing(sqlite3.connect(base.path)) as connection, connection:
-        connection.execute("UPDATE runs SET recorded = substr(name, 1, 10) || 'T10:00:00Z'")
-    page = client.page("/-/failures")
-    assert texts(page, "//svg//title") == ["2025-03-01: 1 of 2 runs", "2025-03-04: 1 of 1 run"]
-    assert texts(page, "//a[@href='https://ci.example.com/1']") == ["2025-03-04 a", "2025-03-01 a"]
+@pytest.mark.parametrize(
+    ("last", "columns"),
+    [
+        ("2025-03-04T10:00", ["2025-03-01: 1 of 2 runs", "2025-03-04: 1 of 1 run"]),
+        ("2025-03-01T10:30", ["2025-03-01 09:00: 1 of 1 run", "2025-03-01 10:30: 1 of 1 run"]),
+    ],
+)
+def test_the_plot_counts_by_day_or_within_a_day_by_run(base, client, last, columns):
+    for date, text in (("2025-03-01T09:00", PANIC), ("2025-03-01T09:10", "all is well"), (last, PANIC)):
+        base.lookup(text, record=date, date=date, url="https://ci.example.com/1")
+    for path in ("/-/failures", address_of(base)):
+        page = client.page(path)
+        assert texts(page, "//svg//title") == columns
+        assert texts(page, "//a[@href='https://ci.example.com/1']") == [last, "2025-03-01T09:00"]
+
+
+def address_of(base):
+    return f"/-/failure/{base.failures().failures[0].id}"
+
+
+def test_a_failures_page_has_the_verdict_of_its_row_and_its_rates(base, client):
+    base.lookup(files=junit(a=f"Error: {CHUNK}"), record="1", job="e2e", version="4.14.31", platform="aws")
+    base.lookup(files=junit(), record="2", job="e2e", version="4.14.31", platform="gcp")
+    base.lookup(files=junit(b=PANIC), record="3", job="unit")
+    listing = client.page("/-/failures", job="e2e", state="came_back")
+    page = client.page(*listing.xpath("//a[@class='failure-link']/@href"))
+    for shown in (listing, page):
+        assert texts(shown, "//*[contains(@class, 'badge')]") == ["regression"]
+    assert texts(page, "//*[@class='bars']/li") == [
+        "e2e 1 of 2",
+        "4.14.31 1 of 2",
+        "gcp 0 of 1",
+        "aws 1 of 1",
+    ]
+    assert texts(client.page("/-/failures", platform="gcp"), "//h2") == ["No failure fits these filters"]
+    assert client.get("/-/failure/abc").status_code == 404
+    assert client.get("/-/failures", state="open").status_code == 400
+
+
+@pytest.mark.parametrize(("asked", "state"), [("bug=2", "Tracked"), ("noise=1", "Noise")])
+def test_an_editor_sees_what_a_mark_catches_and_then_saves_it(base, client, asked, state):
+    base.lookup(files=junit(a=PANIC), record="1")
+    base.lookup(files=junit(b=PANIC), record="2")
+    address = address_of(base)
+    assert not client.page(f"{address}?{asked}").xpath("//*[@id='preview']")
+    editor = Person(client, "root")
+    page = editor.open(f"{address}?{asked}")
+    assert (texts(page, "//*[@id='preview']//li//b"), base.corrections()) == (["a", "b"], [])
+    page = editor.press(page, "Save the mark")
+    assert texts(page, "//*[@id='state']/h2") == [state]
+    assert texts(editor.press(page, "Undo"), "//*[@id='state']/h2") == ["Untracked"]
+    assert client.request("GET", f"{address}?bug=99", headers=editor.headers).status_code == 404
 
 
 def test_a_runs_text_stays_text(base, client):
     report = junit(a=f"{PANIC} {ATTACK}", b=f"Error: {LEASE}").read().decode()
-    base.lookup(report, record=ATTACK, url=f"https://ci.example.com/{ATTACK}", version=ATTACK)
+    base.lookup(report, record=ATTACK, url=f"https://ci.example.com/{ATTACK}", version=ATTACK, job=ATTACK)
     for page in (client.page("/-/failures"), client.page("/-/lookup", text=report)):
         assert len(page.xpath("//table[@class='failures']/tbody/tr")) == 2
         assert not page.xpath("//main//script | //main//img")
+    for path in (f"{address_of(base)}?draft=1", "/-/bug/2"):
+        assert not client.page(path).xpath("//main//script | //main//img")
 
 
 FLAKE = f'<testcase name="c"><flakyFailure>Error: {LEASE}</flakyFailure></testcase></testsuite>'

@@ -58,6 +58,8 @@ class Candidate:
     """The query is its id or address."""
     shows_symptom: bool = False
     """The request holds only stock lines, and the family shows one of them."""
+    is_identified: bool = False
+    """It holds the failure's line, so no release speaks against it."""
 
     @property
     def query(self) -> Query | None:

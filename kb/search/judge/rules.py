@@ -149,7 +149,7 @@ def _marked(case: Case) -> None:
 
 
 def _identified(case: Case) -> None:
-    is_marked = any(candidate.verdict == "known" for candidate in case.candidates)
+    is_marked = any(c.verdict == "known" and c.confidence == CERTAIN for c in case.candidates)
     if is_marked or not (failure := failure_asked(case.request, case.is_log)):
         return
     connection = case.view.connection
@@ -158,9 +158,9 @@ def _identified(case: Case) -> None:
     )
     if holders:
         candidate = case.candidate(failure_lines.open_first(connection, holders)[0])
-        candidate.verdict = "known"
         for other in case.candidates:
-            other.confidence = min(other.confidence, DOUBTFUL)
+            other.verdict, other.confidence = "new", min(other.confidence, DOUBTFUL)
+        candidate.verdict, candidate.is_identified = "known", True
         _put_first(case, candidate, CERTAIN)
 
 
@@ -261,7 +261,7 @@ def _related(case: Case) -> None:
 
 def _older_release(case: Case) -> None:
     hints = case.request.hints
-    for candidate in (c for c in case.candidates if c.verdict == "known"):
+    for candidate in (c for c in case.candidates if c.verdict == "known" and not c.is_identified):
         if (
             case.families[candidate.bug_id]
             .releases(hints.product_of_version)
@@ -272,7 +272,7 @@ def _older_release(case: Case) -> None:
 
 def _distant_release(case: Case) -> None:
     hints = case.request.hints
-    for candidate in (c for c in case.candidates if c.verdict == "known"):
+    for candidate in (c for c in case.candidates if c.verdict == "known" and not c.is_identified):
         family = case.families[candidate.bug_id]
         is_distant = family.releases(hints.product_of_version).lines_since(hints.version) >= DISTANT_LINES
         if is_distant and family.is_closed_without_known_fix:
@@ -296,8 +296,8 @@ RULES = (
     Rule("symptom", "order", _symptom, "Stock lines alone bring the bugs that show them, and no others."),
     Rule("named", "order", _named, "The query names this bug, its advisory or its fix, maybe by chance."),
     Rule("marked", "order", _marked, "A person has said that this error means this bug."),
-    Rule("identified", "order", _identified, "The bug holds the line that identifies this failure."),
     Rule("marked-test", "order", _marked_test, "A person has said that this test's failures are this bug."),
+    Rule("identified", "order", _identified, "The bug holds the line that identifies this failure."),
     Rule("no-failure", "verdict", _no_failure, "A log without errors may well be a healthy one."),
     Rule("only-stock", "verdict", _only_stock, "A line that any failure prints names no bug."),
     Rule("unproven", "verdict", _unproven, "The bug is alike in words, but does not show the errors."),

@@ -25,9 +25,9 @@ from kb.store.site.connections import (
     is_older,
     prepare,
     revision,
-    runs_revision,
 )
 from kb.store.site.overview import overview, sources
+from kb.store.site.runs import run_choices
 from kb.store.site.variants import variants
 from kb.store.triage import Pair, coverage, queue
 from kb.store.writing import BUG_TABLES, signature_id
@@ -60,7 +60,7 @@ __all__ = [
     "queue",
     "releases_showing",
     "revision",
-    "runs_revision",
+    "run_choices",
     "signature",
     "signature_id",
     "sources",

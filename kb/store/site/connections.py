@@ -80,8 +80,3 @@ def revision(sql: Connection) -> tuple[Any, ...]:
     corrections = sql.execute("SELECT max(id), count(*), total(id) FROM corrections").fetchone()
     pairs = sql.execute("SELECT count(*), total(confidence * bug_id + other_id) FROM triage").fetchone()
     return get_setting(sql, "generation"), get_setting(sql, LAST_SEARCH), *corrections, *pairs
-
-
-def runs_revision(sql: Connection) -> tuple[Any, ...]:
-    """Changes whenever a run is recorded or removed."""
-    return tuple(sql.execute("SELECT max(id), count(*) FROM runs").fetchone())

@@ -349,6 +349,7 @@ if (form) {
 }
 
 document.addEventListener("input", followEdits);
+offerCopies();
 document.addEventListener("keydown", pressShortcut);
 document.querySelectorAll("[data-follow]").forEach(followSearch);
 document.querySelectorAll(".timeline").forEach(walkColumns);

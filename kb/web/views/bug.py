@@ -13,7 +13,7 @@ from kb.store import site as queries
 from kb.web.drawing import tree
 from kb.web.replies import Refusal, render, route, switch
 from kb.web.site import Site, in_thread
-from kb.web.views import marks
+from kb.web.views import failures, marks
 
 _SIMILAR = 5
 _COMPARED_CHARS = 8000
@@ -32,6 +32,7 @@ async def page(site: Site, request: Request) -> Response:
     version = redacted(request.args.get("version", ""))
     context = await marks.context(site, request)
     context |= await in_thread(lambda: _gather(site.base, bug, held[bug.key]["family"], version))
+    context |= await failures.of_bug(site, request, bug.key)
     return await render(site, "bug", bug=bug, held=held, version=version, **context)
 
 

@@ -1,70 +1,84 @@
-"""The failures of the recorded runs: which recur, and which have no open bug."""
+"""The failures of the recorded runs: their list, and the page on which one is filed, linked and followed."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import date, timedelta
-from functools import lru_cache
-from typing import NamedTuple
+from collections import defaultdict
+from typing import Any
 
 from datasette.utils.asgi import Request, Response
 
-from kb import FailureReport, RecordedRun
+from kb import InputError
+from kb.render.markup import redacted
+from kb.render.recorded import STATE_NAMES
 from kb.store import site as queries
-from kb.web.replies import render, route, whole_number
-from kb.web.site import BUG_TABLES, Costly, Site
+from kb.web.jobs import BackgroundJob
+from kb.web.plots import Plot
+from kb.web.replies import Refusal, page_number, refusal_of, render, route, whole_number
+from kb.web.site import BUG_TABLES, Site, in_thread
+from kb.web.views import marks
 
+RUN_TABLES = ("runs", "run_failures")
 RUN_COUNTS = (50, 200, 1000)
-_MOST_COLUMNS = 60
-_FEWEST_COLUMNS = 14
+_RUNS_ON_A_PAGE = 50
+
+_renewals: dict[Site, BackgroundJob] = defaultdict(BackgroundJob)
 
 
-class Period(NamedTuple):
-    start: date
-    hit: int
-    runs: int
-
-
-@dataclass(frozen=True)
-class Plot:
-    """The same periods for every failure, so that their plots can be compared."""
-
-    runs: Sequence[RecordedRun]
-
-    @property
-    def days(self) -> int:
-        """How many days one column stands for."""
-        return (self.runs[0].recorded.date() - self.runs[-1].recorded.date()).days // _MOST_COLUMNS + 1
-
-    def columns(self, hit: Sequence[RecordedRun]) -> list[Period]:
-        last = self.runs[0].recorded.date()
-        days = self.days
-        all_ages, hit_ages = (
-            [(last - run.recorded.date()).days // days for run in runs] for runs in (self.runs, hit)
-        )
-        return [
-            Period(last - timedelta((age + 1) * days - 1), hit_ages.count(age), all_ages.count(age))
-            for age in reversed(range(max(all_ages[-1] + 1, _FEWEST_COLUMNS)))
-        ]
-
-
-@route(tables=(*BUG_TABLES, "runs", "run_failures"))
+@route(tables=(*BUG_TABLES, *RUN_TABLES))
 async def page(site: Site, request: Request) -> Response:
     asked = whole_number(request.args.get("runs") or "200", "runs")
     count = min(RUN_COUNTS, key=lambda offered: abs(offered - asked))
-    state = site.stamp, await site.read(queries.revision), await site.read(queries.runs_revision)
-    report, is_current = await _report(site, count).at(state)
-    return await render(
+    filters: dict[str, Any] = {
+        name: redacted(request.args.get(name, "")) or None for name in ("job", "version", "platform", "state")
+    }
+    report = await in_thread(lambda: site.base.failures(runs=count, at_once=True, **filters))
+    response = await render(
         site,
         "failures",
         report=report,
-        plot=Plot(report.runs),
+        plot=Plot(report.runs) if report.runs else None,
         count=count,
         counts=RUN_COUNTS,
-        is_current=is_current,
+        filters=filters,
+        choices=await site.read(queries.run_choices),
+        states=STATE_NAMES,
+    )
+    if report.outdated:
+        # The base remembers the new verdicts for the next visitor.
+        _renewals[site].start(lambda _: site.base.failures(runs=count, **filters))
+    return response
+
+
+@route(tables=(*BUG_TABLES, *RUN_TABLES))
+async def failure_page(site: Site, request: Request) -> Response:
+    context = await marks.context(site, request) | {"draft": None, "preview": None, "error": None}
+    found = await in_thread(lambda: site.base.failure(request.url_vars["id"]))
+    if found is None:
+        raise Refusal(404, "no recorded run had a failure with this id")
+    bug = redacted(request.args.get("bug", "")).strip()
+    try:
+        if context["editor"] and (bug or "noise" in request.args):
+            context["preview"] = await in_thread(lambda: site.base.preview_mark(found.id, bug or None))
+        if "draft" in request.args:
+            context["draft"] = await in_thread(lambda: site.base.draft_failure(found.id), slow=True)
+    except InputError as error:
+        context["error"] = refusal_of(error)
+    chosen = context["preview"].bug if context["preview"] else None
+    return await render(
+        site,
+        "failure",
+        context["error"].status if context["error"] else 200,
+        found=found,
+        plot=Plot(found.runs_of_jobs),
+        held=await site.read(queries.summaries, filter(None, [*found.likely, chosen])),
+        typed=bug,
+        number=page_number(request),
+        size=_RUNS_ON_A_PAGE,
+        states=STATE_NAMES,
+        **context,
     )
 
 
-@lru_cache(maxsize=8 * len(RUN_COUNTS))
-def _report(site: Site, count: int) -> Costly[FailureReport]:
-    """Each failure costs a lookup."""
-    return Costly(lambda: site.base.failures(runs=count))
+async def of_bug(site: Site, request: Request, key: str) -> dict[str, Any]:
+    """What html/bug_runs.html needs, for those who may see the runs."""
+    may_see = await site.admits(request.actor, RUN_TABLES)
+    found = await in_thread(lambda: site.base.failure_of(key)) if may_see else None
+    return {"in_ci": found, "plot": found and Plot(found.runs_of_jobs), "states": STATE_NAMES}

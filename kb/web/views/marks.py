@@ -76,9 +76,12 @@ async def context(site: Site, request: Request) -> dict[str, Any]:
 
 def _mark(base: KnowledgeBase, editor: Editor, fields: Fields) -> list[Correction]:
     kind, bug, value = (fields.get(name, "") for name in ("kind", "bug", "value"))
+    seen = whole_number(fields["seen"], "seen") if "seen" in fields else None
+    if "failure" in fields:
+        preview = base.preview_mark(fields["failure"], None if kind == "noise" else bug)
+        return [base.mark(*mark, by=editor.name, seen=seen) for mark in preview.marks]
     if kind not in _KINDS:
         raise Refusal(400, f"kind must be one of {', '.join(_KINDS)}")
-    seen = whole_number(fields["seen"], "seen") if "seen" in fields else None
     if "replaces" in fields:
         return base.edit(kind, bug, fields["replaces"], value, by=editor.name, seen=seen)
     return [base.mark(kind, bug, value, by=editor.name, seen=seen)]
