@@ -10,10 +10,8 @@ from tests.runs.making import junit
 from tests.trackers import conftest as trackers
 from tests.trackers.servers import FakeGitHub
 from tests.trackers.servers.base import at, stamp
-from tests.web import test_browser
 from tests.web.serving import running
 
-browser = test_browser.browser
 waits = trackers.waits
 
 STACK = "\n\ngoroutine 7 [running]:\nexample.com/widget/{0}.Run()\n\t/src/{0}/run.go:9 +0x1d"
