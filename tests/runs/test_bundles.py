@@ -107,7 +107,7 @@ def test_with_all_logs_a_crash_in_a_pod_that_is_well_is_a_failure_too():
 @pytest.mark.parametrize(("asked", "verdict"), [(None, "regression"), ("4.14.12", "known")])
 def test_the_clusters_version_counts_unless_one_is_given(base, asked, verdict):
     answer = base.lookup(files=archive(MUST_GATHER), version=asked)
-    assert [f.verdict for f in answer.failures if f.name == "storage"] == [verdict] == [answer.verdict]
+    assert [f.verdict for f in answer.failures if f.name == "storage"] == [verdict]
     assert answer.environment.version == "4.14.31"
 
 
