@@ -146,7 +146,7 @@ def _why_unknown(case: Situation) -> str:
     releases = case.releases
     if not case.version:
         return "no version was given"
-    if not releases.bugs:
+    if releases is not case.fate.releases:
         return f"{case.yours} is another product's version"
     if read_version(case.version, releases.products) is None:
         return f'"{case.yours}" is no version number'

@@ -121,10 +121,9 @@ class Family:
         )
 
     def fate(self, bug_id: int, releases: FamilyReleases) -> Fate:
-        """Where the asker's product has none of the bugs, their fate is still that of their own product."""
-        return Fate(
-            self._master(bug_id) or self.members[bug_id], releases if releases.bugs else self.releases()
-        )
+        """Where the master is another product's, the fate is that of the whole family."""
+        bug = self._master(bug_id) or self.members[bug_id]
+        return Fate(bug, releases if any(bug is own for own in releases.bugs) else self.releases())
 
     def _master(self, bug_id: int) -> Bug | None:
         return next((bug for bug in self.members.values() if bug.key == self.masters[bug_id]), None)

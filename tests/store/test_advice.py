@@ -88,6 +88,14 @@ def test_advice_follows_the_bugs_state_and_the_release(base, bug, version, affec
     assert words in facts.advice.text
 
 
+def test_a_duplicate_of_another_products_fixed_bug_does_not_wait(tmp_path):
+    with KnowledgeBase(tmp_path / "bugs.db") as base:
+        base.add(Bug(id="fixed", title="Lease is lost", product="Arbiter", **FIXED))
+        base.add(Bug(id=2, title="Volume is lost", product="Ledger", versions=["3.4.5"], **BUGS["twin"]))
+        view = base.release("3.4.6", product="Ledger")
+    assert (view.affects, view.left_out["undecided"]) == ([], 1)
+
+
 @pytest.fixture
 def lone(tmp_path):
     with KnowledgeBase(tmp_path / "bugs.db") as base:
