@@ -84,7 +84,9 @@ class Excerpts:
         ]
         best = max(windows, key=self._weight)
         text = whole.text
-        start = 0 if len(text) <= chars else max(best[0].start - lead, 0)
+        # A narrow screen shows only the start, so even a short text is cut if it matches late.
+        is_whole = len(text) <= chars and best[0].start < chars // 3
+        start = 0 if is_whole else max(best[0].start - lead, 0)
         if start and (space := _SPACE.search(text, start, best[0].start)):
             start = space.end()
         end = start + chars

@@ -58,6 +58,9 @@ def of_distinction(case: Case, candidate: Candidate) -> list[Evidence]:
     own = [s for s in bug.signatures if s.text not in shared and informativeness(s) >= SAYS_SOMETHING]
     if not own:
         return []
+    # The symptom in other wrapping tells little, so it stands only where the bug has nothing else.
+    symptoms = [cause for error in case.errors.all for cause in error.cause_families]
+    own = [s for s in own if not any(symptom in s.text.lower() for symptom in symptoms)] or own
     # An error of the report itself is surer to belong to the failure than one from the discussion.
     best = max(own, key=lambda signature: (signature.comment == 0, informativeness(signature)))
     return [Evidence("distinct", "", best.sample, key=bug.key, comment=best.comment)]
