@@ -7,7 +7,7 @@ base's bugs. Then it multiplies the runs and the bugs in SQL. The copies of the 
 versions, and are in no index. So this measures what the pages read, and not a lookup among 120,000 bugs:
 the pages make none here, and `scale.py` measures those.
 
-Each page is the first that a new `bugkb serve` is asked for. The peer is the first call of the list of bugs.
+Each page is the first that a new `bugkb serve` is asked for. The peer is that page of the base as given.
 Times are the server's processor time (Linux). The exit status is 1 if a page takes half a second.
 """
 
@@ -27,7 +27,7 @@ from kb import KnowledgeBase
 from kb.store.writing import PART_COLUMNS
 
 RECORDED, ERRORS, JOBS, MOST_MILLISECONDS = 200, 150, 10, 500
-PEER = "List of bugs"
+PEER = "Failures, of the base as given"
 
 
 def record(database: Path) -> None:
@@ -95,14 +95,18 @@ def main() -> int:
         multiply(database, arguments.runs, arguments.bugs)
         with KnowledgeBase(database, read_only=True) as base:
             commonest = max(base.failures().failures, key=lambda found: len(found.runs))
-        pages = {PEER: "/-/bugs", "Failures": "/-/failures", "One failure": f"/-/failure/{commonest.id}"}
-        rounds = range(arguments.rounds)
-        times = {name: median(first_call(database, path) for _ in rounds) for name, path in pages.items()}
+
+        def timed(served: Path, path: str) -> float:
+            return median(first_call(served, path) for _ in range(arguments.rounds))
+
+        times = {
+            PEER: timed(arguments.database, "/-/failures"),
+            "Failures": timed(database, "/-/failures"),
+            "One failure": timed(database, f"/-/failure/{commonest.id}"),
+        }
         with KnowledgeBase(database) as base:
             base.mark("workaround", base.bugs()[0].key, "Restart it.")
-        times["Failures, every verdict outdated"] = median(
-            first_call(database, "/-/failures") for _ in rounds
-        )
+        times["Failures, every verdict outdated"] = timed(database, "/-/failures")
     print("| Page | First call, ms | Ratio |\n|---|---|---|")
     for name, taken in times.items():
         print(f"| {name} | {taken:.0f} | {taken / times[PEER]:.1f} |")
