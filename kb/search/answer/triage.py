@@ -18,7 +18,7 @@ from kb.store.triage import FoundPairs
 
 PROBABLE = 0.5
 
-_BATCH_BUGS = 100
+_BATCH_BUGS = 25
 
 
 def triage(database: Database, index: Index, full: bool, progress: Progress | None) -> int:

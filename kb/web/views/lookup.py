@@ -5,7 +5,7 @@ from typing import Any
 
 from datasette.utils.asgi import Request, Response
 
-from kb import Bug, InputError, KnowledgeBase
+from kb import Answer, Bug, InputError, KnowledgeBase
 from kb.store import site as queries
 from kb.web import bodies
 from kb.web.replies import Refusal, refusal_of, render, route
@@ -43,8 +43,7 @@ async def page(site: Site, request: Request) -> Response:
                     return Response.redirect(address, 303)
                 context |= await marks.context(site, request)
                 context |= await in_thread(lambda: _look_up(site.base, asked, safe, form), slow=is_slow)
-                masters = [match.master for match in context["answer"].matches]
-                context["masters"] = await site.read(queries.summaries, masters)
+                context["held"] = await site.read(queries.summaries, _further_bugs(context["answer"]))
             elif request.method == "POST":
                 raise Refusal(400, "give a title, some text or a file to look up")
     except (Refusal, InputError) as refused:
@@ -65,6 +64,11 @@ async def _elsewhere(site: Site, asked: Asked, safe: Asked, form: bodies.Submiss
     if "share" in form.fields and safe.is_short:
         return site.urls.page("lookup", **safe.fields, draft=1 if "draft" in form.fields else None)
     return None
+
+
+def _further_bugs(answer: Answer) -> list[str]:
+    """Those whose state the page tells, though they may be no match."""
+    return [*(match.master for match in answer.matches), *(f.bug for f in answer.failures if f.bug)]
 
 
 def _look_up(base: KnowledgeBase, asked: Asked, safe: Asked, form: bodies.Submission) -> dict[str, Any]:
