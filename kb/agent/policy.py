@@ -11,7 +11,7 @@ from kb.live_issues import have_same_readers, linked_keys
 
 _MOST_OFFERED, _CONSIDERED = 3, 5
 _DISCOUNT = 0.85
-_OLD, _SHORT_CHARS = timedelta(60), 200
+_OLD, _SHORT_CHARS = timedelta(30), 200
 _BEFORE_A_NUMBER = r"(?:#|(?:bug|issue|ticket|bz|gh)[ #:-]{0,3})"
 """Looser than a link needs to be, since a doubt is reason enough to stay quiet."""
 
