@@ -22,7 +22,7 @@ _RANKING_WEIGHTS = {"met again": 0.4, "typed": 0.25}
 """Against a duplicate. These queries are made from the bug itself, so they are easier than real ones."""
 _TYPED_WEIGHT = 0.2
 _PLENTY = 400
-"""No tracker counts for more examples of a kind than this, so that a large one does not drown the others."""
+"""Each tracker counts for this many examples of a kind, unless it has under a tenth of them."""
 _UNPENALISED = 100.0
 """A column that is scaled up by this much is hardly held back by the regularisation."""
 
@@ -119,7 +119,7 @@ def _standing_count(example: Example, sizes: Counter[tuple[Kind, bool, bool]]) -
     if example.asker != "filing":
         return _TYPED_WEIGHT if example.asker == "typed" else 0
     sort = example.kind, example.in_small_base
-    total = min(3 * sizes[*sort, True], 3 * sizes[*sort, False], _PLENTY)
+    total = min(10 * sizes[*sort, True], 10 * sizes[*sort, False], _PLENTY)
     if example.in_small_base and example.has_twin:
         total //= 2
     return total / sizes[*sort, example.has_twin]

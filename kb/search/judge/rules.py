@@ -50,8 +50,7 @@ def _same_failure(case: Case) -> None:
         ranked = [c for c in case.candidates if c.standing and c.standing.comparison is comparison]
         proven = [(c, c.proof.chance) for c in ranked if c.proof and c.proof.shared.telling >= TELLING]
         best = max((chance for _, chance in proven), default=0)
-        # A longer query gives the ranker more to go on than a doubtful error.
-        if not proven or (best < DOUBTFUL and comparison.terms.query.kind != "error"):
+        if best < DOUBTFUL:
             continue
         # The ranker knows each bug's age, state and release, so it chooses among equals.
         first = next(candidate for candidate, chance in proven if chance >= best - AS_GOOD)

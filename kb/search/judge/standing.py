@@ -73,7 +73,10 @@ def standings(contest: Contest, scores: Floats) -> tuple[Integers, Features]:
         lead: Floats = (levels - rival).clip(-_WIDEST_LEAD, _WIDEST_LEAD) / 5
         return lead
 
+    # Bare prose gives the ranker few of its features, so its lead there understates a close match.
+    is_bare_prose = contest.of_query["is_text"] + contest.of_query["is_title"]
     return places, {
+        "lead_in_words": is_bare_prose * _lead_in_words(contest.features["tfidf"][places].astype(float)),
         "log_share": levels.clip(min=-_WIDEST_LEAD) / 3,
         "lead_over_next": lead_over(0),
         "lead_over_tenth": lead_over(9),
@@ -82,3 +85,10 @@ def standings(contest: Contest, scores: Floats) -> tuple[Integers, Features]:
         **{name: contest.features[name][places].astype(float) for name in _OF_THE_BUG},
         **{name: np.full(len(places), value) for name, value in contest.of_query.items()},
     }
+
+
+def _lead_in_words(cosines: Floats) -> Floats:
+    """How much closer to the query each family is than the closest other one. Zero where it is not closer."""
+    runner_up = np.sort(cosines)[-2:][0]
+    lead: Floats = np.sqrt((cosines - runner_up).clip(min=0))
+    return lead
