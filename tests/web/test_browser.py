@@ -206,7 +206,8 @@ def test_from_a_failed_run_to_the_failures_page(visit):
     expect(rows.filter(has_text="attaches")).to_contain_text("#1")
     expect(rows.filter(has_text="moors")).to_contain_text("seen in 1 of the last 1 run")
     page.get_by_role("link", name="Failures").click()
-    rows.filter(has_text="moors").get_by_role("link", name="Look it up").click()
+    page.get_by_role("link", name="moors").click()
+    page.get_by_role("link", name="Draft a report").click()
     expect(page.get_by_label("The report's text")).to_contain_text("winch overheated")
 
 
