@@ -80,7 +80,7 @@ _HANDLE = re.compile(
         r"|roll\w* back|turn\w* (?:\w+ )?o(?:n|ff))",
         r"\b(?:settings?|options?|config\w*|propert(?:y|ies)|attribute|flags?|preferences?|env\w*|variable|mode"
         r"|cache|director(?:y|ies)|folders?|files?|symlink|proxy|limit|size|timeout|version|plugin|user|command"
-        r"|default|packages?|references?)\b",
+        r"|default|packages?|references?|driver|firmware|kernel|device|browser)\b",
         r"\w=\S|(?<!\S)--?[a-z]{2}|\b[a-z]+(?:\.[a-z][\w-]+){2}|\d\.\d|[~\w]/\w|\bto (?:\d|true|false)",
     )
 )
