@@ -10,7 +10,6 @@ from ingest.model import Signature
 from ingest.runs.incidents import Incident, headline, level_of, logged_incidents, said_to_be_error
 from ingest.runs.jobs.aftermath import continuations, is_aftermath, is_aftermath_error
 from ingest.runs.jobs.model import Step
-from ingest.runs.jobs.ranking import ranked_lines
 
 _NEAR = 3
 """A line without an error of its own belongs to an error within so many lines."""
@@ -46,6 +45,8 @@ class FailedStep:
     @cached_property
     def _scores(self) -> dict[int, float]:
         """Of the lines that could be a failure, the best first."""
+        from ingest.runs.jobs.ranking import ranked_lines  # NumPy must load after its threads are set.
+
         return {
             number: score
             for number, score in ranked_lines(self._step).items()
