@@ -128,7 +128,7 @@ def test_a_reporters_own_bug_counts_for_less_unless_it_was_sent_twice(base, chan
 
 
 @pytest.mark.parametrize(
-    ("day", "chars", "share"), [("07-31", 200, 1), ("08-01", 200, 0.85), ("07-31", 199, 0.85)]
+    ("day", "chars", "share"), [("07-01", 200, 1), ("07-02", 200, 0.85), ("07-01", 199, 0.85)]
 )
 def test_an_old_bug_or_a_short_issue_counts_for_less(base, day, chars, share):
     base.add(Bug(id=1, title=TITLE, description=ERROR, created="2024-06-01"))

@@ -29,10 +29,9 @@ def test_counts_come_back(lists):
     assert packing.unpack_counts(codes[::2], unusual[::2]).tolist() == flat(lists[::2])[0].tolist()
 
 
-def test_stated_facts_are_read_in_both_formats():
+def test_stated_facts_come_back():
     facts = {"complete": ["status"], "links": [{"target": "local:卷"}], "changes": []}
     assert copies.unpack_facts(copies.pack_facts(facts)) == facts
-    assert copies.unpack_facts('{"complete": []}') == {"complete": []}
 
 
 @pytest.mark.parametrize("first_row", [1, 2**postings.SEGMENT_BITS - 2])

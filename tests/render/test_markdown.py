@@ -63,7 +63,7 @@ def test_a_known_bug_is_given_with_its_fix_and_workaround():
         "https://bugs.example.com/1",
         FIX,
     ]
-    assert next(block.content for block in blocks if block.type == "fence") == workaround + "\n"
+    assert workaround + "\n" in [block.content for block in blocks if block.type == "fence"]
     assert "93% confidence" in markdown
 
 

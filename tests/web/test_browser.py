@@ -288,8 +288,9 @@ def test_from_a_chart_to_the_list_and_its_csv(visit):
     page.keyboard.press("Enter")
     expect(page.locator("td.number")).to_have_text(["#10"])
     page.get_by_role("link", name="Bugs", exact=True).click()
-    page.locator("#by-state").get_by_role("link", name="closed").click()
-    page.locator("#by-component").get_by_role("link", name="Network").click()
+    for menu, choice in (("state", "closed"), ("component", "Network")):
+        page.locator(f"#filter-{menu}").select_option(choice)
+        page.wait_for_url(f"**{menu}={choice}**")
     expect(page.locator("td.number")).to_have_text(["#4"])
     with page.expect_download() as download:
         page.get_by_role("link", name="CSV").click()
@@ -298,10 +299,10 @@ def test_from_a_chart_to_the_list_and_its_csv(visit):
 
 def test_which_bugs_did_this_change_fix(visit):
     page = visit("/")
-    page.get_by_role("link", name="Which bugs did this change fix").click()
-    page.get_by_label("change").fill("acme/store@0123abcd")
-    page.get_by_label("change").press("Enter")
-    expect(page.locator("td.col-role")).to_have_text(["cause"])
+    page.get_by_role("link", name="Which bugs did this release or change fix").click()
+    page.get_by_label("A pull request or commit").fill("acme/store@0123abcd")
+    page.get_by_label("A pull request or commit").press("Enter")
+    expect(page.locator("#cause h2")).to_have_text("It caused 1 bug")
 
 
 def test_hostile_text_stays_text(visit):

@@ -103,7 +103,7 @@ def test_what_is_allowed_stays_reachable(serve, database):
         },
     )
     assert site.get("/-/triage").status_code == site.get("/acme/most_duplicated").status_code == 403
-    assert "most_duplicated" not in site.get("/").text and "Fixed in a release" in site.get("/").text
+    assert "most_duplicated" not in site.get("/").text and "regressions_by_component" in site.get("/").text
 
 
 def test_without_a_knowledge_base_the_plugin_does_nothing(serve, other):
@@ -141,7 +141,7 @@ def test_a_second_knowledge_base_is_named_in_its_addresses(serve, database, tmp_
 @pytest.mark.parametrize("name", ["my bugs.v2.sqlite", "50%25 #1?.db", "-.db", "_memory.db"])
 def test_any_file_name_is_served(database, tmp_path, name):
     with closing(Client(make_datasette(shutil.copy(database, tmp_path / name)))) as site:
-        query = site.page("/").xpath("//ul[@class='queries']//a/@href")[2]
+        (query,) = site.page("/").xpath("//ul[@class='queries']//a/@href[contains(., 'most_duplicated')]")
         assert "Volumes cannot be attached" in site.get(query).text
         assert "'=HYPERLINK" in site.get(query.replace("most_duplicated", "bugs.csv")).text
 

@@ -250,4 +250,4 @@ def test_a_match_says_which_bug_then_why_then_what_to_do_then_the_evidence(serve
         *("Your version", "Fix", "Fixed in", "Advisory", "Workaround"),
         "Your line line 1",
     ]
-    assert "1.2.1 does not have the fix" in site.get(match.xpath("h2/a/@href")[0]).text
+    assert "1.2.1 does not have the fix" in texts(site.page(match.xpath("h2/a/@href")[0]), "//dd")
