@@ -14,7 +14,7 @@ from ingest.model import JsonRecord, Signature
 from ingest.redact import redact
 from ingest.runs.health import ClusterHealth
 from ingest.runs.identity import SAYS_SOMETHING, TELLING, deserves_line, failure_id, is_distinctive, line_of
-from ingest.runs.jobs.model import Job, Step
+from ingest.runs.jobs.model import JobLog, Step
 
 FailureKind = Literal[
     "test", "operator", "node", "pool", "pod", "container", "unit", "alert", "event", "error"
@@ -173,7 +173,7 @@ class Reported:
     """The names of the files in a cluster's bundle begin with one of these."""
     test_output: str = ""
     """What the tests printed. The job's log repeats it, and there it is no failure of its own."""
-    jobs: list[Job] = field(default_factory=list)
+    jobs: list[JobLog] = field(default_factory=list)
     """The logs that were read as steps."""
 
     @property

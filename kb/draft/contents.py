@@ -21,7 +21,7 @@ from ingest.runs import TELLING, Incident
 from kb.render.markup import cut, printable
 from kb.render.thread import Block, blocks_of, is_fence
 from kb.results import Failure, File
-from kb.results.reports import Excerpt
+from kb.results.reports import QuotedError
 from kb.search.read.logs import cleaned
 from kb.search.read.query import written_chars
 from kb.search.read.request import Request
@@ -136,14 +136,14 @@ def most_telling(failures: Sequence[Failure]) -> list[Incident]:
 
 def excerpts(
     request: Request, incidents: Sequence[Incident], files: Sequence[File], told: Collection[str]
-) -> list[Excerpt]:
+) -> list[QuotedError]:
     """`told` are the lines that the description has already."""
     own = "\n".join("" if line in told else line for line in request.text.split("\n"))
     held = {None: own, **dict(request.files.texts)}
     windows = _reread(
         files, [(i.file, i.line) for i in incidents if i.kind == "error" and i.file not in held]
     )
-    found: list[Excerpt] = []
+    found: list[QuotedError] = []
     for incident in incidents:
         first, text = windows.get((incident.file, incident.line), (1, held.get(incident.file, "")))
         # A report names its failure's lines itself, and has only its own markup around them.
@@ -153,7 +153,7 @@ def excerpts(
         if not any(incident.error in earlier.text and incident.kind == "error" for earlier in found):
             name = None if incident.kind == "error" else f"{incident.kind} {incident.name}"
             file = incident.file and _without_home(incident.file)
-            found.append(Excerpt(incident.error, shown, file, incident.line, name))
+            found.append(QuotedError(incident.error, shown, file, incident.line, name))
     return found
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from kb.render.markup import MARKDOWN, Markup, cut
 from kb.render.thread import blocks_of
-from kb.results.reports import Draft, Excerpt
+from kb.results.reports import Draft, QuotedError
 
 
 class Size(NamedTuple):
@@ -82,7 +82,7 @@ def _written_line(line: str, markup: Markup) -> str:
     return f" {said}" if (said := markup.own_words(line)).startswith("/") else said
 
 
-def _error(excerpt: Excerpt, markup: Markup, size: Size) -> Iterator[str]:
+def _error(excerpt: QuotedError, markup: Markup, size: Size) -> Iterator[str]:
     where = [markup.code(part) for part in (excerpt.name, excerpt.file) if part]
     if where:
         yield f"In {', '.join(where)}{f', line {excerpt.line}' if excerpt.line else ''}:"

@@ -145,7 +145,7 @@ class ReplayReport(JsonRecord):
 
 
 @dataclass(frozen=True)
-class Excerpt(JsonRecord):
+class QuotedError(JsonRecord):
     error: str
     text: str
     """The error with the lines around it, redacted."""
@@ -185,7 +185,7 @@ class Draft(JsonRecord):
     """The likeliest first."""
     description: str
     """The asker's own words, redacted."""
-    errors: list[Excerpt]
+    errors: list[QuotedError]
     related: list[BugName]
     problems: list[Problem]
     tests: list[str] = field(default_factory=list)

@@ -21,7 +21,7 @@ from kb.results import (
     RecurringFailure,
 )
 from kb.runs.judging import FEW_LOOKUPS, Judge, Judged, commonest, recently_common
-from kb.runs.states import Fate, state_and_note
+from kb.runs.states import TrackedBug, state_and_note
 from kb.runs.timeline import Timeline
 from kb.store import failure_lines, kept_verdicts, runs, sources
 from kb.store.family_facts import Family, load_families
@@ -148,7 +148,7 @@ class Recorded:
         history = History(len(had), of, oldest.recorded, newest.recorded, newest.version)
 
         bug_id, family = self._families.get(first.bug or "", (0, None))
-        fate = Fate(family, bug_id) if family and first.known_bug else None
+        fate = TrackedBug(family, bug_id) if family and first.known_bug else None
         still_open = kept_verdicts.open_among(
             self._connection, first.kept.bugs if family and not fate else []
         )

@@ -9,7 +9,7 @@ from kb.runs.timeline import Timeline
 from kb.store.family_facts import Family
 
 
-class Fate:
+class TrackedBug:
     """What has become of a bug, and which runs should hold its fix. A duplicate fares as its master."""
 
     def __init__(self, family: Family, bug_id: int) -> None:
@@ -34,7 +34,7 @@ class Fate:
 
 
 def state_and_note(
-    timeline: Timeline, hits: Sequence[int], fate: Fate | None, has_related: bool
+    timeline: Timeline, hits: Sequence[int], fate: TrackedBug | None, has_related: bool
 ) -> tuple[FailureState, str]:
     """`hits` are the ages of the failure's runs, and `fate` is None where it has no bug."""
     despite_fix = [age for age in hits if fate and fate.is_fixed_in(timeline.runs[age])]
@@ -52,7 +52,9 @@ def state_and_note(
     return "tracked", _while_tracked(fate, timeline.runs[hits[0]])
 
 
-def _after_the_pause(timeline: Timeline, hits: Sequence[int], fate: Fate | None, came_back: bool) -> str:
+def _after_the_pause(
+    timeline: Timeline, hits: Sequence[int], fate: TrackedBug | None, came_back: bool
+) -> str:
     if fate is None:
         return "There is nothing to file."
     if came_back:
@@ -65,7 +67,7 @@ def _after_the_pause(timeline: Timeline, hits: Sequence[int], fate: Fate | None,
     return "Those runs lack the fix, so it has not been tried yet."
 
 
-def _while_tracked(fate: Fate, last: RecordedRun) -> str:
+def _while_tracked(fate: TrackedBug, last: RecordedRun) -> str:
     if not fate.is_fixed:
         return "Its bug was declined." if fate.is_declined else "Its bug is open."
     if fate.by_version(last) is False:

@@ -49,14 +49,14 @@ class Bar(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Timeline:
+class Histogram:
     period: str
     columns: list[Bar]
     top: int
     """The value at the top of the axis: round, and even so that the middle is whole."""
 
 
-def timeline(by_month: Mapping[str, int]) -> Timeline | None:
+def timeline(by_month: Mapping[str, int]) -> Histogram | None:
     """Counts by month, as in 2024-03, in the shortest period that keeps the columns legible."""
     if not by_month:
         return None
@@ -79,7 +79,7 @@ def timeline(by_month: Mapping[str, int]) -> Timeline | None:
         )
         for start in starts
     ]
-    return Timeline(_MONTHS_IN_A_COLUMN[width], columns, _round_up(max(counts.values())))
+    return Histogram(_MONTHS_IN_A_COLUMN[width], columns, _round_up(max(counts.values())))
 
 
 def _period_name(month: int, width: int) -> str:

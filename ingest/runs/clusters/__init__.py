@@ -15,7 +15,7 @@ from ingest.redact import redact
 from ingest.runs.clusters import layout
 from ingest.runs.clusters.held import HeldLog, Readable, Shelf
 from ingest.runs.clusters.installer import Nodes, is_node_log, is_node_status
-from ingest.runs.clusters.state import State, product_of, resource_kind
+from ingest.runs.clusters.state import ClusterState, product_of, resource_kind
 from ingest.runs.clusters.suspects import SuspectLogs, is_suspects_log
 from ingest.runs.clusters.trouble import Rank, Trouble
 from ingest.runs.health import ClusterHealth
@@ -34,7 +34,7 @@ class Bundles:
     def __init__(self, problems: list[Problem], all_logs: bool) -> None:
         self._problems = problems
         self._all_logs = all_logs
-        self._state = State()
+        self._state = ClusterState()
         self._nodes = Nodes()
         self._suspects = SuspectLogs(self._taken)
         self._shelf = Shelf()

@@ -28,7 +28,7 @@ def last_event_time(events: str) -> float:
 
 
 @dataclass(frozen=True)
-class Event:
+class ClusterEvent:
     resource: Resource
 
     @property

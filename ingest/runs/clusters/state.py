@@ -40,7 +40,7 @@ def product_of(version: str) -> str:
     return "OKD" if "okd" in version else "OpenShift"
 
 
-class State:
+class ClusterState:
     """A resource can stand in a file of its own and in a list, and counts once."""
 
     def __init__(self) -> None:
@@ -49,7 +49,7 @@ class State:
         self._names: dict[str, set[str]] = defaultdict(set)
         """The resources that a must-gather has of each kind. Of pods, events and alerts, the files."""
         self._troubles: dict[tuple[Subject, str], Trouble] = {}
-        self._events: list[events.Event] = []
+        self._events: list[events.ClusterEvent] = []
         self._installing: Trouble | None = None
 
     @property
@@ -72,7 +72,7 @@ class State:
             if in_must_gather and _has_status(resource):
                 self._names[resource.kind].add(resource.name)
         if kind == "Event":
-            self._events += [event for event in map(events.Event, found) if event.is_warning]
+            self._events += [event for event in map(events.ClusterEvent, found) if event.is_warning]
             self.last_event = max(self.last_event, events.last_event_time(text))
         if kind in _MATTERS and in_must_gather:
             self._names[kind].add(file)

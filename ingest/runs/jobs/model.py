@@ -47,7 +47,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Job:
+class JobLog:
     file: str | None
     failed_steps: list[Step]
     """Empty if the job passed."""

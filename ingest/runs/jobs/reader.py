@@ -11,7 +11,7 @@ from ahocorasick_rs import BytesAhoCorasick, MatchKind
 from ingest.limits import LINE_CHARS, MB
 from ingest.logs.console import as_shown, without_colours, writings
 from ingest.redact import redact
-from ingest.runs.jobs.model import Job, Step
+from ingest.runs.jobs.model import JobLog, Step
 from ingest.runs.jobs.services import SERVICES, Event, Mark, Service
 
 STEP_BYTES = 1 * MB
@@ -206,13 +206,13 @@ class JobReader:
             self._outcome = event
         self._begin(Event.NOTE, "")
 
-    def job(self, file: str | None) -> Job | None:
+    def job(self, file: str | None) -> JobLog | None:
         """None unless the log has steps, and tells how the job went."""
         self.feed(b"\n")
         if not self.first_step_line or max(len(self._failed), len(self._with_errors)) > MOST_FAILED_STEPS:
             return None
         if self._outcome is Event.JOB_PASSED:
-            return Job(file, [])
+            return JobLog(file, [])
         first_failure = min((step.start for step in self._failed), default=self._step.end + 1)
         failed = [*(step for step in self._with_errors if step.start < first_failure), *self._failed]
         is_whole = self._outcome is not None or bool(_FILE_OF_A_STEP.search(file or ""))
@@ -220,7 +220,7 @@ class JobReader:
             failed = [self._working_step()]
         if not failed and not is_whole:
             return None
-        return Job(file, [step.as_step(file, room) for step, room in _with_rooms(failed)])
+        return JobLog(file, [step.as_step(file, room) for step, room in _with_rooms(failed)])
 
 
 def _note(step: _Output, steps: list[_Output]) -> None:

@@ -8,7 +8,7 @@ from ingest.logs import Scanner
 from ingest.logs.error_lines import reads_as_prose
 from ingest.logs.scanner import Surroundings
 from ingest.model import Signature
-from ingest.runs.jobs.model import Job
+from ingest.runs.jobs.model import JobLog
 from ingest.runs.jobs.reader import JobReader, service_of
 
 _HEAD_BYTES = MB // 4
@@ -24,7 +24,7 @@ class JobScanner:
         self.surroundings = Surroundings()
         self._plain = Scanner(self.surroundings)
         self._errors_of_jobs: list[Signature] = []
-        self.jobs: dict[str | None, Job] = {}
+        self.jobs: dict[str | None, JobLog] = {}
         self.encoding: str | None = None
 
     def feed(self, stream: BinaryIO, file: str) -> None:
@@ -42,7 +42,7 @@ class JobScanner:
             if reader:
                 self._take(reader.job(file), scanner.signatures())
 
-    def _take(self, job: Job | None, scanned: list[Signature]) -> None:
+    def _take(self, job: JobLog | None, scanned: list[Signature]) -> None:
         if job:
             self.jobs[job.file] = job
         self._errors_of_jobs += job.errors(scanned) if job else scanned
@@ -66,7 +66,7 @@ class _Rewound:
         return self._start.read(size) or self._rest.read(size)
 
 
-def job_in(text: str) -> Job | None:
+def job_in(text: str) -> JobLog | None:
     """The job whose log a text is. What opens in a person's words is a report, whatever it quotes."""
     log = text.encode(errors="replace")
     if not (service := service_of(log[:_HEAD_BYTES])):
