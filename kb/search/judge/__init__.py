@@ -70,13 +70,13 @@ def _apply_rules(case: Case, stage: str) -> None:
 
 def _traced(case: Case, rule: Rule) -> list[FiredRule]:
     """Apply the rule, and give what it changed."""
-    before = {id(c): (round(c.confidence, 4), c.verdict, c.leads) for c in case.candidates}
+    before = {id(c): (round(c.confidence, 4), c.verdict, c.leads, c.shows_symptom) for c in case.candidates}
     rule.apply(case)
     fired = []
     for candidate in case.candidates:
-        was, said, led = before.get(id(candidate), (0.0, "new", False))
+        was, said, *placed = before.get(id(candidate), (0.0, "new", False, False))
         now, verdict = round(candidate.confidence, 4), candidate.verdict
-        if (was, said, led) != (now, verdict, candidate.leads):
+        if (was, said, *placed) != (now, verdict, candidate.leads, candidate.shows_symptom):
             key = search_queries.keys(case.view.connection, [candidate.bug_id])[candidate.bug_id]
             fired.append(FiredRule(rule.name, rule.reason, key, was, now, said, verdict))
     return fired
