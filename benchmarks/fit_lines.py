@@ -1,7 +1,7 @@
 """Fits the model that ranks a failed step's lines, and scores it on projects that it has not seen.
 
-    python benchmarks/fit_lines.py ../shared/corpora/ci/logs.jsonl.xz            # writes weights.json
-    python benchmarks/fit_lines.py ../shared/corpora/ci/logs.jsonl.xz --score    # writes nothing
+    python benchmarks/fit_lines.py LOGS.jsonl.xz            # writes weights.json
+    python benchmarks/fit_lines.py LOGS.jsonl.xz --score    # writes nothing
 
 The file has one log a line: its `source`, `project` and `log`, and the `lines` that explain its failure.
 To score, the projects are dealt into five folds. Each fold's logs are looked up as files, as a user would,
