@@ -28,6 +28,8 @@ EXACT_HISTORY_BUGS = 100_000
 
 _BUGS_AT_ONCE = 4096
 _UNDATED_AGE_DAYS = 90.0
+_LATEST_BUGS = 20
+_LONG_SILENCE_DAYS = 90
 _MOST_OF_A_RELEASE = 0.75
 _KEPT_VERSIONS = 1000
 
@@ -55,17 +57,17 @@ class Snapshot:
         self._lock = threading.Lock()
         self._newest_terms: list[NDArray[np.uint32]] = []
         self._last_history = 0, self.frequency
-        self._last_recency = np.nan, np.zeros(0, np.float32)
+        self._last_recency = (np.nan, np.nan), np.zeros(0, np.float32)
 
-    def recency(self, now: float) -> NDArray[np.float32]:
+    def recency(self, now: float, newest: float) -> NDArray[np.float32]:
         """Kept, since `now` changes only when a bug is added."""
         last, discount = self._last_recency
-        if last != now:
-            days = np.abs((now - self.created).astype(np.float32)) / np.float32(DAY)
+        if last != (now, newest):
+            days = np.abs((now - np.minimum(self.created, newest)).astype(np.float32)) / np.float32(DAY)
             days[np.isnan(days)] = _UNDATED_AGE_DAYS
             discount = np.power(1 + days / 30, -0.375, dtype=np.float32)
             discount.flags.writeable = False
-            self._last_recency = now, discount
+            self._last_recency = (now, newest), discount
         return discount
 
     def reported_in(self, connection: Connection, version: str) -> Integers:
@@ -156,9 +158,20 @@ class View:
         """The moment from which ages count."""
 
     def _latest_filing(self) -> float:
-        """A base knows no later time than its newest bug, so the calendar never changes an answer."""
-        filed = np.searchsorted(self.timeline, time.time() + DAY)
-        return float(self.timeline[filed - 1]) if filed else 0.0
+        """When bugs last came in steadily. Neither the calendar nor one stray bug then ages all others."""
+        latest = self.timeline[: np.searchsorted(self.timeline, time.time() + DAY)][-_LATEST_BUGS:]
+        steady = latest[1:][np.diff(latest) <= _LONG_SILENCE_DAYS * DAY]
+        if len(steady):
+            return float(steady[-1])
+        return float(latest[0]) if len(latest) else 0.0
+
+    def as_aged(self, moments: Floats) -> Floats:
+        """These moments, as ages count from them. Past the base's clock, all are as new as can be."""
+        return np.minimum(moments, self._newest_moment)
+
+    @property
+    def _newest_moment(self) -> float:
+        return self.now if self.asked_at == np.inf else np.inf
 
     def release_time(self, version: str) -> float | None:
         """When a release was in use: the time by which most of its bugs had been filed."""
@@ -214,7 +227,7 @@ class View:
     @property
     def recency(self) -> NDArray[np.float32]:
         """By bug: the discount for age with which most of the shortlist is drawn. Never changed."""
-        return self._snapshot.recency(self.now)
+        return self._snapshot.recency(self.now, self._newest_moment)
 
     def scores(self, terms: Integers, weights: Floats) -> Floats:
         """By bug: the weighted sum of its impacts for these terms; 0 for a hidden bug."""

@@ -158,3 +158,22 @@ def test_the_manuals_examples_give_their_verdicts(demo, asked, expected):
     answer = demo[1].lookup(**asked)
     assert answer.verdict == verdict
     assert f"bugzilla.example.com:{number}" in answer.matches[0].family
+
+
+def test_a_stray_recent_bug_does_not_age_the_others(base_of):
+    base = base_of(OLD)
+
+    def clock():
+        with base._database.reading() as connection:
+            return datetime.fromtimestamp(base._index.view(connection).now, UTC).date()
+
+    assert str(clock()) == "2024-06-01"
+    base.add(recent())
+    assert str(clock()) == "2024-06-01"
+    base.add(recent(98))
+    assert clock().year > 2024
+
+
+def test_a_rare_word_outranks_recent_bugs_that_have_a_part_of_it(base_of):
+    parts = [recent(n, f"The zx{n} scanner is slow", "Any ZX model is.") for n in (96, 97, 98)]
+    assert first(base_of(OLD, *parts).lookup("zx4410")) == ("related", "1")

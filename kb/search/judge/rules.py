@@ -74,8 +74,13 @@ def _word_for_word(case: Case) -> None:
         if kind == "report":
             chosen &= (features["whole"] >= COPY) & (features["body_body"] > 0)
             floor = KNOWN_BY_WORDS
-        elif not chosen.any() and len(compared.terms.profile.pairs) >= PHRASE_PAIRS and not case.errors.all:
-            chosen = features["quoted"] > 1 - 1e-6
+        elif not chosen.any() and not case.errors.all:
+            if len(compared.terms.profile.pairs) >= PHRASE_PAIRS:
+                chosen = features["quoted"] > 1 - 1e-6
+            elif kind == "title":
+                has_words = features["holds_all_words"] > 0
+                is_alone = len(set(case.view.family[compared.ids[has_words]].tolist())) == 1
+                chosen, floor = has_words & is_alone, RELATED
         found = compared.ids[np.flatnonzero(chosen)].tolist()
         families = set(case.view.family[found].tolist())
         if len(families) == 1 or (families and kind == "title"):

@@ -13,7 +13,7 @@ _SPANS = {"hour": 1 / 24, "day": 1, "month": 30, "year": 365}
 
 def time_features(overlap: Overlap) -> Features:
     view = overlap.view
-    created, timeline = view.created[overlap.ids], view.timeline
+    created, timeline = view.as_aged(view.created[overlap.ids]), view.timeline
     undated = np.isnan(created)
     days = np.abs(view.now - created) / DAY
     between = np.abs(np.searchsorted(timeline, view.now) - np.searchsorted(timeline, created)) * 1.0
@@ -52,12 +52,13 @@ def history_features(overlap: Overlap) -> Features:
     said = overlap.known_by_then(thread, slice(None))
     last_said = overlap.max(thread.owners[said], (thread.values[said, 1] >> KIND_BITS) * 60.0)
     active = np.fmax(np.maximum(last_said, np.where(closed, closed_at, 0)), view.created[overlap.ids])
+    days_idle = np.where(active > 0, np.abs(view.now - view.as_aged(active)) / DAY, _SPANS["month"])
     since_closed = len(view.timeline) - np.searchsorted(view.timeline, closed_at)
     return {
         "closed": closed * 1.0,
         "closed_for": np.log1p(np.where(closed, view.now - closed_at, 0).clip(min=0) / DAY) / 8,
         "filed_since_closed": np.log1p(closed * since_closed) / 10,
-        "idle": np.log1p(np.where(active > 0, np.abs(view.now - active) / DAY, _SPANS["month"])) / 8,
+        "idle": np.log1p(days_idle) / 8,
         "discussed": np.log1p(overlap.sum(thread.owners[said])) / 6,
         "covered_by_comments": overlap.sum(owners, weights[which]) / (weights.sum() + TINY),
     }
