@@ -109,13 +109,11 @@ def _about_the_test(case: Case) -> None:
             for same in (c for c in case.candidates if c.family == candidate.family):
                 same.confidence = min(max(same.confidence, RELATED), DOUBTFUL)
         elif not any(c.proof and c.confidence >= KNOWN for c in case.candidates):  # An error proves more.
-            candidate.verdict = "known"
-            _put_first(case, candidate, max(candidate.confidence, KNOWN))
+            _settle(case, candidate, max(candidate.confidence, KNOWN))
 
 
 def _symptom(case: Case) -> None:
-    is_all_stock = all(error.telling < SAYS_SOMETHING for error in case.errors.all)
-    if case.request.test or not (case.about_errors and case.errors.all and is_all_stock):
+    if case.request.test or not (case.about_errors and case.errors.all and _is_all_stock(case)):
         return
     by_errors = {candidate.family for candidate in _found_by_errors(case)}
     if any(c.confidence >= RELATED and c.family not in by_errors for c in case.candidates):
@@ -147,9 +145,7 @@ def _marked(case: Case) -> None:
     meanings = {identity(text): key for text, key in case.corrections.meanings.items() if text}
     for error in case.errors.all if meanings else ():
         if (key := meanings.get(identity(error.signature.text))) and (bug_id := _visible_bug(case, key)):
-            candidate = case.candidate(bug_id)
-            candidate.verdict = "known"
-            _put_first(case, candidate, CERTAIN)
+            _settle(case, case.candidate(bug_id), CERTAIN)
 
 
 def _identified(case: Case) -> None:
@@ -164,17 +160,15 @@ def _identified(case: Case) -> None:
         candidate = case.candidate(failure_lines.open_first(connection, holders)[0])
         for other in case.candidates:
             other.verdict, other.confidence = "new", min(other.confidence, DOUBTFUL)
-        candidate.verdict, candidate.is_identified = "known", True
-        _put_first(case, candidate, CERTAIN)
+        candidate.is_identified = True
+        _settle(case, candidate, CERTAIN)
 
 
 def _marked_test(case: Case) -> None:
     test = case.request.test
     for name, key in case.corrections.tests.items():
         if test and is_called(test, name) and (bug_id := _visible_bug(case, key)):
-            candidate = case.candidate(bug_id)
-            candidate.verdict = "known"
-            _put_first(case, candidate, CERTAIN)
+            _settle(case, case.candidate(bug_id), CERTAIN)
 
 
 def _visible_bug(case: Case, reference: str) -> int | None:
@@ -182,6 +176,12 @@ def _visible_bug(case: Case, reference: str) -> int | None:
         found = references.find(case.view.connection, reference, case.corrections)
         return found[0] if found and case.view.visible[found[0]] else None
     return None
+
+
+def _settle(case: Case, candidate: Candidate, confidence: float) -> None:
+    """Make the family known and first, whatever the models say."""
+    candidate.verdict = "known"
+    _put_first(case, candidate, confidence)
 
 
 def _put_first(case: Case, candidate: Candidate, confidence: float) -> None:
@@ -200,6 +200,10 @@ def _found_by_errors(case: Case) -> list[Candidate]:
     return [c for c in undecided if case.is_log or c.feature("title_title") < evidence.ALIKE_TITLE]
 
 
+def _is_all_stock(case: Case) -> bool:
+    return all(error.telling < SAYS_SOMETHING for error in case.errors.all)
+
+
 def _is_healthy_log(case: Case) -> bool:
     return case.is_log and not case.errors.all and not exception_in(case.request.text)
 
@@ -213,7 +217,7 @@ def _no_failure(case: Case) -> None:
 
 
 def _only_stock(case: Case) -> None:
-    if all(error.telling < SAYS_SOMETHING for error in case.errors.all):
+    if _is_all_stock(case):
         for candidate in _found_by_errors(case):
             if candidate.shows_symptom or candidate.confidence >= RELATED or case.lookalikes(candidate):
                 candidate.verdict, candidate.confidence = "generic", min(candidate.confidence, SYMPTOM)
