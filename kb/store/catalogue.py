@@ -1,11 +1,14 @@
 """The releases that a base knows of, beyond those that one family names."""
 
+import re
 from collections.abc import Collection, Sequence
 from sqlite3 import Connection
 
 from ingest.model import Bug, Tags
 from ingest.versions import Stage, Version, parse_version, read_version
 from kb.store.sql import IN_LIST, as_list, column
+
+_PADDED = re.compile(r"\.0[0-9]")
 
 
 def keep_tags(connection: Connection, tags: Tags) -> None:
@@ -30,8 +33,9 @@ class Catalogue:
 
     def near(self, clone: str, version: Version) -> list[str]:
         """The clone's releases that may be of this version's line. Parsing all of them would be slow."""
-        start = str(version.numbers[0]) if version.is_date else ".".join(map(str, version.numbers[:2]))
-        return [release for release in self.tags(clone).values() if start in release]
+        numbers = version.numbers[: 1 if version.is_date else 2]
+        start = re.compile(r"\.0*".join(map(str, numbers)))  # The line of 22.04 is (22, 4).
+        return list(filter(start.search, self.tags(clone).values()))
 
     def tagged(self, clone: str, name: str, products: Collection[str]) -> Version | None:
         """The clone's release that the name means, if it has one."""
@@ -47,6 +51,15 @@ class Catalogue:
             if len(tag.numbers) <= len(asked.numbers):  # A bare 4.7 may be any 4.7.N.
                 return parse_version(release)
         return None
+
+    def is_shadowed(self, clone: str, name: str) -> bool:
+        """Whether the name is a tag's that reads as another release does: 1.02, where 1.2.0 came later."""
+        spelled = name.strip().removeprefix("v")
+        version = parse_version(spelled) if _PADDED.search(spelled) else None
+        if version is None:
+            return False
+        alike = {tag.removeprefix("v") for tag in self.near(clone, version) if parse_version(tag) == version}
+        return spelled in alike and not all(map(_PADDED.search, alike))
 
     def has_reached(self, clone: str, version: Version) -> bool:
         """Whether the clone's tags have come as far as this version, so that it is no mere plan."""

@@ -41,7 +41,7 @@ class FamilyReleases:
 
     def has_fix(self, version: str | None) -> bool | None:
         """Whether that version holds the fix; None unless that is sure."""
-        if not version or not self.bugs:
+        if not version or not self.bugs or self._is_shadowed(version):
             return None
         if any(_is_open_clone(bug) and self.is_for_line(bug, version) for bug in self.bugs):
             return False
@@ -57,6 +57,8 @@ class FamilyReleases:
     def holds(self, version: str | None, change: Change, bug: Bug) -> bool | None:
         """Whether that version holds this very fix."""
         if not version or change.role != "fix" or not any(bug is own for own in self.bugs):
+            return None
+        if self._is_shadowed(version):
             return None
         if spans_of(change) and self._is_products(change):
             held = self._in_tag(version, change)
@@ -227,6 +229,10 @@ class FamilyReleases:
             n for bug in self.bugs for n in (*bug.versions, *bug.target_releases, *tracker_releases(bug))
         )
         return {version.release for version in map(parse_version, names) if version}
+
+    def _is_shadowed(self, version: str) -> bool:
+        clones = {change.clone for change in self._fixes(self.bugs) if change.clone}
+        return any(self._catalogue.is_shadowed(clone, version) for clone in clones)
 
     def _in_tag(self, version: str, change: Change) -> bool | None:
         """None where the change's clone has no tag for that version."""

@@ -165,6 +165,22 @@ def test_a_line_that_reverted_the_fix_is_not_fixed(told, history):
     assert facts("3.4.9").has_fix is not True
 
 
+def test_a_tag_with_a_leading_zero_is_found(told, history):
+    history.tag("v22.04")
+    history.revert(1)
+    history.tag("v22.05")
+    history.fix(1)
+    history.tag("v22.10")
+    facts = told(versions=["3.5.0"])
+    assert [facts(name).has_fix for name in ("22.04", "22.05", "22.10")] == [True, False, True]
+
+
+def test_a_tag_that_reads_as_another_release_cannot_be_told(told, history):
+    history.tag("v3.06", "branch-3.4")
+    facts = told(2, versions=["3.5.0"])
+    assert [facts(name).has_fix for name in ("3.06", "v3.06", "3.6.0")] == [None, None, True]
+
+
 def test_a_cherry_pick_of_a_cited_commit_is_a_fix(base, history, tmp_path):
     history.commit("Wait for the lease")
     path = history.write(tmp_path / "gear.git")
