@@ -172,6 +172,16 @@ def _match(match: Match, room: _Room, is_first: bool) -> BriefMatch:
         # The nearest bug's workaround may still be worth a try.
         workarounds = facts["workarounds"][:1] if is_first else []
         facts = _facts(match, room, 0, passage) | {"workarounds": workarounds}
+    apart = (
+        Quote(
+            clip(found.bug, room.line),
+            clip(found.key or match.bug.key, room.name),
+            found.comment,
+            found.private,
+        )
+        for found in match.evidence
+        if found.kind == "distinct"
+    )
     return BriefMatch(
         bug=_name(match.bug, room),
         verdict=match.verdict,
@@ -179,6 +189,7 @@ def _match(match: Match, room: _Room, is_first: bool) -> BriefMatch:
         advice=None if is_distant else brief_advice(match.advice, passage, room.line),
         affected=match.affected,
         has_fix=match.has_fix,
+        also_shows=next(apart, None),
         **facts,
     )
 

@@ -54,9 +54,14 @@ def seen(history: History | None) -> str:
         return ""
     if not (history.first and history.last):
         return "not seen in any recorded run"
+    return f"seen in {history.runs} of the last {counted(history.of, 'run')}, {first_and_last(history)}"
+
+
+def first_and_last(history: History) -> str:
+    assert history.first
+    assert history.last
     last = f"in {history.last_version}" if history.last_version else f"on {_day(history.last)}"
-    runs = f"{history.runs} of the last {counted(history.of, 'run')}"
-    return f"seen in {runs}, first on {_day(history.first)}, last {last}"
+    return f"first on {_day(history.first)}, last {last}"
 
 
 def _day(moment: datetime) -> str:

@@ -1,5 +1,6 @@
 """The recorded failures for people: the terminal's list, the digest to post, and a bug's runs."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
@@ -16,6 +17,7 @@ _NEW_FOR = timedelta(days=7)
 _MOST_IN_A_SECTION = 10
 _MOST_HURTING = 5
 _SHOWN_RUNS = 5
+_CROWD = 4
 _NO_RUNS = "No run is recorded yet; `bugkb lookup --record NAME` records one."
 _NO_FITTING_RUNS = "No recorded run has that job, version and platform."
 
@@ -44,6 +46,17 @@ def _note(found: RecurringFailure) -> str:
     if found.related:
         return f"Read {', '.join(map(bug_name, found.related))} before you file a bug."
     return f"It has no bug; `bugkb draft --failure {found.id}` drafts one."
+
+
+def by_shared_runs(listed: Sequence[RecurringFailure]) -> list[list[RecurringFailure]]:
+    """One broken step can have dozens of errors. Those without a bug that hit the same runs form a group."""
+    groups: dict[object, list[RecurringFailure]] = defaultdict(list)
+    for found in listed:
+        runs = tuple(run.name for run in found.runs)
+        groups[found.id if found.failure.bug else (found.failure.name, runs)].append(found)
+    crowds = {found.id: group for group in groups.values() if len(group) >= _CROWD for found in group}
+    rows = (crowds.get(found.id, [found]) for found in listed)
+    return list({row[0].id: row for row in rows}.values())
 
 
 def run_lines(found: FailureDetail) -> Iterator[str]:

@@ -66,6 +66,9 @@ class _Ranked(JsonRecord):
 class BriefMatch(BriefFacts, _Ranked):
     """One that is `new` or `generic` has no advice, causes or fixes, and only the first has a workaround."""
 
+    also_shows: Quote | None = None
+    """Under a symptom that is too common, the error that tells this bug from the others."""
+
 
 @dataclass(frozen=True)
 class BriefFailure(JsonRecord):

@@ -194,7 +194,7 @@ def _progress(case: Situation) -> str:
         return f"{case.name} is fixed in {_listed(releases.shipped)}, but in no release after {case.yours}"
     if case.fate.state is State.FIXED or releases.fixed_in:
         return f"{case.name} is fixed, but the fix has not shipped{plan}"
-    state = f"is open ({_short(bug.status)})" if bug.status else "is not known to be fixed"
+    state = "is open" if bug.status else "is not known to be fixed"
     if case.proposed and not case.proposed[0].private:
         return f"{case.name} {state}, and {_short(change_name(case.proposed[0].url))} is proposed{plan}"
     return f"{case.name} {state}{plan}"

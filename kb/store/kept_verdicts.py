@@ -39,6 +39,12 @@ def known_as(connection: Connection, keys: Iterable[str]) -> list[str]:
     return column(connection, query, as_list(keys))
 
 
+def known_bugs(connection: Connection) -> dict[str, str | None]:
+    """By a failure's id, the bug that it was last found to be, if any."""
+    bug = "iif(verdict IN ('known', 'regression'), json_extract(bugs, '$[0]'), NULL)"
+    return dict(connection.execute(f"SELECT failure, {bug} FROM kb_verdicts"))
+
+
 def save(connection: Connection, verdicts: Mapping[str, Kept]) -> None:
     connection.executemany(
         "INSERT OR REPLACE INTO kb_verdicts VALUES (?, ?, ?, ?)",

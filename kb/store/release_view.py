@@ -11,6 +11,7 @@ from ingest.errors import InputError
 from ingest.state import is_no_bug
 from ingest.versions import compare, read_version, same_release
 from kb.results.releases import ReleaseBug, ReleaseView
+from kb.store import runs, sources
 from kb.store.family_facts import Family, load_families
 from kb.store.release_census import Census, Chosen
 from kb.store.release_traits import alike
@@ -153,8 +154,9 @@ class _Ranking:
 
     def __init__(self, census: Census, heads: Chosen) -> None:
         self.duplicates = np.bincount(census.head_of[census.duplicates], minlength=census.size)
-        query = "SELECT DISTINCT id, run_id FROM run_failures JOIN bugs ON key = bug WHERE bug IS NOT NULL"
-        failed = {(census.head_of[bug_id], run_id) for bug_id, run_id in census.connection.execute(query)}
+        runs_of = runs.by_bug(census.connection)
+        held = sources.held(census.connection, runs_of)
+        failed = {(census.head_of[bug_id], run) for key, (bug_id, _) in held.items() for run in runs_of[key]}
         self.runs = np.bincount(np.array([head for head, _ in failed], int), minlength=census.size)
         members = ",".join(map(str, np.flatnonzero(heads[census.head_of]).tolist()))
         rows = f"json_each('[{members}]') AS member CROSS JOIN bugs ON bugs.id = member.value"

@@ -1,6 +1,7 @@
 """Recorded runs and their failures."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -11,7 +12,7 @@ from ingest.model import Signature, iso_time
 from ingest.runs import FailureKind, Incident
 from ingest.runs.identity import failure_id
 from kb.results import Failure, History, RecordedRun, Verdict
-from kb.store import failure_lines
+from kb.store import failure_lines, kept_verdicts
 from kb.store.sql import IN_LIST, as_list, column
 
 RECENT_RUNS = 200
@@ -100,6 +101,17 @@ def runs_by_fingerprint(connection: Connection, run_ids: Iterable[int]) -> dict[
 def runs_with(connection: Connection, fingerprint: str) -> list[int]:
     query = "SELECT json_group_array(DISTINCT run_id) FROM run_failures WHERE fingerprint = ?"
     return list(json.loads(column(connection, query, fingerprint)[0]))
+
+
+def by_bug(connection: Connection) -> dict[str, list[int]]:
+    """The runs that had each bug. A failure's latest verdict outranks the one that it was recorded with."""
+    latest = kept_verdicts.known_bugs(connection)
+    query = "SELECT fingerprint, bug, json_group_array(run_id) FROM run_failures GROUP BY fingerprint, bug"
+    found = defaultdict(list)
+    for fingerprint, recorded_as, run_ids in connection.execute(query):
+        if key := latest.get(failure_id(fingerprint), recorded_as):
+            found[key] += json.loads(run_ids)
+    return found
 
 
 def fingerprints_of(connection: Connection, ids: set[str]) -> list[str]:

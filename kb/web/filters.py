@@ -26,11 +26,13 @@ from kb.render.failures import (
     failure_title,
     failures_heading,
     failures_rest,
+    first_and_last,
     seen,
     shown_failures,
 )
 from kb.render.markdown import percent
 from kb.render.markup import web_address
+from kb.render.recorded import by_shared_runs
 from kb.render.terminal import short_path
 from kb.store.site import BY_CORRECTION, OPENING_CHARS, Row, is_change, is_closed, signature_id
 from kb.web.drawing import differences, timeline, title_differences
@@ -142,6 +144,7 @@ _UNDER_THEIR_OWN_NAMES = (
     ago,
     author_of,
     bug_name,
+    by_shared_runs,
     change_name,
     counted,
     day,
@@ -150,6 +153,7 @@ _UNDER_THEIR_OWN_NAMES = (
     failure_title,
     failures_heading,
     failures_rest,
+    first_and_last,
     is_version,
     linked,
     path_part,

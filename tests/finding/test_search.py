@@ -146,6 +146,7 @@ def test_a_common_symptom_lists_its_bugs_with_what_tells_them_apart(base):
     assert {(match.bug.id, match.verdict) for match in answer.matches} == {("3", "generic"), ("4", "generic")}
     apart = [found.bug for match in answer.matches for found in match.evidence if found.kind == "distinct"]
     assert apart == [LEASE] and "quorum token" in answer.to_markdown()
+    assert [match.also_shows.text for match in answer.brief().matches if match.also_shows] == [LEASE]
 
 
 def test_a_brief_answer_keeps_the_first_workaround_at_any_verdict(base):

@@ -60,7 +60,7 @@ def base(tmp_path_factory):
         ("nameless", "3.4.6", None, "check_version", None, "on 2024-05-01, but names no release"),
         ("nightly", "4.6.9", True, "upgrade", "4.7.0", "Upgrade to 4.7.0,"),
         ("stream", "4.6.9", True, "upgrade", "4.7.z", "the latest 4.7.z"),
-        ("open", "3.4.6", True, "wait", None, "is open (NEW); it is planned for 3.7.0. No workaround is known."),
+        ("open", "3.4.6", True, "wait", None, "is open; it is planned for 3.7.0. No workaround is known."),
         ("open", "3.4.1", None, "wait", None, "is open"),
         ("posted", None, None, "wait", None, "#7 is proposed. Until then: restart"),
         ("on-qa", "3.4.6", True, "wait", None, "has not shipped; it is planned for 3.4.11"),

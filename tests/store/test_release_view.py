@@ -56,6 +56,16 @@ def test_a_release_lists_its_bugs_the_worst_first_and_counts_the_rest(ledger):
     assert view.left_out == {"no_version": 2, "undecided": 1, "not_a_bug": 1}
 
 
+def test_runs_count_for_a_bug_that_was_linked_after_them(tmp_path):
+    with KnowledgeBase(tmp_path / "bugs.db") as base:
+        base.add(Bug(id="late", title="The ledger is read-only", versions=["3.4.6"], **OPEN))
+        base.lookup(ERROR, record="monday")
+        base.lookup(ERROR, record="tuesday")
+        assert base.release("3.4.6").affects[0].runs == 0
+        base.mark("means", "late", ERROR)
+        assert base.release("3.4.6").affects[0].runs == 2
+
+
 def test_an_upgrade_cures_and_brings_only_what_is_known(ledger):
     view = ledger.release("3.4.6", to="3.4.10", product="Ledger")
     assert (ids(view.fixes), ids(view.brings)) == (["only-fixed", "cured"], ["regressed"])

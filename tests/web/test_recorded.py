@@ -43,6 +43,25 @@ def test_failures_without_a_bug_come_first_and_move_when_one_is_filed(base, clie
     assert sections(client) == {"Tracked": [f"Error: {LEASE}", PANIC, f"Error: {CHUNK}"]}
 
 
+def test_a_crowd_of_errors_from_the_same_runs_takes_one_row(base, client):
+    errors = (
+        "ERROR the boiler overheats while its valve is shut",
+        "ERROR turbine blades failed their balance check",
+        "ERROR cannot shift a gearbox that has no oil",
+        "ERROR flywheel speed exceeds what bearings allow",
+        "ERROR piston rings were refused by the supplier",
+    )
+    for number in range(2):
+        base.lookup("\n\n".join(errors), record=f"https://ci.example.com/{number}", version="3.4.6")
+    base.lookup(files=junit(a=PANIC, b=f"Error: {LEASE}"), record="other")
+    crowd, alone, tracked = client.page("/-/failures").xpath("//tbody/tr")
+    assert texts(crowd, ".//summary") == ["4 more errors, in just the same runs"]
+    assert len(set(crowd.xpath(".//a[starts-with(@href, '/-/failure/')]/@href"))) == 5
+    assert {"https://ci.example.com/1", "/-/release/3.4.6"} <= set(crowd.xpath(".//a/@href"))
+    assert (texts(alone, ".//code"), texts(alone, ".//summary")) == ([PANIC], [])
+    assert texts(tracked, ".//*[contains(@class, 'state')]") == ["Open"]
+
+
 def test_many_outdated_verdicts_are_shown_as_old_while_they_are_renewed(base, client, monkeypatch):
     def shown():
         page = client.page("/-/failures")

@@ -1,5 +1,6 @@
 """The answer's verdict, and the sentence that says why."""
 
+import re
 from collections.abc import Sequence
 
 from kb.results import Match, Verdict
@@ -60,6 +61,9 @@ def _of_related(first: Match, case: Case) -> str:
 def _of_generic(seen: SeenError) -> str:
     symptom, families = max(seen.cause_families.items(), key=lambda cause: len(cause[1]))
     if len(families) > 1:
+        # A cause is kept in lower case, and people know it as they wrote it.
+        as_written = re.search(re.escape(symptom), seen.signature.text, re.IGNORECASE)
+        symptom = as_written[0] if as_written else symptom
         reason = f'{len(families)} unrelated bugs show "{_short(symptom)}"; to tell them apart'
     else:
         reason = f'"{_short(seen.signature.text)}" has many causes; to tell which is yours'

@@ -34,6 +34,7 @@ async def page(site: Site, request: Request) -> Response:
         site,
         "failures",
         report=report,
+        held=await site.read(queries.summaries, filter(None, (one.failure.bug for one in report.failures))),
         plot=Plot(report.runs) if report.runs else None,
         count=count,
         counts=RUN_COUNTS,
