@@ -39,6 +39,7 @@ from kb import KnowledgeBase
 BUGKB = [sys.executable, "-m", "kb.cli"]
 SAMPLES, CLIENTS, MOST_MILLISECONDS = 30, 16, 500
 PAIRS, RUNS = 5000, 200
+PHRASE = '"does not work"'
 QUERIES = (
     "pull_request",
     "fixed_in_release",
@@ -91,6 +92,12 @@ def plan(database: Path) -> tuple[list[dict[str, str]], dict[str, list[Call]]]:
         (component,) = connection.execute(
             "SELECT component FROM components GROUP BY 1 ORDER BY count(*) DESC LIMIT 1"
         ).fetchone()
+        (release,) = connection.execute(
+            "SELECT version FROM versions WHERE version GLOB '[0-9].[0-9]*' GROUP BY 1 ORDER BY count(*) DESC"
+        ).fetchone()
+        (change,) = connection.execute("SELECT url FROM changes GROUP BY 1 ORDER BY count(*) DESC").fetchone()
+    with KnowledgeBase(database, read_only=True) as base:
+        failures = base.failures().failures
     drawn = random.Random(0).sample(rows, min(SAMPLES, len(rows)))
     reports = [{"title": title, "text": text or ""} for _, title, text in drawn]
     fixed = {
@@ -100,11 +107,19 @@ def plan(database: Path) -> tuple[list[dict[str, str]], dict[str, list[Call]]]:
         "triage": "/-/triage",
         "triage pair": f"/-/triage/pair?a={quote(drawn[0][0])}&b={quote(drawn[1][0])}",
         "failures": "/-/failures",
+        **({"failure": f"/-/failure/{failures[0].id}"} if failures else {}),
+        "decisions": "/-/decisions",
+        "release": f"/-/release/{quote(release)}",
+        "release, with an upgrade": f"/-/release/{quote(release)}?to=9.0.0",
+        "change": f"/-/change?name={quote(change)}",
+        "latest fixes": "/-/change",
+        "lookup, a common symptom": "/-/lookup?text=java.lang.NullPointerException",
         "list of bugs": "/-/bugs",
         "list, open": "/-/bugs?state=open",
         "list, closed in the largest component": f"/-/bugs?state=closed&component={quote(component)}",
         "list, by duplicates": "/-/bugs?sort=duplicates",
         "list, a common word": "/-/bugs?q=error",
+        "list, a common phrase": f"/-/bugs?q={quote(PHRASE)}",
         "list of tables": "/bugs",
         "bugs table, with facets": "/bugs/bugs",
         "query for one change": "/bugs/pull_request?change=418",
@@ -121,6 +136,7 @@ def plan(database: Path) -> tuple[list[dict[str, str]], dict[str, list[Call]]]:
         "possible_duplicates": [
             Call("/rest/bug/possible_duplicates", {"params": {"summary": r["title"]}}) for r in reports
         ],
+        "list, words": [Call("/-/bugs", {"params": {"q": r["title"].replace('"', "")}}) for r in reports],
         "bug": [Call(f"/-/bug/{quote(key)}") for key, _, _ in drawn],
         **{name: [Call(path)] * 7 for name, path in fixed.items()},
     }

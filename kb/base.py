@@ -49,6 +49,7 @@ if TYPE_CHECKING:
     from kb.index.view import Index, View
     from kb.runs.history import Recorded
     from kb.search.read.request import Request
+    from kb.store.release_census import Censuses
 
 Ref = str | int
 
@@ -87,6 +88,12 @@ class KnowledgeBase:
         from kb.finding.facets import Facets
 
         return Facets()
+
+    @cached_property
+    def _censuses(self) -> "Censuses":
+        from kb.store.release_census import Censuses
+
+        return Censuses()
 
     def __enter__(self) -> Self:
         return self
@@ -473,7 +480,7 @@ class KnowledgeBase:
 
         most = None if limit is None else _checked(limit)
         with self._database.reading() as connection:
-            return release_view(connection, version, to, product, most, offset)
+            return release_view(connection, self._censuses, version, to, product, most, offset)
 
     def similar(
         self,

@@ -6,7 +6,7 @@ from sqlite3 import Connection
 
 from ingest.model import Bug, Tags
 from ingest.versions import Stage, Version, parse_version, read_version
-from kb.store.sql import IN_LIST, as_list, column
+from kb.store.sql import column
 
 _PADDED = re.compile(r"\.0[0-9]")
 
@@ -23,6 +23,7 @@ class Catalogue:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._tags: dict[str, dict[str, str]] = {}
+        self._alike: dict[str, tuple[list[str], list[tuple[str, str]]]] = {}
 
     def tags(self, clone: str) -> dict[str, str]:
         """The release of each of a clone's tags, lowest first."""
@@ -72,17 +73,24 @@ class Catalogue:
 
     def has_separate_final(self, preview: Version, bugs: Sequence[Bug]) -> bool:
         """Whether a clone or the bugs' tracker has both an alpha or beta and a final of these numbers."""
-        number = ".".join(map(str, preview.numbers))
-        tagged = column(self._connection, "SELECT release FROM kb_tags WHERE instr(release, ?)", number)
-        listed = column(
-            self._connection,
-            "SELECT DISTINCT named.version FROM versions AS named JOIN bugs ON id = bug_id"
-            f" WHERE instr(named.version, ?) AND coalesce(product, '') {IN_LIST} AND NOT EXISTS"
-            " (SELECT 1 FROM inferences WHERE inferences.bug_id = id AND value = named.version)",
-            number,
-            as_list({bug.product or "" for bug in bugs}),
-        )
-        return any(_has_both(names, preview) for names in (tagged, listed))
+        tagged, listed = self._named_like(".".join(map(str, preview.numbers)))
+        products = {bug.product or "" for bug in bugs}
+        own = [name for name, product in listed if product in products]
+        return _has_both(tagged, preview) or _has_both(own, preview)
+
+    def _named_like(self, number: str) -> tuple[list[str], list[tuple[str, str]]]:
+        """The tagged releases that have this number, and the trackers' versions, each with its product."""
+        if number not in self._alike:
+            tagged = column(self._connection, "SELECT release FROM kb_tags WHERE instr(release, ?)", number)
+            listed = self._connection.execute(
+                "SELECT DISTINCT named.version, coalesce(product, '')"
+                " FROM versions AS named JOIN bugs ON id = bug_id"
+                " WHERE instr(named.version, ?) AND NOT EXISTS"
+                " (SELECT 1 FROM inferences WHERE inferences.bug_id = id AND value = named.version)",
+                (number,),
+            )
+            self._alike[number] = tagged, listed.fetchall()
+        return self._alike[number]
 
 
 def _has_both(names: Sequence[str], preview: Version) -> bool:

@@ -3,7 +3,6 @@
 It reads only indexes, since the bugs' own rows hold long text.
 """
 
-import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
@@ -16,7 +15,7 @@ from numpy.typing import NDArray
 from ingest.model import Bug
 from ingest.products import is_named, product_names
 from ingest.versions import parse_version
-from kb.store.sql import column
+from kb.store.sql import column, get_setting
 
 Ids = NDArray[np.int64]
 Chosen = NDArray[np.bool_]
@@ -24,27 +23,59 @@ Chosen = NDArray[np.bool_]
 Products = frozenset[str]
 
 
+class Holdings:
+    """What every census of one generation of the base starts from. Threads share it, so it never changes."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.generation = get_setting(connection, "generation", 0)
+        self.size = int(column(connection, "SELECT coalesce(max(id), 0) + 1 FROM bugs")[0])
+        self.states = _grouped(connection, "status, resolution, product", "id", "bugs")
+        self.by_tracker = _by_name(connection, "tracker", "id", "bugs")
+        self.named = {
+            kind: _by_name(connection, "version", "bug_id", f"versions WHERE kind = '{kind}'")
+            for kind in ("affected", "last_good")
+        }
+        self.fixed_in = _by_name(connection, "release", "bug_id", "kb_fixed_in")
+        larger = column(connection, "SELECT group_concat(id) FROM bugs GROUP BY family HAVING count(*) > 1")
+        self.relatives = _parsed(",".join(larger))
+        """The members of the families that have several, one family after the other."""
+        self.family_sizes = np.array([listed.count(",") + 1 for listed in larger], np.int64)
+
+
+class Censuses:
+    """Keeps the holdings for as long as no bug changes."""
+
+    def __init__(self) -> None:
+        self._kept: Holdings | None = None
+
+    def take(self, connection: Connection, versions: list[str], product: str | None) -> "Census":
+        held = self._kept
+        if held is None or held.generation != get_setting(connection, "generation", 0):
+            held = self._kept = Holdings(connection)
+        return Census(connection, held, versions, product)
+
+
 class Census:
     """A family goes by the row id of its head: its first bug of the product that is no duplicate."""
 
-    def __init__(self, connection: Connection, versions: list[str], product: str | None) -> None:
+    def __init__(
+        self, connection: Connection, held: Holdings, versions: list[str], product: str | None
+    ) -> None:
         self.connection = connection
         self.versions = versions
         self.product = product
-        self.size = int(column(connection, "SELECT coalesce(max(id), 0) + 1 FROM bugs")[0])
-        self.states = self.grouped("status, resolution, product", "id", "bugs")
-        self.named = {
-            kind: self.by_name("version", f"versions WHERE kind = '{kind}'")
-            for kind in ("affected", "last_good")
-        }
-        self.fixed_in = self.by_name("release", "kb_fixed_in")
+        self.size = held.size
+        self.states = held.states
+        self.by_tracker = held.by_tracker
+        self.named = held.named
+        self.fixed_in = held.fixed_in
         by_product = defaultdict(list)
         for (_, _, name), ids in self.states.items():
             by_product[name].append(ids)
         self.by_product = {name: np.concatenate(parts) for name, parts in by_product.items()}
         self.own = self._of_product()
         self.duplicates = self.chosen([self.ids("id", "bugs WHERE master != key")])
-        self.head_of = self._heads()
+        self.head_of = self._heads(held)
         self.families = self.heads([np.flatnonzero(self.own)])
 
     def chosen(self, parts: Iterable[Ids] = ()) -> Chosen:
@@ -78,11 +109,10 @@ class Census:
                 yield name, owners[owner], ids[owner_of[ids] == owner]
 
     def grouped(self, columns: str, id_column: str, rows: str) -> dict[tuple[Any, ...], Ids]:
-        query = f"SELECT {columns}, group_concat({id_column}) FROM {rows} GROUP BY {columns}"
-        return {row[:-1]: _parsed(row[-1]) for row in self.connection.execute(query)}
+        return _grouped(self.connection, columns, id_column, rows)
 
     def by_name(self, name_column: str, rows: str) -> dict[str, Ids]:
-        return {name: ids for (name,), ids in self.grouped(name_column, "bug_id", rows).items()}
+        return _by_name(self.connection, name_column, "bug_id", rows)
 
     def ids(self, id_column: str, rows: str) -> Ids:
         return _parsed(column(self.connection, f"SELECT group_concat({id_column}) FROM {rows}")[0] or "")
@@ -91,10 +121,6 @@ class Census:
     def caused(self) -> Chosen:
         """The families that know the first release of the change that brought their bug in."""
         return self.heads([self.ids("bug_id", "changes WHERE role = 'cause' AND release IS NOT NULL")])
-
-    @cached_property
-    def by_tracker(self) -> dict[str, Ids]:
-        return {name: ids for (name,), ids in self.grouped("tracker", "id", "bugs").items()}
 
     @cached_property
     def _owners(self) -> tuple[list[Products], Ids]:
@@ -126,19 +152,25 @@ class Census:
         tracked = (ids for name, ids in trackers if is_named(asked, product_names(Bug(tracker=name))))
         return self.chosen([*named, *tracked])
 
-    def _heads(self) -> Ids:
+    def _heads(self, held: Holdings) -> Ids:
         """By row id, the head of each bug's family."""
-        larger = "SELECT '[' || group_concat(id) || ']' AS ids FROM bugs GROUP BY family HAVING count(*) > 1"
-        (listed,) = column(self.connection, f"SELECT group_concat(ids) FROM ({larger})")
-        families = json.loads(f"[{listed or ''}]")
         head_of = np.arange(self.size)
-        if families:
-            members = np.array([member for family in families for member in family])
-            sizes = np.array([len(family) for family in families])
+        members = held.relatives
+        sizes = held.family_sizes
+        if len(members):
             seniority = (2 * ~self.own[members] + self.duplicates[members]) * self.size + members
             heads = np.minimum.reduceat(seniority, sizes.cumsum() - sizes) % self.size
             head_of[members] = heads.repeat(sizes)
         return head_of
+
+
+def _grouped(connection: Connection, columns: str, id_column: str, rows: str) -> dict[tuple[Any, ...], Ids]:
+    query = f"SELECT {columns}, group_concat({id_column}) FROM {rows} GROUP BY {columns}"
+    return {row[:-1]: _parsed(row[-1]) for row in connection.execute(query)}
+
+
+def _by_name(connection: Connection, name_column: str, id_column: str, rows: str) -> dict[str, Ids]:
+    return {name: ids for (name,), ids in _grouped(connection, name_column, id_column, rows).items()}
 
 
 def _parsed(listed: str) -> Ids:

@@ -13,7 +13,7 @@ from ingest.versions import compare, read_version, same_release
 from kb.results.releases import ReleaseBug, ReleaseView
 from kb.store import runs, sources
 from kb.store.family_facts import Family, load_families
-from kb.store.release_census import Census, Chosen
+from kb.store.release_census import Census, Censuses, Chosen
 from kb.store.release_traits import alike
 from kb.store.releases import is_reported_by
 
@@ -41,7 +41,13 @@ class _Fixes(NamedTuple):
 
 
 def release_view(
-    connection: Connection, version: str, to: str | None, product: str | None, limit: int | None, offset: int
+    connection: Connection,
+    censuses: Censuses,
+    version: str,
+    to: str | None,
+    product: str | None,
+    limit: int | None,
+    offset: int,
 ) -> ReleaseView:
     if offset < 0:
         raise InputError(f"offset must be 0 or more, not {offset}")
@@ -49,7 +55,7 @@ def release_view(
     to = _typed(to, "to")
     product = _typed(product, "product")
     versions = [version] if to is None else [version, to]
-    census = Census(connection, versions, product)
+    census = censuses.take(connection, versions, product)
     _check(census, versions, product)
     reported = {name: _reported_by(census, name) for name in versions}
     fixes, no_bugs = _fixes(census, census.families if to else reported[version])

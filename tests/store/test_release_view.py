@@ -66,6 +66,17 @@ def test_runs_count_for_a_bug_that_was_linked_after_them(tmp_path):
         assert base.release("3.4.6").affects[0].runs == 2
 
 
+def test_a_later_change_shows_in_the_same_object(tmp_path):
+    with KnowledgeBase(tmp_path / "bugs.db") as base:
+        for name in ("first", "second"):
+            base.add(Bug(id=name, title=f"Bug {name}", versions=["3.4.6"], **OPEN))
+            assert ids(base.release("3.4.6").affects)[0] == name
+        base.mark("duplicate", "second", "first")
+        assert ids(base.release("3.4.6").affects) == ["first"]
+        base.add(Bug(id="first", fixed_in=["3.4.6"], **FIXED))
+        assert base.release("3.4.6").affects == []
+
+
 def test_an_upgrade_cures_and_brings_only_what_is_known(ledger):
     view = ledger.release("3.4.6", to="3.4.10", product="Ledger")
     assert (ids(view.fixes), ids(view.brings)) == (["only-fixed", "cured"], ["regressed"])
