@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal, get_args
+from typing import Any, Literal, Self, get_args
 
 from ingest.errors import InputError
 from ingest.model import JsonRecord
@@ -52,6 +52,22 @@ class Failure(JsonRecord):
     objection: str | None = None
     """Why the gate does not let it through. None if it is accounted for."""
     incident: Incident | None = field(default=None, repr=False, compare=False, metadata={"internal": True})
+
+    @classmethod
+    def of(cls, incident: Incident, **judged: Any) -> Self:
+        """`judged` are the fields that the incident itself does not give."""
+        return cls(
+            name=incident.name,
+            error=incident.error,
+            file=incident.file,
+            line=incident.line,
+            count=incident.count,
+            kind=incident.kind,
+            flaky=incident.flaky,
+            also=incident.also,
+            incident=incident,
+            **judged,
+        )
 
     @property
     def known_bug(self) -> str | None:

@@ -154,22 +154,13 @@ class Recorded:
         )
         related = [key for key in first.kept.bugs if key in still_open]
         state, note = state_and_note(self._timeline, hits, fate, bool(related))
-        incident = first.incident
-        failure = Failure(
-            name=incident.name,
-            error=incident.error,
-            file=incident.file,
-            line=incident.line,
-            count=incident.count,
+        failure = Failure.of(
+            first.incident,
             verdict=first.verdict,
             bug=first.bug,
-            kind=incident.kind,
-            flaky=incident.flaky,
-            also=incident.also,
             outcome=family.outcome(bug_id) if family else None,
             url=family.members[bug_id].url if family else None,
             history=history,
-            incident=incident,
         )
         return RecurringFailure(
             id=first.id,

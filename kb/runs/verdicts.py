@@ -185,20 +185,12 @@ def lead_of(found: Answer) -> Match | None:
 
 def failure_of(incident: Incident, found: Answer) -> Failure:
     match = lead_of(found)
-    return Failure(
-        name=incident.name,
-        error=incident.error,
-        file=incident.file,
-        line=incident.line,
-        count=incident.count,
+    return Failure.of(
+        replace(incident, other_names=incident.other_names[:_KEPT_NAMES]),
         verdict=found.verdict,
         bug=match.bug.key if match else None,
-        kind=incident.kind,
-        flaky=incident.flaky,
-        also=incident.also,
         outcome=match.outcome if match else None,
         url=match.bug.url if match else None,
-        incident=replace(incident, other_names=incident.other_names[:_KEPT_NAMES]),
     )
 
 
