@@ -3,7 +3,8 @@
     python benchmarks/facts.py corpora [--half develop] [--misses KIND]
 
 Causes and workarounds also have a `fresh` sample, which `--half fresh` scores. What was labelled as
-borderline is counted apart: `strict` is the precision where it is wrong.
+borderline is counted apart: `strict` is the precision where it is wrong. `--half drawn` scores first
+workarounds that were drawn from the output and then labelled, so it tells only their precision.
 """
 
 import argparse
@@ -101,8 +102,8 @@ def score(kind: str, bugs: Bugs, sample: list[dict[str, str]], show_misses: bool
         name = row["corpus"], row["bug"]
         labels = [RAW[name][place][start:end] for place, start, end in spans(row["spans"])]
         found = found_in(kind, add_facts(bugs[name]))
-        if kind == "workarounds" and row["half"] == "fresh":
-            found = found[:1]  # Advice quotes the first, and only that one was labelled.
+        if kind == "workarounds" and row["half"] in ("fresh", "drawn"):
+            found = found[:1]  # Advice quotes the first.
         wrong = [one for one in found if not any(is_right(kind, one, label) for label in labels)]
         unclear = [RAW[name][place][start:end] for place, start, end in spans(row.get("borderline", ""))]
         count["borderline"] += sum(any(overlap(one, label) for label in unclear) for one in wrong)
@@ -122,7 +123,7 @@ def score(kind: str, bugs: Bugs, sample: list[dict[str, str]], show_misses: bool
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("corpora", type=Path)
-    parser.add_argument("--half", choices=("develop", "report", "fresh"), default="report")
+    parser.add_argument("--half", choices=("develop", "report", "fresh", "drawn"), default="report")
     parser.add_argument("--misses", choices=KINDS, nargs="+", default=())
     parser.add_argument("--only", metavar="CORPUS")
     args = parser.parse_args()

@@ -22,8 +22,9 @@ from sklearn.utils.extmath import randomized_svd
 from torch import nn
 from torch.nn import functional
 
-from ingest.facts.cause_model import SORTS, WEIGHTS, readings, rough_sentences
+from ingest.facts.cause_model import WEIGHTS, rough_sentences
 from ingest.facts.thread import ThreadText
+from ingest.facts.word_network import SORTS, readings
 from ingest.trackers.bugzilla.rest import read_bug
 
 WORDS, MEANING, PHRASE, SENTENCE = 9000, 48, 48, 48

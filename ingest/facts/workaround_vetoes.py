@@ -5,9 +5,9 @@ Advice quotes the first workaround, so a doubtful one is withheld.
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
 
-from ingest.facts.thread import Sentence, ThreadText
+from ingest.facts.offers import Offer
+from ingest.facts.workaround_signs import OF_THE_CODE
 from ingest.logs.vocabulary import any_of
 
 _FAILS = re.compile(
@@ -17,7 +17,10 @@ _FAILS = re.compile(
         r"\bstill (?:\w+ ){0,2}(?:fail|crash|facing|getting|gets?\b|seeing|happen|occur|persist)",
         r"\b(?:none|neither) of (?:\w+ ){1,2}(?:help|work)",
         r"\bbut none\b|\bnothing (?:help|work)|\bwithout (?:success|luck)",
-        r"\bbut [^.]{0,40}\b(?:not|n['’]t) (?:supported|available|possible)",
+        r"\bbut [^.]{0,40}(?:\bnot|n['’]t) (?:supported|available|possible)",
+        r"\bbut (?:it|that|this) (?:did|does)(?: not|n['’]t) (?:\w+ )?(?:work|help)"
+        r"(?:[.!]|$| either| here| for me)",
+        r"(?:\bnever|\bnot|n['’]t|\bno longer) (?:fix|solve|resolve)\w* (?:it|this|the (?:issue|problem))",
         r"\bnot (?:correct|true) that|\bnot be working|\bwhat i(?:'ve| have)? tried",
         r"\b(?:stopped|not) (?:working|helping) (?:now|any)",
         r"(?:cannot|can['’]t|not|n['’]t) (?:see|find|know|found)(?: of)? (?:any|a) work-? ?around",
@@ -64,33 +67,6 @@ _PERSON = re.compile(
     r"\b(?:i|we|you|one|they|he|she|people|(?:user|customer|developer|admin)s?|anyone|who)\b"
 )
 
-_IN_PASSING = re.compile(  # as a …, or I could …
-    r"\b(?:as|for|(?<!there )(?<!here )is|uses) (?:an?|the) (?:[\w-]+ ){0,2}$"
-    r"|\b(?:i|we|to|can|could|am|are|have|after|while|by|be|was)(?:['’]\w+)?(?: \w+ly| just)? $"
-)
-_TELLS_THE_READER = re.compile(
-    r"\b(?:you|your|please|users?|people|customers?|one can)\b"
-    r"|(?:around|this|that|issue|problem),? (?:just |simply )?"
-    r"(?:use|try|set|run|add|do|call|remove|put|create)\b"
-)
-_HANDLE = re.compile(
-    any_of(
-        r"\b(?:re-?(?:boot|start|install|build|load|creat|open|run|tr[yi]|launch|sett)|un(?:install|check|plug|set)"
-        r"|(?:down|up)grad|updat|disabl|enabl|delet|clear|clean|kill|drain|approv|pinn|scal|install|clos"
-        r"|roll\w* back|turn\w* (?:\w+ )?o(?:n|ff))",
-        r"\b(?:settings?|options?|config\w*|propert(?:y|ies)|attribute|flags?|preferences?|env\w*|variable|mode"
-        r"|cache|director(?:y|ies)|folders?|files?|symlink|proxy|limit|size|timeout|version|plugin|user|command"
-        r"|default|packages?|references?|driver|firmware|kernel|device|browser)\b",
-        r"\w=\S|(?<!\S)--?[a-z]{2}|\b[a-z]+(?:\.[a-z][\w-]+){2}|\d\.\d|[~\w]/\w|\bto (?:\d|true|false)",
-    )
-)
-"""Something that a user can get at without touching the product's code."""
-_TRIED_BY_A_USER = re.compile(r"\b(?:if (?:i|you)|you can|for (?:me|us)|and it works|avoided by \w+ing)\b")
-_MEANS = re.compile(r"\b(?:us(?:ed|ing)|by (?:\w+ly )?\w+ing) \S+ \S")
-_OF_THE_CODE = re.compile(
-    r"\b(?:methods?|class(?:es)?|function|constructor|tear ?down|lock around|synchroniz\w+|(?:return|to) null"
-    r"|call sites?|assertion|the order of)\b"
-)
 _POINTS_BACK = re.compile(  # if I remove this setting, …
     any_of(
         r"\b(?:remov|revert|chang|add|sett?|pass|us|do|appl|specif|disabl|enabl)\w* (?:this|that|these|those)"
@@ -118,25 +94,6 @@ _THE_BUG_ITSELF = re.compile(
 _STEM = re.compile(r"[a-z]{4}")
 
 
-class Offer(NamedTuple):
-    thread: ThreadText
-    sentence: Sentence
-    text: str
-    """The whole passage."""
-    is_named: bool
-    """Whether its writer calls it a workaround."""
-
-    @property
-    def is_announced(self) -> bool:
-        """Whether it has a heading, or says what the workaround is. Such a one is meant for users."""
-        return self.is_named and _IN_PASSING.search(self.sentence.before) is None
-
-    @property
-    def opening(self) -> str:
-        """The first words in lower case. Code and logs may follow them, and say anything."""
-        return " ".join(self.text[:400].partition("```")[0].lower().split())
-
-
 def _has_failed(offer: Offer) -> bool:
     return _FAILS.search(offer.opening) is not None
 
@@ -159,15 +116,9 @@ def _is_the_products_own(offer: Offer) -> bool:
     return bool(is_no_person or is_its_deed or _IS_BUILT_IN.search(before))
 
 
-def _is_beyond_a_user(offer: Offer) -> bool:
+def _is_a_developers_cure(offer: Offer) -> bool:
     """Developers also say that a change "fixes it", of what they changed in the code."""
-    told = offer.sentence.text.lower()
-    if offer.is_announced or (offer.is_named and _TELLS_THE_READER.search(told)):
-        return False
-    is_within_reach = _HANDLE.search(offer.opening) or _TRIED_BY_A_USER.search(offer.opening)
-    shows_how = "\n" in offer.text and (offer.is_named or ";" not in offer.text)
-    names_a_means = offer.is_named and _MEANS.search(told)
-    return not (is_within_reach or shows_how or names_a_means) or _OF_THE_CODE.search(told) is not None
+    return not offer.is_named and OF_THE_CODE.search(offer.sentence.text.lower()) is not None
 
 
 def _is_vague(offer: Offer) -> bool:
@@ -200,7 +151,7 @@ VETOES: tuple[Callable[[Offer], bool], ...] = (
     _is_a_patch,
     _is_a_design,
     _is_the_products_own,
-    _is_beyond_a_user,
+    _is_a_developers_cure,
     _is_vague,
     _is_on_another_topic,
 )

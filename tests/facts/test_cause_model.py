@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from ingest.facts.cause_model import WEIGHTS, chances, readings, rough_sentences
+from ingest.facts.cause_model import WEIGHTS, chances, rough_sentences
 from ingest.facts.thread import ThreadText
+from ingest.facts.word_network import readings
 from ingest.model import Bug, Comment
 
 BUG = Bug(
