@@ -54,6 +54,7 @@ _AFTER = {
     "commands": rf"^[^.:]{{0,40}}?[,:]? (?:just |simply |please |can )?{_ACT}(?: \S|:)",  # …, just restart
     "tells the means": r"^(?: [\w'-]+){0,6}? ?\b(?:by \w+ing|using|via) \S+ \S|^ \w+ing \S+ \S",
     "all but": r"^(?: for \w+)?,? (?:other than|except|besides|apart from) ",
+    "says you can": r"^,? (?:you|users) can ",
     "for me": r"^(?: \w+){0,2} for (?:me|us)\b",
     "has a catch": r"\b(?:but|until|however)\b",
 }
@@ -93,6 +94,7 @@ _PLAINLY_CURED = (
     {"resets something", "tells a deed"},
     {"resets something", "opens with an act"},
     {"can be done", "tells the means"},
+    {"says you can", "commands"},
     {"someone did it", "tells the means", "names a handle"},
     {"tells a deed", "trouble is the subject", "names a handle"},
 )

@@ -17,10 +17,10 @@ from ingest.model import Workaround
 
 _LIKELY = 0.6
 """The probability from which a passage that its writer calls a workaround is one."""
-_LIKELY_UNNAMED = 0.8
+_LIKELY_UNNAMED = 0.75
 """That something helped is often said only to narrow a bug down, so it takes more."""
-_POSSIBLE = 0.3
-"""A stock form needs only this. Its words may be new to the model, which has seen few trackers."""
+_CREDIT = 0.3
+"""A stock form needs so much less. Its words may be new to the model, which has seen few trackers."""
 _MOST = 10
 _MOST_OFFERS = 200
 
@@ -41,7 +41,7 @@ _NOTHING = re.compile(
         r"$",
     )
 )
-_FORMS_HEADING = re.compile(r"(?i)\W*(?:\w+ ){0,2}work[ -]?arounds?(?: ?\([^()]*\))?[*_ ]*[:\n]")
+_LABEL = re.compile(r"(?i)[*_#\[ ]*work[ -]?around(?: ?\([^()]*\))?[*_\] ]*:")  # **Workaround (if any):**
 _TELLING_WORD = re.compile(r"[a-z]{4,}")
 _COMMON_STEMS = {
     *("this", "that", "tried", "worka", "work", "aroun", "sugge", "above", "your", "unfor", "sadly", "have"),
@@ -81,17 +81,17 @@ def _likely(thread: ThreadText) -> Iterator[tuple[float, Offer]]:
         if offer.sentence.start < read_to:
             continue
         weight = chance(offer)
-        needed = _LIKELY if offer.is_named else _LIKELY_UNNAMED
-        is_likely = weight >= needed or (weight >= _POSSIBLE and is_plainly_told(offer))
-        if is_likely and not _is_left_empty(offer) and not any(veto(offer) for veto in VETOES):
+        if _is_likely(offer, weight) and not any(veto(offer) for veto in VETOES):
             read_to = offer.end
             yield weight, offer
 
 
-def _is_left_empty(offer: Offer) -> bool:
-    """Whether it is a form's heading, with "none" or the like below it."""
-    heading = _FORMS_HEADING.match(offer.text)
-    return heading is not None and says_nothing(offer.text[heading.end() :])
+def _is_likely(offer: Offer, weight: float) -> bool:
+    """What stands behind the label is taken as a tracker's field would be, whatever its words."""
+    if label := _LABEL.match(offer.text):
+        return not says_nothing(offer.text[label.end() :])
+    needed = _LIKELY if offer.is_named else _LIKELY_UNNAMED
+    return weight >= needed or (weight >= needed - _CREDIT and is_plainly_told(offer))
 
 
 def _squeezed(text: str) -> str:

@@ -107,7 +107,7 @@ def by_bug(connection: Connection) -> dict[str, list[int]]:
     """The runs that had each bug. A failure's latest verdict outranks the one that it was recorded with."""
     latest = kept_verdicts.known_bugs(connection)
     query = "SELECT fingerprint, bug, json_group_array(run_id) FROM run_failures GROUP BY fingerprint, bug"
-    found = defaultdict(list)
+    found: dict[str, list[int]] = defaultdict(list)
     for fingerprint, recorded_as, run_ids in connection.execute(query):
         if key := latest.get(failure_id(fingerprint), recorded_as):
             found[key] += json.loads(run_ids)

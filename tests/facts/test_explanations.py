@@ -64,7 +64,7 @@ def test_a_change_that_is_blamed_comes_with_what_is_wrong():
         "As a workaround, do the following:\n\n1. Stop it:\n\n   gear stop --all\n\n2. Clear the lock:\n\n   rm /run/gear.lock",
         "The workaround is to lower the limit.\n```\nlimit = 5\n\nburst = 1\n```",
         "Workaround:\n* stop the gear\n* oil it",
-        "I fixed it by adding this line:\n\n    limit = 5",
+        "I fixed it by adding this line to gear.conf:\n\n    limit = 5",
         "When I changed the limit to 5, the errors went away.",
         "Setting limit=5 in gear.ini makes the problem go away.",
     ],
@@ -186,6 +186,8 @@ def test_a_bug_closed_by_a_stale_bot_is_not_fixed(comments, resolution):
         "The workaround here was to set\n\nupload.retries=0",
         "For anyone who needs a workaround, an empty index is attached.\n\n1. Stop it.\n2. Copy the index in.",
         "As a workaround for the breakage, set upload.retries=0 in the config.",
+        "Had to cordon the node and delete the stuck pod, that did the trick.",
+        "Our mitigation is a cron job that restarts the exporter every night.",
         "Adding -Dretries=0 to upload.java.opts fixes the problem.",
     ],
 )
@@ -215,6 +217,8 @@ def test_ways_to_tell_a_workaround(text):
         "If I remove this setting, the bug goes away.",
         "Reverting this fixes it.",
         "Closing as works for me.",
+        "This can be fixed by passing the stream to the PartWriter in close().",
+        "Possible workaround: none",
         "To get around this, the server tags each part with the time of its upload.",
         "As a workaround, the uploader monitors for this and restarts itself.",
         "We raised the pool's size to 2048 as a workaround for another issue.",
@@ -253,3 +257,9 @@ def test_a_cause_is_found_behind_text_that_is_not_ascii_and_a_long_trace():
 def test_a_commit_message_that_a_build_server_repeats_is_no_cause():
     hook = "SUCCESS: Integrated in Gear #3\nGEAR-7. Upload fails because close() never releases the lock."
     assert facts(hook, **FIXED).causes == ()
+
+
+def test_the_surest_workaround_comes_first():
+    vague = "Workaround: oil it."
+    sure = "As a workaround, set upload.retries=0 in the config and restart the uploader."
+    assert texts(facts(vague, sure).workarounds) == [sure, vague]

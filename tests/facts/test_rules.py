@@ -192,7 +192,7 @@ def test_change_url(url, expected):
         "You can work around this by oiling the gear.", "To work around this, run:\n\n  oil --all",
         "I found a workaround. Delete the lock file.", "Restarting the pod fixes the problem.",
         "After deleting the lock file, the service started fine.", "In the meantime, you can use the old gear.",
-        "This can be avoided by oiling the gear.", "WA: restart the gear", "Deleting the lock did the trick.", "Restarting it makes the error go away.",
+        "This can be avoided by restarting the gear.", "WA: restart the gear", "Deleting the lock did the trick.", "Restarting it makes the error go away.",
         "A temporary fix is to oil the gear.",
         "To recover, delete the stale lease.", "Approving the requests allowed the install to continue.",
         "After a reboot the service started well and went on as expected.", "The customer worked around it by oiling the gear.",
