@@ -15,6 +15,7 @@ import sqlite3
 import tempfile
 import time
 from contextlib import closing
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from statistics import median
@@ -169,10 +170,16 @@ def main():
             keys = [f"copy:{n}" for n in random.Random(2).sample(range(SAMPLE + 1, options.bugs), 300)]
             each = cpu_seconds(lambda: [base.family_facts(key, version="2.6.4") for key in keys]) / len(keys)
             for name, (version, to) in QUESTIONS.items():
+                with KnowledgeBase(db, read_only=True) as new:
+                    first = cpu_seconds(partial(new.release, version, to=to))
                 view = base.release(version, to=to)
-                seconds = median(cpu_seconds(lambda v=version, t=to: base.release(v, to=t)) for _ in range(3))
+                seconds = median(cpu_seconds(partial(base.release, version, to=to)) for _ in range(3))
                 print(name, json.dumps(view.totals))
-                show(cpu_s=seconds, times_faster_than_each_family=each * view.families / seconds)
+                show(
+                    first_cpu_s=first,
+                    cpu_s=seconds,
+                    times_faster_than_each_family=each * view.families / seconds,
+                )
 
 
 if __name__ == "__main__":

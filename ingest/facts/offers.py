@@ -5,10 +5,13 @@ The cues are broad. A model then weighs each passage.
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from ingest.facts.thread import Sentence, ThreadText, is_prose, quote, steps_after
 from ingest.logs.vocabulary import any_of
+
+_MOST_CUES = 300
 
 NAMED = re.compile(
     r"\b"
@@ -97,8 +100,8 @@ class Offer(NamedTuple):
 
 def find_offers(thread: ThreadText) -> Iterator[Offer]:
     """In the thread's order. Of two that start together, the shorter comes first."""
-    named = {one.start: one for one in reversed(list(thread.sentences_with(NAMED, *_NAMING_WORDS)))}
-    remedies = {one.start: one for one in reversed(list(_remedies(thread))) if is_prose(one.text)}
+    named = _by_start(thread.sentences_with(NAMED, *_NAMING_WORDS))
+    remedies = _by_start(one for one in _remedies(thread) if is_prose(one.text))
     for start, sentence in sorted((remedies | named).items()):
         if sentence.quoted or sentence.asks or thread.is_code(start + len(sentence.before)):
             continue
@@ -107,6 +110,14 @@ def find_offers(thread: ThreadText) -> Iterator[Offer]:
             yield Offer(thread, sentence, end, start in named)
         if start in named and end == sentence.end and (further := _with_the_next(thread, sentence)):
             yield Offer(thread, sentence, further, is_named=True, reads_on=True)
+
+
+def _by_start(sentences: Iterator[Sentence]) -> dict[int, Sentence]:
+    """A sentence with several cues counts once, with its first."""
+    found: dict[int, Sentence] = {}
+    for sentence in islice(sentences, _MOST_CUES):
+        found.setdefault(sentence.start, sentence)
+    return found
 
 
 def _remedies(thread: ThreadText) -> Iterator[Sentence]:

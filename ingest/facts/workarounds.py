@@ -5,7 +5,6 @@ A model weighs each passage that has a cue. A veto, or a later report that it di
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
 
 from ingest.facts.offers import NAMED, Offer, find_offers
 from ingest.facts.thread import Sentence, ThreadText
@@ -22,7 +21,6 @@ _LIKELY_UNNAMED = 0.75
 _CREDIT = 0.3
 """A stock form needs so much less. Its words may be new to the model, which has seen few trackers."""
 _MOST = 10
-_MOST_OFFERS = 200
 
 _FAILED = re.compile(
     r"\b"
@@ -77,7 +75,7 @@ def says_nothing(text: str) -> bool:
 def _likely(thread: ThreadText) -> Iterator[tuple[float, Offer]]:
     """In the thread's order. A passage that starts within a likely one is part of it."""
     read_to = 0
-    for offer in islice(find_offers(thread), _MOST_OFFERS):
+    for offer in find_offers(thread):
         if offer.sentence.start < read_to:
             continue
         weight = chance(offer)

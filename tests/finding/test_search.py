@@ -161,3 +161,11 @@ def test_facets_follow_a_bug_that_changes(tmp_path):
         assert base.facets("stall")["state"] == {"open": 1}
         base.add(Bug(id=1, title="Stalls", status="CLOSED", resolution="FIXED", updated="2024-02-01"))
         assert base.facets("stall", state="open")["state"] == {"closed": 1, "fixed": 1}
+
+
+def test_a_common_symptom_is_quoted_as_it_was_written(tmp_path):
+    with KnowledgeBase(tmp_path / "bugs.db") as base:
+        for part in ("boiler", "turbine", "gearbox", "flywheel"):
+            base.add(Bug(id=part, title=f"The {part} stops", description="java.lang.NullPointerException"))
+        reason = base.lookup("java.lang.NullPointerException").reason
+    assert 'unrelated bugs show "java.lang.NullPointerException"' in reason
