@@ -5,8 +5,9 @@ The cues are broad. A model then weighs each passage.
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
 
 from ingest.facts.thread import Sentence, ThreadText, is_prose, quote, steps_after
 from ingest.logs.vocabulary import any_of
@@ -78,7 +79,8 @@ _UNDERLINE = re.compile(r"[ \t\r]*\n[-=~]{3,}|\s*\n#+ (?=option)")
 _NEXT_STEP = re.compile(r"(?:then|after that|afterwards|next|finally|alternatively)\b", re.I)
 
 
-class Offer(NamedTuple):
+@dataclass(frozen=True)
+class Offer:
     thread: ThreadText
     sentence: Sentence
     """Its first sentence, which has the cue."""
@@ -88,11 +90,11 @@ class Offer(NamedTuple):
     reads_on: bool = False
     """Whether it takes in the next sentence, as "There is a workaround." needs."""
 
-    @property
+    @cached_property
     def text(self) -> str:
         return quote(self.thread, self.sentence.start, self.end)
 
-    @property
+    @cached_property
     def opening(self) -> str:
         """The first words in lower case. Code and logs may follow them, and say anything."""
         return " ".join(self.text[:400].partition("```")[0].lower().split())

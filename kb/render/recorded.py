@@ -1,6 +1,6 @@
 """The recorded failures for people: the terminal's list, the digest to post, and a bug's runs."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
@@ -50,13 +50,17 @@ def _note(found: RecurringFailure) -> str:
 
 def by_shared_runs(listed: Sequence[RecurringFailure]) -> list[list[RecurringFailure]]:
     """One broken step can have dozens of errors. Those without a bug that hit the same runs form a group."""
+    keys = [_step_and_runs(found) for found in listed]
+    sizes = Counter(keys)
     groups: dict[object, list[RecurringFailure]] = defaultdict(list)
-    for found in listed:
-        runs = tuple(run.name for run in found.runs)
-        groups[found.id if found.failure.bug else (found.failure.name, runs)].append(found)
-    crowds = {found.id: group for group in groups.values() if len(group) >= _CROWD for found in group}
-    rows = (crowds.get(found.id, [found]) for found in listed)
-    return list({row[0].id: row for row in rows}.values())
+    for key, found in zip(keys, listed, strict=True):
+        is_in_a_crowd = key is not None and sizes[key] >= _CROWD
+        groups[key if is_in_a_crowd else found.id].append(found)
+    return list(groups.values())
+
+
+def _step_and_runs(found: RecurringFailure) -> tuple[str, ...] | None:
+    return None if found.failure.bug else (found.failure.name, *(run.name for run in found.runs))
 
 
 def run_lines(found: FailureDetail) -> Iterator[str]:

@@ -45,7 +45,7 @@ class FamilyReleases:
             return None
         if any(_is_open_clone(bug) and self.is_for_line(bug, version) for bug in self.bugs):
             return False
-        answers = [self._in_tag(version, change) for change in self._fixes(self.bugs)]
+        answers = [self._in_tag(version, change) for change in self._all_fixes]
         if any(answers):
             held: bool | None = True
         elif False in answers:
@@ -83,12 +83,12 @@ class FamilyReleases:
 
     @property
     def is_reverted(self) -> bool:
-        return bool(self._reverts) or any(fix.state == "reverted" for fix in self._fixes(self.bugs))
+        return bool(self._reverts) or any(fix.state == "reverted" for fix in self._all_fixes)
 
     @property
     def is_untagged(self) -> bool:
         """Whether a clone that tags its releases has the fix, and no tag holds it."""
-        fixes = self._fixes(self.bugs)
+        fixes = self._all_fixes
         return bool(fixes) and all(fix.spans == "" and self._catalogue.tags(fix.clone or "") for fix in fixes)
 
     def upgrade_for(self, version: str) -> str | None:
@@ -202,6 +202,10 @@ class FamilyReleases:
         tagged = (change for change in changes if change.clone or change.release)
         return [change for change in tagged if is_or_was_fix(change) and self._is_products(change)]
 
+    @cached_property
+    def _all_fixes(self) -> list[Change]:
+        return self._fixes(self.bugs)
+
     def _is_products(self, change: Change) -> bool:
         name = change.clone or change.url
         if name not in self._own_repositories:
@@ -231,7 +235,7 @@ class FamilyReleases:
         return {version.release for version in map(parse_version, names) if version}
 
     def _is_shadowed(self, version: str) -> bool:
-        clones = {change.clone for change in self._fixes(self.bugs) if change.clone}
+        clones = {change.clone for change in self._all_fixes if change.clone}
         return any(self._catalogue.is_shadowed(clone, version) for clone in clones)
 
     def _in_tag(self, version: str, change: Change) -> bool | None:
@@ -241,7 +245,7 @@ class FamilyReleases:
 
     def _may_be_backported_unseen(self, version: str) -> bool:
         """A backport's message need not name its bug, so the tracker may know a line that git does not."""
-        fixes = self._fixes(self.bugs)
+        fixes = self._all_fixes
         if any(change.state == "reverted" for change in fixes):
             return False
         spans = [span for change in fixes for span in spans_of(change)]
@@ -266,7 +270,7 @@ class FamilyReleases:
             return None
         has_final = read.is_preview and self._catalogue.has_separate_final(read, self.bugs)
         held = has_fix(version, self._names, self.products, has_final=has_final)
-        fixes = [change for change in self._fixes(self.bugs) if change.clone]
+        fixes = [change for change in self._all_fixes if change.clone]
         if fixes and all(change.role != "fix" for change in fixes):
             return None if held else held  # The trunk has reverted it.
         answers = [self._in_earlier_tag(version, read, change) for change in fixes]
@@ -285,7 +289,7 @@ class FamilyReleases:
 
     def _despite_reverts(self, version: str) -> bool | None:
         """What is left of a yes, once the reverts that the threads report are counted."""
-        if any(change.state == "reverted" and change.clone for change in self._fixes(self.bugs)):
+        if any(change.state == "reverted" and change.clone for change in self._all_fixes):
             return True  # Git has seen the revert, and knows better which releases it reached.
         for bug, reverted_in in self._reverts:
             if not reverted_in:

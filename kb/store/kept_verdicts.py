@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple
 from kb.results import Verdict
 from kb.store.sql import IN_LIST, as_list, column
 
+_KNOWN_BUG = "iif(verdict IN ('known', 'regression'), json_extract(bugs, '$[0]'), NULL)"
+
 
 class Kept(NamedTuple):
     basis: str
@@ -32,17 +34,12 @@ def load(connection: Connection, failures: Iterable[str]) -> dict[str, Kept]:
 
 def known_as(connection: Connection, keys: Iterable[str]) -> list[str]:
     """The ids of the failures that were last found to be one of these bugs."""
-    query = (
-        "SELECT failure FROM kb_verdicts WHERE verdict IN ('known', 'regression')"
-        f" AND json_extract(bugs, '$[0]') {IN_LIST}"
-    )
-    return column(connection, query, as_list(keys))
+    return column(connection, f"SELECT failure FROM kb_verdicts WHERE {_KNOWN_BUG} {IN_LIST}", as_list(keys))
 
 
 def known_bugs(connection: Connection) -> dict[str, str | None]:
     """By a failure's id, the bug that it was last found to be, if any."""
-    bug = "iif(verdict IN ('known', 'regression'), json_extract(bugs, '$[0]'), NULL)"
-    return dict(connection.execute(f"SELECT failure, {bug} FROM kb_verdicts"))
+    return dict(connection.execute(f"SELECT failure, {_KNOWN_BUG} FROM kb_verdicts"))
 
 
 def save(connection: Connection, verdicts: Mapping[str, Kept]) -> None:
